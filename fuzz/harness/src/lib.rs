@@ -1,0 +1,1 @@
+//! Generator, mutators and oracles.

@@ -1,0 +1,1 @@
+//! The cargo-fuzz targets are in `fuzz_targets/`.

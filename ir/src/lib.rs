@@ -1,0 +1,1 @@
+//! A checked, MLIR-compatible IR.
