@@ -1,1 +1,3 @@
 //! Passes over the checked IR.
+
+pub mod syntax;
