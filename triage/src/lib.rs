@@ -1,1 +1,3 @@
 //! The `shakedown` command.
+
+pub mod signature;

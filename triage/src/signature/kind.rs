@@ -1,0 +1,85 @@
+//! The ways in which a tool fails.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Kind {
+    Assertion,
+    Unreachable,
+    /// `LLVM ERROR`.
+    FatalError,
+    Sanitizer,
+    /// An uncaught C++ exception.
+    Exception,
+    /// The allocator found its own data damaged.
+    HeapCorruption,
+    StackOverflow,
+    /// A segmentation fault, or another signal from the processor.
+    Signal,
+    /// An abort that gave no reason.
+    Abort,
+    /// A Rust panic.
+    Panic,
+    Hang,
+    OutOfMemory,
+    InvalidOutput,
+    RoundTrip,
+    WrongCode,
+    /// An error diagnostic in a log or a report: a proper refusal, or a pass that failed.
+    Error,
+}
+
+impl Kind {
+    /// The name used in JSON and on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Assertion => "assertion",
+            Self::Unreachable => "unreachable",
+            Self::FatalError => "fatal-error",
+            Self::Sanitizer => "sanitizer",
+            Self::Exception => "exception",
+            Self::HeapCorruption => "heap-corruption",
+            Self::StackOverflow => "stack-overflow",
+            Self::Signal => "signal",
+            Self::Abort => "abort",
+            Self::Panic => "panic",
+            Self::Hang => "hang",
+            Self::OutOfMemory => "out-of-memory",
+            Self::InvalidOutput => "invalid-output",
+            Self::RoundTrip => "round-trip",
+            Self::WrongCode => "wrong-code",
+            Self::Error => "error",
+        }
+    }
+
+    /// Whether the process dies of it by itself.
+    pub fn is_crash(self) -> bool {
+        !matches!(
+            self,
+            Self::Hang | Self::OutOfMemory | Self::InvalidOutput | Self::RoundTrip | Self::WrongCode | Self::Error
+        )
+    }
+
+    /// Whether the tool itself noticed the failure and said why.
+    pub(crate) fn is_check(self) -> bool {
+        matches!(self, Self::Assertion | Self::Unreachable | Self::FatalError)
+    }
+
+    /// Whether a failed check can turn into this where checks are compiled out.
+    pub(super) fn is_unchecked(self) -> bool {
+        matches!(self, Self::Signal | Self::HeapCorruption | Self::Sanitizer | Self::StackOverflow)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Signal => f.pad("fatal signal"),
+            _ => f.pad(&self.name().replace('-', " ")),
+        }
+    }
+}

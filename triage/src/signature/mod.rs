@@ -1,0 +1,247 @@
+//! From a crash log to the identity of its bug: the kind of failure, its normalized message, and the responsible frame.
+
+mod culprit;
+mod failure;
+mod frame;
+mod kind;
+mod lines;
+mod message;
+mod name;
+mod rules;
+mod site;
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+pub use culprit::Role;
+pub use kind::Kind;
+pub use rules::{RuleError, extend_rules};
+pub use site::Site;
+
+use culprit::Culprit;
+use failure::Failure;
+use frame::Frame;
+
+/// How a planted fault of the built-in pipeline is named in place of a function.
+const PLANTED: &str = "planted fault ";
+
+/// The identity of a bug. Two signatures are equal when their ids are.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Signature {
+    kind: Kind,
+    message: String,
+    /// The responsible function, or the pass for a failure that is no crash.
+    function: Option<String>,
+    /// Where nameless code failed, in terms that hold for one build.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    place: Option<String>,
+    /// Words for the title that a log may lack, and that are therefore no part of the identity.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    detail: Option<String>,
+}
+
+impl Signature {
+    /// The signature of a failure that has no stack, such as invalid output or wrong code.
+    pub fn new(kind: Kind, pass: Option<&str>, message: &str) -> Self {
+        Self { kind, message: message::general(message), function: pass.map(str::to_owned), place: None, detail: None }
+    }
+
+    /// The signature of the failure in `log`, if it shows one. `signal` is the one that ended the process, if known.
+    pub fn from_log(log: &str, signal: Option<i32>) -> Option<Self> {
+        Evidence::read(log, signal).map(|evidence| evidence.signature())
+    }
+
+    /// The signature of a process that `signal` ended.
+    pub fn of_crash(log: &str, signal: i32) -> Self {
+        Self::from_log(log, Some(signal)).unwrap_or_else(|| Self::new(Kind::Signal, None, ""))
+    }
+
+    /// The signature of a process that was stopped for its time or memory. The pass on its stack is responsible.
+    pub fn of_stopped(kind: Kind, log: &str) -> Self {
+        let lines = lines::tidy(log);
+        Evidence::new(Failure::bare(kind), frame::first_trace(&lines).frames, &lines).signature()
+    }
+
+    pub fn kind(&self) -> Kind {
+        self.kind
+    }
+
+    /// The normalized assertion or message. It is empty where the failure has none.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// The responsible function or pass. For nameless code, its nearest named caller.
+    pub fn function(&self) -> Option<&str> {
+        self.function.as_deref()
+    }
+
+    /// Whether the id rests on offsets, so that another build gives the same bug another id.
+    pub fn tied_to_build(&self) -> bool {
+        self.place.is_some()
+    }
+
+    /// The fault of the built-in pipeline that was hit.
+    pub fn planted_fault(&self) -> Option<&str> {
+        self.function()?.strip_prefix(PLANTED)
+    }
+
+    /// Twelve hexadecimal digits that name the bucket.
+    pub fn id(&self) -> String {
+        let (kind, message, culprit) = self.identity();
+        let digest = Sha256::digest(format!("{}\0{message}\0{}", kind.name(), culprit.unwrap_or_default()));
+        digest.iter().take(6).map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    /// One line that names the culprit and the failure.
+    pub fn title(&self) -> String {
+        let what = match (self.message.as_str(), self.kind) {
+            (message, Kind::Assertion) if !message.is_empty() => self.with_detail(message),
+            ("", kind) => self.detail.clone().unwrap_or_else(|| kind.to_string()),
+            (message, Kind::Signal | Kind::Sanitizer) => message.to_owned(),
+            (message, kind) => format!("{kind}: {message}"),
+        };
+        match (&self.place, &self.function) {
+            (Some(place), Some(function)) => format!("{place} under `{function}`: {what}"),
+            (Some(place), None) => format!("{place}: {what}"),
+            (None, Some(function)) => format!("`{function}`: {what}"),
+            (None, None) => what,
+        }
+    }
+
+    /// How two different signatures are close, if they are.
+    pub fn related(&self, other: &Self) -> Option<Relation> {
+        if self == other {
+            return None;
+        }
+        let alike = self.kind == other.kind && self.identity().1 == other.identity().1;
+        let same_place = self.place.is_some() && self.place == other.place;
+        if !same_place && (self.function.is_none() || self.function != other.function) {
+            let traceless = self.identity().2.is_none() || other.identity().2.is_none();
+            return (alike && traceless && !self.message.is_empty()).then_some(Relation::TraceMissing);
+        }
+        Some(
+            if self.kind.is_check() && other.kind.is_unchecked() || other.kind.is_check() && self.kind.is_unchecked() {
+                Relation::ReleaseBuild
+            } else if self.place != other.place {
+                Relation::NamelessCallee
+            } else if self.kind == other.kind
+                && self.kind.is_check()
+                && (self.message.is_empty() || other.message.is_empty())
+            {
+                Relation::MessageMissing
+            } else {
+                Relation::SameFunction
+            },
+        )
+    }
+
+    fn with_detail(&self, message: &str) -> String {
+        self.detail.as_ref().map_or_else(|| message.to_owned(), |detail| format!("{message} (after: {detail})"))
+    }
+
+    /// Spaces are left out of the message, since compilers and line wrapping move them.
+    fn identity(&self) -> (Kind, String, Option<&str>) {
+        (self.kind, self.message.split_whitespace().collect(), self.place.as_deref().or(self.function()))
+    }
+}
+
+impl PartialEq for Signature {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for Signature {}
+
+impl Hash for Signature {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.identity().hash(state);
+    }
+}
+
+/// Why two buckets may be one bug.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Relation {
+    SameFunction,
+    ReleaseBuild,
+    NamelessCallee,
+    MessageMissing,
+    TraceMissing,
+}
+
+impl fmt::Display for Relation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::SameFunction => "another failure of the same function",
+            Self::ReleaseBuild => "the same function, with and without assertions",
+            Self::NamelessCallee => "nameless code under the same function",
+            Self::MessageMissing => "the same function, but one log lacks the message",
+            Self::TraceMissing => "the same message, but one log lacks the trace",
+        })
+    }
+}
+
+/// A signature, with the reasoning that led to it.
+#[derive(Debug, Clone)]
+pub struct Analysis {
+    pub signature: Signature,
+    /// Innermost first. The function that an assertion names counts as a frame.
+    pub frames: Vec<JudgedFrame>,
+}
+
+#[derive(Debug, Clone)]
+pub struct JudgedFrame {
+    /// The function without its parameters, or the module and offset.
+    pub text: String,
+    pub role: Role,
+}
+
+impl Analysis {
+    pub fn of(log: &str, signal: Option<i32>) -> Option<Self> {
+        let evidence = Evidence::read(log, signal)?;
+        let role = |index| evidence.culprit.role(index);
+        let frames = evidence.frames.iter().enumerate();
+        let frames = frames.map(|(index, frame)| JudgedFrame { text: frame.label(), role: role(index) }).collect();
+        Some(Self { signature: evidence.signature(), frames })
+    }
+}
+
+/// What one log says about its failure.
+struct Evidence {
+    failure: Failure,
+    frames: Vec<Frame>,
+    culprit: Culprit,
+    planted_fault: Option<String>,
+}
+
+impl Evidence {
+    fn read(log: &str, signal: Option<i32>) -> Option<Self> {
+        let lines = lines::tidy(log);
+        let trace = frame::first_trace(&lines);
+        let failure = failure::find(&lines, &trace, signal)?;
+        Some(Self::new(failure, trace.frames, &lines))
+    }
+
+    fn new(failure: Failure, mut frames: Vec<Frame>, lines: &[String]) -> Self {
+        let culprit = culprit::find(&failure, &mut frames);
+        let planted_fault = lines.iter().rev().find_map(|line| line.strip_prefix("planted fault: "));
+        Self { failure, frames, culprit, planted_fault: planted_fault.map(|name| name.trim().to_owned()) }
+    }
+
+    fn signature(&self) -> Signature {
+        let Failure { kind, message, detail, .. } = self.failure.clone();
+        let (function, place) = match &self.planted_fault {
+            Some(name) => (Some(format!("{PLANTED}{name}")), None),
+            None => (self.culprit.function.clone(), self.culprit.place.clone()),
+        };
+        // A trace does not say which signal came, so the signal only tells apart crashes that have nothing else.
+        let anonymous = kind == Kind::Signal && function.is_none() && place.is_none();
+        let message = if anonymous { detail.clone().unwrap_or_default() } else { message };
+        Signature { kind, message, function, place, detail }
+    }
+}

@@ -1,0 +1,122 @@
+//! Which frames are plumbing. The rules are data, in `skip-frames.txt`, and a project can add its own.
+
+use std::sync::{LazyLock, PoisonError, RwLock};
+
+use super::frame::Frame;
+
+static RULES: LazyLock<RwLock<Vec<Rule>>> =
+    LazyLock::new(|| RwLock::new(parse(include_str!("skip-frames.txt")).expect("the built-in rules are valid")));
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Group {
+    /// Reports the crash. Nothing inside it is responsible.
+    Handler,
+    System,
+    Helper,
+    Core,
+    /// Forwards a call, and may have had the callee inlined.
+    Glue,
+    /// Runs on behalf of one pass.
+    Driver,
+    /// Runs the same way under any pass, so the search ends here.
+    SharedDriver,
+    PassManager,
+    StartUp,
+    Keep,
+}
+
+const SECTIONS: [(&str, Group); 10] = [
+    ("handler", Group::Handler),
+    ("system", Group::System),
+    ("helper", Group::Helper),
+    ("core", Group::Core),
+    ("glue", Group::Glue),
+    ("driver", Group::Driver),
+    ("shared-driver", Group::SharedDriver),
+    ("pass-manager", Group::PassManager),
+    ("start-up", Group::StartUp),
+    ("keep", Group::Keep),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Subject {
+    Function,
+    File,
+    Module,
+}
+
+struct Rule {
+    group: Group,
+    subject: Subject,
+    pattern: String,
+}
+
+/// A line of a rule file that cannot be read.
+#[derive(Debug, thiserror::Error)]
+#[error("line {line}: {problem}")]
+pub struct RuleError {
+    line: usize,
+    problem: String,
+}
+
+/// Adds rules for this process. They take precedence over the built-in ones.
+pub fn extend_rules(text: &str) -> Result<(), RuleError> {
+    let rules = parse(text)?;
+    RULES.write().unwrap_or_else(PoisonError::into_inner).extend(rules);
+    Ok(())
+}
+
+fn parse(text: &str) -> Result<Vec<Rule>, RuleError> {
+    let mut rules = Vec::new();
+    let mut group = Group::Helper;
+    for (index, line) in text.lines().enumerate() {
+        let error = |problem| RuleError { line: index + 1, problem };
+        for word in line.split('#').next().unwrap_or_default().split_whitespace() {
+            if let Some(section) = word.strip_prefix('[').and_then(|word| word.strip_suffix(']')) {
+                let known = SECTIONS.iter().find(|(name, _)| *name == section);
+                let names = || SECTIONS.map(|(name, _)| name).join(", ");
+                group =
+                    known.ok_or_else(|| error(format!("no group is called `{section}`; use one of {}", names())))?.1;
+            } else if word.contains(['(', '<', '[']) {
+                return Err(error(format!("write `{word}` without parameters and template arguments")));
+            } else {
+                rules.push(rule(group, word));
+            }
+        }
+    }
+    Ok(rules)
+}
+
+fn rule(group: Group, word: &str) -> Rule {
+    let (subject, pattern) = match word.split_once('=') {
+        Some(("file", pattern)) => (Subject::File, pattern),
+        Some(("module", pattern)) => (Subject::Module, pattern),
+        _ => (Subject::Function, word.strip_prefix("mlir::").unwrap_or(word)),
+    };
+    Rule { group, subject, pattern: pattern.to_owned() }
+}
+
+/// The group of a frame, and the pattern that put it there. The last rule that matches wins.
+pub(super) fn classify(frame: &Frame) -> Option<(Group, String)> {
+    let rules = RULES.read().unwrap_or_else(PoisonError::into_inner);
+    let matching = rules.iter().rev().find(|rule| {
+        let text = match rule.subject {
+            Subject::Function => frame.name(),
+            Subject::File => frame.file.as_deref(),
+            Subject::Module => frame.module.as_deref(),
+        };
+        text.is_some_and(|text| matches(&rule.pattern, text))
+    });
+    matching.filter(|rule| rule.group != Group::Keep).map(|rule| (rule.group, rule.pattern.clone()))
+}
+
+/// Whether `text` is `pattern`, with any text in place of each `*`.
+fn matches(pattern: &str, text: &str) -> bool {
+    if pattern.as_bytes().first().is_some_and(|first| *first != b'*' && Some(first) != text.as_bytes().first()) {
+        return false;
+    }
+    let Some((first, rest)) = pattern.split_once('*') else { return pattern == text };
+    let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inner = text.strip_prefix(first).and_then(|text| text.strip_suffix(last));
+    inner.and_then(|inner| middle.split('*').try_fold(inner, |text, part| Some(text.split_once(part)?.1))).is_some()
+}
