@@ -1,0 +1,113 @@
+//! Options that several commands take. Use them with `#[command(flatten)]`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueHint};
+
+use crate::store::Store;
+use crate::target::{Limits, Target};
+
+#[derive(Args, Clone, Debug)]
+pub(crate) struct TargetOptions {
+    /// The mlir-opt-like tool to test [default: the built-in pipeline]
+    #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName, conflicts_with = "faults")]
+    pub(crate) target: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) faults: FaultOptions,
+    #[command(flatten)]
+    pub(crate) limits: LimitOptions,
+}
+
+impl TargetOptions {
+    pub(crate) fn open(&self) -> Result<Target> {
+        match &self.target {
+            Some(executable) => Target::external(executable, self.limits.limits()),
+            None => Target::built_in(self.faults.faults.as_deref(), self.limits.limits()),
+        }
+    }
+}
+
+#[derive(Args, Clone, Debug)]
+pub(crate) struct FaultOptions {
+    /// Switch on bugs that are planted in the built-in pipeline, to see the tool at work
+    #[arg(long, value_name = "all|NAME")]
+    pub(crate) faults: Option<String>,
+}
+
+#[derive(Args, Clone, Debug)]
+pub(crate) struct LimitOptions {
+    /// How long one run of the target may take before it counts as a hang
+    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = duration)]
+    pub(crate) timeout: Duration,
+    /// How much memory one run of the target may take, such as 512M or 4G
+    #[arg(long, value_name = "SIZE", default_value = "2G", value_parser = size)]
+    pub(crate) memory: u64,
+}
+
+impl LimitOptions {
+    pub(crate) fn limits(&self) -> Limits {
+        Limits { time: self.timeout, memory: self.memory }
+    }
+}
+
+#[derive(Args, Clone, Debug)]
+pub(crate) struct StoreOptions {
+    /// The folder that holds the findings
+    #[arg(long, value_name = "DIR", default_value = "shakedown-store", env = "SHAKEDOWN_STORE", value_hint = ValueHint::DirPath)]
+    pub(crate) store: PathBuf,
+}
+
+impl StoreOptions {
+    /// The store, which must exist.
+    pub(crate) fn open(&self) -> Result<Store> {
+        Store::open(&self.store)
+    }
+
+    pub(crate) fn open_or_create(&self) -> Result<Store> {
+        Store::open_or_create(&self.store)
+    }
+}
+
+#[derive(Args, Clone, Copy, Debug)]
+pub(crate) struct JsonOption {
+    /// Print one JSON value, and nothing else, on standard output
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+/// Reads `90s`, `5m` or `1h 30m`. A bare number is seconds.
+pub(crate) fn duration(text: &str) -> Result<Duration> {
+    let duration = match text.parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => humantime::parse_duration(text).ok(),
+    };
+    duration.filter(|duration| !duration.is_zero()).context("write a time above zero, such as 500ms, 90s, 5m or 2h")
+}
+
+fn size(text: &str) -> Result<u64> {
+    let (number, unit) = text.split_at(text.find(|c: char| c.is_ascii_alphabetic()).unwrap_or(text.len()));
+    let scale = match unit.to_ascii_uppercase().as_str() {
+        "M" | "MB" | "MIB" => Some(1 << 20),
+        "G" | "GB" | "GIB" => Some(1 << 30),
+        _ => None,
+    };
+    let bytes = number.trim().parse::<f64>().ok().zip(scale).map(|(number, scale)| (number * f64::from(scale)) as u64);
+    let bytes = bytes.context("write a size with its unit, such as 512M or 4G")?;
+    ensure!(bytes >= 16 << 20, "no tool starts in less than 16M");
+    Ok(bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_and_sizes_are_read_as_people_write_them() {
+        assert_eq!(["90", "1m 30s", "1.5"].map(|text| duration(text).unwrap().as_millis()), [90_000, 90_000, 1500]);
+        assert_eq!(["512M", "1.5GiB", "2 gb"].map(|text| size(text).unwrap() >> 20), [512, 1536, 2048]);
+        assert!(["0", "-1", "soon", "inf"].iter().all(|text| duration(text).is_err()));
+        assert!(["2048", "-1G", "1M", "G"].iter().all(|text| size(text).is_err()));
+    }
+}

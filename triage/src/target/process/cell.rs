@@ -1,0 +1,96 @@
+//! A reusable process group and scratch folder, which are cleaned up even if this process is killed.
+//!
+//! Nothing can run in a process that got `SIGKILL`, so a warden outside the group waits for a pipe from us to close
+//! and then cleans up. It has to know the group before any target joins it, or a kill between the two steps would
+//! leave the target running. So the group is founded by an anchor, which exits at once and is never reaped: its
+//! zombie keeps the group's id reserved, however often the group is killed.
+
+use std::fs;
+use std::io;
+use std::os::unix::process::CommandExt;
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
+
+use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
+
+/// `$1` is the group and `$2` the folder. A process that left the group is still known by its working folder.
+const WARDEN: &str = r#"
+trap '' HUP INT TERM
+read -r _
+kill -s KILL -- "-$1"
+for process in /proc/[0-9]*; do
+  [ "$process/cwd" -ef "$2" ] && kill -s KILL "${process#/proc/}"
+done
+exec rm -rf -- "$2"
+"#;
+
+static IDLE: Mutex<Vec<Cell>> = Mutex::new(Vec::new());
+
+pub(super) struct Cell {
+    folder: PathBuf,
+    anchor: Child,
+    warden: Child,
+}
+
+impl Cell {
+    pub(super) fn acquire() -> io::Result<Self> {
+        let idle = IDLE.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        idle.map_or_else(Self::new, Ok)
+    }
+
+    fn new() -> io::Result<Self> {
+        // Inherited by every child; setting it in the child would cost a `fork` of this whole process.
+        setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) })?;
+        let scratch = tempfile::Builder::new().prefix("shakedown-").tempdir()?;
+        let folder = scratch.path().canonicalize()?;
+        let anchor = shell(":").stdin(Stdio::null()).spawn()?;
+        let warden = shell(WARDEN)
+            .arg("shakedown-warden")
+            .arg(anchor.id().to_string())
+            .arg(&folder)
+            .stdin(Stdio::piped())
+            .spawn()?;
+        let _removed_by_the_warden = scratch.keep();
+        Ok(Self { folder, anchor, warden })
+    }
+
+    pub(super) fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    pub(super) fn group(&self) -> Pid {
+        Pid::from_child(&self.anchor)
+    }
+
+    pub(super) fn kill_group(&self) {
+        // Some systems report a group that holds only a zombie as missing.
+        let _ = kill_process_group(self.group(), Signal::KILL);
+    }
+
+    /// Keeps the cell for another run, unless the last one left files in it.
+    pub(super) fn release(self) {
+        if fs::read_dir(&self.folder).is_ok_and(|mut entries| entries.next().is_none()) {
+            IDLE.lock().unwrap_or_else(PoisonError::into_inner).push(self);
+        }
+    }
+}
+
+impl Drop for Cell {
+    fn drop(&mut self) {
+        // Waiting closes the warden's pipe first. The group's id stays reserved until the warden is done.
+        let _ = self.warden.wait();
+        let _ = self.anchor.wait();
+    }
+}
+
+/// Cleans up now what would otherwise be cleaned up just after this process ends.
+pub(crate) fn clean_up() {
+    IDLE.lock().unwrap_or_else(PoisonError::into_inner).clear();
+}
+
+fn shell(script: &str) -> Command {
+    let mut command = Command::new("/bin/sh");
+    command.args(["-c", script]).process_group(0).current_dir("/").stdout(Stdio::null()).stderr(Stdio::null());
+    command
+}
