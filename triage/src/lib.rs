@@ -1,5 +1,6 @@
 //! The `shakedown` command. Its interface is the command line; see `shakedown --help`.
 
+mod campaign;
 mod cli;
 mod interrupt;
 mod pages;

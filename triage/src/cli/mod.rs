@@ -1,6 +1,7 @@
 //! The command line: one file a command, and what the commands share.
 
 mod completions;
+mod fuzz;
 mod list;
 mod opt;
 mod options;
@@ -45,6 +46,7 @@ struct Cli {
 /// A command's help is the doc comment of its `Args`.
 #[derive(Subcommand)]
 enum Command {
+    Fuzz(fuzz::Args),
     List(list::Args),
     Completions(completions::Args),
     #[command(hide = true, disable_help_flag = true)]
@@ -54,6 +56,7 @@ enum Command {
 impl Command {
     fn run(self) -> Result<ExitCode> {
         match self {
+            Self::Fuzz(args) => fuzz::run(args),
             Self::List(args) => list::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Opt(args) => opt::run(args),

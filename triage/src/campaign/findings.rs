@@ -1,0 +1,109 @@
+//! From a suspected failure to its bucket: confirmed alone, marked, and stored.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use anyhow::{Context, Result};
+use indexmap::IndexMap;
+
+use super::{Campaign, Oracle, StoreFailed, lock};
+use crate::signature::{Kind, Signature};
+use crate::store::{Bucket, Finding, Marks, Store};
+use crate::target::{Case, Failure, RunOptions, Verdict};
+use crate::text::one_line;
+
+pub(super) const ALLOW_UNREGISTERED: &str = "--allow-unregistered-dialect";
+
+/// A failure that a worker saw among other programs, or in its own process.
+pub(super) struct Suspect {
+    /// Without `--allow-unregistered-dialect`, which is added if the program needs it.
+    pub(super) case: Case,
+    pub(super) kind: Kind,
+    /// What the worker saw. If the run alone agrees with it, no further run is needed to rule out flakiness.
+    pub(super) seen: Option<Signature>,
+    pub(super) invalid_input: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Findings {
+    /// By bucket id.
+    met: Mutex<IndexMap<String, Met>>,
+    unconfirmed: AtomicU64,
+    /// The symbolizer, which takes longer than the crash, adds no name to this target's traces.
+    is_stripped: AtomicBool,
+}
+
+struct Met {
+    is_new: bool,
+    unsaved_hits: u64,
+}
+
+impl Findings {
+    /// Counts more hits of a bucket that [`Campaign::confirm`] returned.
+    pub(super) fn hit(&self, id: &str, hits: u64) {
+        if let Some(met) = lock(&self.met).get_mut(id) {
+            met.unsaved_hits += hits;
+        }
+    }
+
+    pub(super) fn count_unconfirmed(&self) {
+        self.unconfirmed.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn unconfirmed(&self) -> u64 {
+        self.unconfirmed.load(Relaxed)
+    }
+
+    /// How many buckets were hit, and how many of them are new to the store.
+    pub(super) fn counts(&self) -> (usize, usize) {
+        let met = lock(&self.met);
+        (met.len(), met.values().filter(|met| met.is_new).count())
+    }
+
+    pub(super) fn flush(&self, store: &Store) -> Result<()> {
+        let take = |(id, met): (&String, &mut Met)| (id.clone(), std::mem::take(&mut met.unsaved_hits));
+        let unsaved: Vec<_> = lock(&self.met).iter_mut().map(take).filter(|&(_, hits)| hits > 0).collect();
+        unsaved.iter().try_for_each(|(id, hits)| store.add_hits(id, *hits).map(drop))
+    }
+
+    pub(super) fn buckets(&self, store: &Store) -> Result<Vec<Bucket>> {
+        lock(&self.met).keys().filter_map(|id| store.bucket(id).transpose()).collect()
+    }
+}
+
+impl Campaign {
+    /// Runs the suspect alone. If it fails, stores it and returns the id of its bucket.
+    pub(super) fn confirm(&self, suspect: Suspect) -> Result<Option<String>> {
+        let Suspect { mut case, kind, seen, invalid_input } = suspect;
+        let options = RunOptions { symbolize: !self.findings.is_stripped.load(Relaxed), ..RunOptions::expecting(kind) };
+        let mut marks = Marks { invalid_input, ..Marks::default() };
+        let mut verdict = self.target.judge(&case, &options)?;
+        if matches!(&verdict, Verdict::Rejected { log } if log.contains("unregistered")) {
+            marks.unregistered_ops = true;
+            case.args.insert(0, ALLOW_UNREGISTERED.to_owned());
+            verdict = self.target.judge(&case, &options)?;
+        }
+        let is_watched = |failure: &Failure| self.settings.watches(Oracle::of(failure.signature.kind()));
+        let Some(failure) = verdict.failure().filter(is_watched) else { return Ok(None) };
+        let (signature, id) = (&failure.signature, failure.signature.id());
+        if seen.as_ref() == Some(signature) {
+            self.findings.is_stripped.fetch_or(signature.tied_to_build(), Relaxed);
+        } else if signature.kind().is_crash() && !lock(&self.findings.met).contains_key(&id) {
+            marks.flaky =
+                self.target.judge(&case, &options)?.failure().is_none_or(|again| again.signature != *signature);
+        }
+        self.record(case, failure, marks)?;
+        Ok(Some(id))
+    }
+
+    fn record(&self, case: Case, Failure { signature, log }: Failure, marks: Marks) -> Result<()> {
+        let finding = Finding { signature, case, log, count: 1, marks, target: self.target.identity().clone() };
+        let recorded = self.store.record(&finding).context(StoreFailed)?;
+        let (id, title) = (recorded.bucket.id, one_line(&finding.signature.title(), 140));
+        if recorded.is_new {
+            self.progress.say(&format!("new bucket {id}  {title}"));
+        }
+        lock(&self.findings.met).entry(id).or_insert(Met { is_new: false, unsaved_hits: 0 }).is_new |= recorded.is_new;
+        Ok(())
+    }
+}

@@ -1,0 +1,65 @@
+//! Live progress on standard error: one changing line on a terminal, and a line now and then in a log.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Campaign, lock};
+
+const FIRST_LINE_AFTER: Duration = Duration::from_secs(5);
+const MOST_BETWEEN_LINES: Duration = Duration::from_secs(300);
+
+pub(super) struct Progress {
+    /// `None` where standard error is no terminal.
+    bar: Option<ProgressBar>,
+    of_time: String,
+    next_line: Mutex<Duration>,
+}
+
+impl Progress {
+    pub(super) fn new(time: Option<Duration>) -> Self {
+        let style = ProgressStyle::with_template("{spinner} {wide_msg}").expect("a valid template");
+        let bar = io::stderr().is_terminal().then(|| ProgressBar::new_spinner().with_style(style));
+        let of_time = time.map(|time| format!(" of {}", clock(time))).unwrap_or_default();
+        Self { bar: bar.filter(|bar| !bar.is_hidden()), of_time, next_line: Mutex::new(FIRST_LINE_AFTER) }
+    }
+
+    /// Prints a line that stays. It must be safe for a terminal.
+    pub(super) fn say(&self, line: &str) {
+        match &self.bar {
+            Some(bar) => bar.println(line),
+            // A closed standard error is no reason to stop fuzzing.
+            None => drop(writeln!(io::stderr(), "{line}")),
+        }
+    }
+
+    pub(super) fn show(&self, campaign: &Campaign) {
+        let elapsed = campaign.start.elapsed();
+        let mut next_line = lock(&self.next_line);
+        if let Some(bar) = &self.bar {
+            bar.set_message(self.status(campaign, elapsed));
+            bar.tick();
+        } else if elapsed >= *next_line {
+            *next_line = elapsed + (elapsed / 4).clamp(FIRST_LINE_AFTER, MOST_BETWEEN_LINES);
+            self.say(&self.status(campaign, elapsed));
+        }
+    }
+
+    fn status(&self, campaign: &Campaign, elapsed: Duration) -> String {
+        let (programs, (buckets, new)) = (campaign.programs.load(Relaxed), campaign.findings.counts());
+        let (rate, corpus) = (programs as f64 / elapsed.as_secs_f64(), campaign.corpus_size.load(Relaxed));
+        let time = clock(elapsed) + &self.of_time;
+        format!("{time}: {programs} programs ({rate:.0}/s), corpus {corpus}, {buckets} buckets ({new} new)")
+    }
+
+    pub(super) fn finish(&self) {
+        self.bar.iter().for_each(ProgressBar::finish_and_clear);
+    }
+}
+
+fn clock(time: Duration) -> String {
+    humantime::format_duration(Duration::from_secs(time.as_secs())).to_string()
+}

@@ -1,0 +1,127 @@
+//! `shakedown fuzz`
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{ValueEnum, ValueHint};
+use serde_json::json;
+
+use super::{FOUND, JsonOption, StoreOptions, TargetOptions, duration, print_json, print_text};
+use crate::campaign::{self, Idea, Oracle, Outcome, PassFilter, Settings, Shard};
+use crate::store::Bucket;
+use crate::{interrupt, pages, text};
+
+const EXAMPLES: &str = "\
+Examples:
+  shakedown fuzz --faults all --time 30s
+  shakedown fuzz --target mlir-opt --seeds mlir/test --time 5m
+  shakedown fuzz --target build/bin/my-opt --seeds test --passes 'my-new-pass,canonicalize'
+  shakedown fuzz --target mlir-opt --oracles wrong-code --time 30m
+  shakedown fuzz --target my-opt --seeds test --time 1h --fail-on-finding";
+
+/// Each of the others takes extra runs of an external tool.
+const EXTERNAL_ORACLES: [Oracle; 3] = [Oracle::Crash, Oracle::Hang, Oracle::OutOfMemory];
+
+/// Look for crashes and wrong code, and store each bug once, minimized
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    target: TargetOptions,
+    /// A folder of MLIR tests, or one file, to start from; may be repeated
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::AnyPath)]
+    seeds: Vec<PathBuf>,
+    /// How long to run, such as 90s or 2h [default: until Ctrl-C]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    time: Option<Duration>,
+    /// How many workers run at once [default: one a core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// The seed of the random choices [default: a new one]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Be the Kth of N campaigns that split the passes between them, counted from 1
+    #[arg(long, value_name = "K/N", default_value = "1/1", hide_default_value = true)]
+    shard: Shard,
+    /// Fuzz only these passes; * stands for any text
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    passes: Vec<String>,
+    /// Leave out these passes; * stands for any text
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    skip_passes: Vec<String>,
+    /// What counts as a failure [default: all; with --target, crash,hang,out-of-memory]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    oracles: Vec<Oracle>,
+    /// Store findings as they are, without minimizing them
+    #[arg(long)]
+    no_reduce: bool,
+    /// Exit 1 if a bug is hit that is not marked known or ignored
+    #[arg(long)]
+    fail_on_finding: bool,
+    /// Switch ideas off, to measure what each is worth
+    #[arg(long, hide = true, value_delimiter = ',')]
+    without: Vec<Idea>,
+    #[command(flatten)]
+    store: StoreOptions,
+    #[command(flatten)]
+    output: JsonOption,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    interrupt::catch()?;
+    let target = args.target.open()?;
+    let default_oracles = if target.is_built_in() { Oracle::value_variants() } else { &EXTERNAL_ORACLES };
+    let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
+    let settings = Settings {
+        time: args.time,
+        jobs: args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
+        seed,
+        shard: args.shard,
+        seeds: args.seeds,
+        reduce: !args.no_reduce,
+        passes: PassFilter { only: args.passes, skip: args.skip_passes },
+        oracles: if args.oracles.is_empty() { default_oracles.to_vec() } else { args.oracles },
+        without: args.without,
+    };
+    let has_faults = target.faults().is_some();
+    let outcome = campaign::run(target, args.store.open_or_create()?, settings)?;
+    if args.output.json {
+        print_json(&json!({
+            "programs": outcome.programs,
+            "buckets": outcome.buckets.len(),
+            "new_buckets": outcome.new_buckets,
+            "unconfirmed": outcome.unconfirmed,
+            "seconds": outcome.elapsed.as_secs_f64(),
+            "seed": seed,
+        }))?;
+    } else {
+        print_text(&summary(&outcome, has_faults, &args.store))?;
+    }
+    let fails = args.fail_on_finding && outcome.buckets.iter().any(Bucket::needs_attention);
+    Ok(if fails { FOUND } else { ExitCode::SUCCESS })
+}
+
+fn summary(outcome: &Outcome, has_faults: bool, store: &StoreOptions) -> String {
+    let Outcome { programs, buckets, new_buckets, unconfirmed, .. } = outcome;
+    let seconds = outcome.elapsed.as_secs_f64();
+    let mut summary = if buckets.is_empty() { String::new() } else { pages::table(buckets, true) + "\n" };
+    summary += &format!(
+        "{programs} programs in {seconds:.0} s ({:.0} a second) hit {} buckets, {new_buckets} of them new.\n",
+        *programs as f64 / seconds,
+        buckets.len(),
+    );
+    if *unconfirmed > 0 {
+        summary += &format!("{unconfirmed} more failures did not show again with any program alone.\n");
+    }
+    if has_faults {
+        summary += "--faults planted bugs in the built-in pipeline on purpose. Without it they are off.\n";
+    }
+    if let Some(first) = buckets.first() {
+        let show = text::shell_command(["shakedown", "show", &first.id, "--store", &store.store.to_string_lossy()]);
+        summary += &format!("To see one: {show}\n");
+    }
+    summary
+}
