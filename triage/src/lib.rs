@@ -4,6 +4,7 @@ mod campaign;
 mod cli;
 mod interrupt;
 mod pages;
+mod report;
 mod signature;
 mod store;
 mod target;

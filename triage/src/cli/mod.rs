@@ -1,11 +1,13 @@
 //! The command line: one file a command, and what the commands share.
 
+mod bucket;
 mod completions;
 mod fuzz;
 mod list;
 mod opt;
 mod options;
 mod output;
+mod repro;
 
 use std::io;
 use std::process::ExitCode;
@@ -47,6 +49,8 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     Fuzz(fuzz::Args),
+    Repro(repro::Args),
+    Bucket(bucket::Args),
     List(list::Args),
     Completions(completions::Args),
     #[command(hide = true, disable_help_flag = true)]
@@ -57,6 +61,8 @@ impl Command {
     fn run(self) -> Result<ExitCode> {
         match self {
             Self::Fuzz(args) => fuzz::run(args),
+            Self::Repro(args) => repro::run(args),
+            Self::Bucket(args) => bucket::run(args),
             Self::List(args) => list::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Opt(args) => opt::run(args),

@@ -17,8 +17,7 @@ pub(super) const PAGE_MASK: u64 = 0xfff;
 
 /// What a frame has to do with the crash.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Role {
+pub(crate) enum Role {
     Responsible,
     /// Passed over, and why.
     Skipped(String),
@@ -27,7 +26,7 @@ pub enum Role {
 }
 
 impl Role {
-    pub fn is_responsible(&self) -> bool {
+    pub(crate) fn is_responsible(&self) -> bool {
         *self == Self::Responsible
     }
 }
@@ -54,7 +53,7 @@ pub(super) struct Culprit {
 }
 
 impl Culprit {
-    pub fn role(&self, index: usize) -> Role {
+    pub(crate) fn role(&self, index: usize) -> Role {
         match self.skipped.get(&index) {
             _ if self.index == Some(index) => Role::Responsible,
             _ if index < self.start => Role::Skipped(describe(Group::Handler).to_owned()),

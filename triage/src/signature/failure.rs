@@ -77,7 +77,8 @@ fn assertion(lines: &[String], at: usize) -> Option<Failure> {
         text.push_str(rest.next()?);
     };
     let before = at.checked_sub(1).and_then(|before| lines[before].split_once("<unknown>:0: error: "));
-    failure.detail = before.map(|(_, error)| message::general(error));
+    // Only a failed `verify` prints its reason first. Any other error there is left over from earlier work.
+    failure.detail = before.filter(|_| failure.message.contains("::verify(")).map(|(_, error)| message::general(error));
     Some(failure)
 }
 

@@ -6,8 +6,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Kind {
+pub(crate) enum Kind {
     Assertion,
     Unreachable,
     /// `LLVM ERROR`.
@@ -35,7 +34,7 @@ pub enum Kind {
 
 impl Kind {
     /// The name used in JSON and on the command line.
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Assertion => "assertion",
             Self::Unreachable => "unreachable",
@@ -57,7 +56,7 @@ impl Kind {
     }
 
     /// Whether the process dies of it by itself.
-    pub fn is_crash(self) -> bool {
+    pub(crate) fn is_crash(self) -> bool {
         !matches!(
             self,
             Self::Hang | Self::OutOfMemory | Self::InvalidOutput | Self::RoundTrip | Self::WrongCode | Self::Error

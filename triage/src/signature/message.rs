@@ -35,6 +35,7 @@ pub(super) fn general(text: &str) -> String {
     });
     let text = pattern!(r"'?TYPE'?(?:, '?TYPE'?)*").replace_all(&text, "TYPE");
     let text = pattern!(r"\[N(?:, N)*\]").replace_all(&text, "[N]");
+    let text = pattern!(r"classof on '[^']*'").replace(&text, "classof on an op");
     // LLVM appends advice whose wording changes with every version.
     let text = text.split(": the dialect may not be loaded").next().unwrap_or_default();
     shortened(text.trim_end_matches([' ', '.', ':']))

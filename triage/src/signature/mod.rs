@@ -16,10 +16,11 @@ use std::hash::{Hash, Hasher};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-pub use culprit::Role;
-pub use kind::Kind;
-pub use rules::{RuleError, extend_rules};
-pub use site::Site;
+pub(crate) use culprit::Role;
+pub(crate) use kind::Kind;
+pub(crate) use lines::{pattern, without_prefix};
+pub(crate) use rules::{RuleError, extend_rules};
+pub(crate) use site::Site;
 
 use culprit::Culprit;
 use failure::Failure;
@@ -30,7 +31,7 @@ const PLANTED: &str = "planted fault ";
 
 /// The identity of a bug. Two signatures are equal when their ids are.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Signature {
+pub(crate) struct Signature {
     kind: Kind,
     message: String,
     /// The responsible function, or the pass for a failure that is no crash.
@@ -45,61 +46,61 @@ pub struct Signature {
 
 impl Signature {
     /// The signature of a failure that has no stack, such as invalid output or wrong code.
-    pub fn new(kind: Kind, pass: Option<&str>, message: &str) -> Self {
+    pub(crate) fn new(kind: Kind, pass: Option<&str>, message: &str) -> Self {
         Self { kind, message: message::general(message), function: pass.map(str::to_owned), place: None, detail: None }
     }
 
     /// The signature of the failure in `log`, if it shows one. `signal` is the one that ended the process, if known.
-    pub fn from_log(log: &str, signal: Option<i32>) -> Option<Self> {
+    pub(crate) fn from_log(log: &str, signal: Option<i32>) -> Option<Self> {
         Evidence::read(log, signal).map(|evidence| evidence.signature())
     }
 
     /// The signature of a process that `signal` ended.
-    pub fn of_crash(log: &str, signal: i32) -> Self {
+    pub(crate) fn of_crash(log: &str, signal: i32) -> Self {
         Self::from_log(log, Some(signal)).unwrap_or_else(|| Self::new(Kind::Signal, None, ""))
     }
 
     /// The signature of a process that was stopped for its time or memory. The pass on its stack is responsible.
-    pub fn of_stopped(kind: Kind, log: &str) -> Self {
+    pub(crate) fn of_stopped(kind: Kind, log: &str) -> Self {
         let lines = lines::tidy(log);
         Evidence::new(Failure::bare(kind), frame::first_trace(&lines).frames, &lines).signature()
     }
 
-    pub fn kind(&self) -> Kind {
+    pub(crate) fn kind(&self) -> Kind {
         self.kind
     }
 
     /// The normalized assertion or message. It is empty where the failure has none.
-    pub fn message(&self) -> &str {
+    pub(crate) fn message(&self) -> &str {
         &self.message
     }
 
     /// The responsible function or pass. For nameless code, its nearest named caller.
-    pub fn function(&self) -> Option<&str> {
+    pub(crate) fn function(&self) -> Option<&str> {
         self.function.as_deref()
     }
 
     /// Whether the id rests on offsets, so that another build gives the same bug another id.
-    pub fn tied_to_build(&self) -> bool {
+    pub(crate) fn tied_to_build(&self) -> bool {
         self.place.is_some()
     }
 
     /// The fault of the built-in pipeline that was hit.
-    pub fn planted_fault(&self) -> Option<&str> {
+    pub(crate) fn planted_fault(&self) -> Option<&str> {
         self.function()?.strip_prefix(PLANTED)
     }
 
     /// Twelve hexadecimal digits that name the bucket.
-    pub fn id(&self) -> String {
+    pub(crate) fn id(&self) -> String {
         let (kind, message, culprit) = self.identity();
         let digest = Sha256::digest(format!("{}\0{message}\0{}", kind.name(), culprit.unwrap_or_default()));
         digest.iter().take(6).map(|byte| format!("{byte:02x}")).collect()
     }
 
     /// One line that names the culprit and the failure.
-    pub fn title(&self) -> String {
+    pub(crate) fn title(&self) -> String {
         let what = match (self.message.as_str(), self.kind) {
-            (message, Kind::Assertion) if !message.is_empty() => self.with_detail(message),
+            (message, Kind::Assertion) if !message.is_empty() => self.detail.as_deref().unwrap_or(message).to_owned(),
             ("", kind) => self.detail.clone().unwrap_or_else(|| kind.to_string()),
             (message, Kind::Signal | Kind::Sanitizer) => message.to_owned(),
             (message, kind) => format!("{kind}: {message}"),
@@ -113,7 +114,7 @@ impl Signature {
     }
 
     /// How two different signatures are close, if they are.
-    pub fn related(&self, other: &Self) -> Option<Relation> {
+    pub(crate) fn related(&self, other: &Self) -> Option<Relation> {
         if self == other {
             return None;
         }
@@ -139,10 +140,6 @@ impl Signature {
         )
     }
 
-    fn with_detail(&self, message: &str) -> String {
-        self.detail.as_ref().map_or_else(|| message.to_owned(), |detail| format!("{message} (after: {detail})"))
-    }
-
     /// Spaces are left out of the message, since compilers and line wrapping move them.
     fn identity(&self) -> (Kind, String, Option<&str>) {
         (self.kind, self.message.split_whitespace().collect(), self.place.as_deref().or(self.function()))
@@ -165,8 +162,7 @@ impl Hash for Signature {
 
 /// Why two buckets may be one bug.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Relation {
+pub(crate) enum Relation {
     SameFunction,
     ReleaseBuild,
     NamelessCallee,
@@ -188,21 +184,21 @@ impl fmt::Display for Relation {
 
 /// A signature, with the reasoning that led to it.
 #[derive(Debug, Clone)]
-pub struct Analysis {
-    pub signature: Signature,
+pub(crate) struct Analysis {
+    pub(crate) signature: Signature,
     /// Innermost first. The function that an assertion names counts as a frame.
-    pub frames: Vec<JudgedFrame>,
+    pub(crate) frames: Vec<JudgedFrame>,
 }
 
 #[derive(Debug, Clone)]
-pub struct JudgedFrame {
+pub(crate) struct JudgedFrame {
     /// The function without its parameters, or the module and offset.
-    pub text: String,
-    pub role: Role,
+    pub(crate) text: String,
+    pub(crate) role: Role,
 }
 
 impl Analysis {
-    pub fn of(log: &str, signal: Option<i32>) -> Option<Self> {
+    pub(crate) fn of(log: &str, signal: Option<i32>) -> Option<Self> {
         let evidence = Evidence::read(log, signal)?;
         let role = |index| evidence.culprit.role(index);
         let frames = evidence.frames.iter().enumerate();

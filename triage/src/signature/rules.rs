@@ -54,13 +54,13 @@ struct Rule {
 /// A line of a rule file that cannot be read.
 #[derive(Debug, thiserror::Error)]
 #[error("line {line}: {problem}")]
-pub struct RuleError {
+pub(crate) struct RuleError {
     line: usize,
     problem: String,
 }
 
 /// Adds rules for this process. They take precedence over the built-in ones.
-pub fn extend_rules(text: &str) -> Result<(), RuleError> {
+pub(crate) fn extend_rules(text: &str) -> Result<(), RuleError> {
     let rules = parse(text)?;
     RULES.write().unwrap_or_else(PoisonError::into_inner).extend(rules);
     Ok(())

@@ -10,11 +10,11 @@ use super::{Evidence, Kind};
 /// It is finer than a signature: two sites may be one bug, and only a symbolized log can tell. Compare sites only
 /// among logs that were made the same way.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Site(u64);
+pub(crate) struct Site(u64);
 
 impl Site {
     /// The site of the crash in `log`, which is cheapest to make with `LLVM_DISABLE_SYMBOLIZATION=1`.
-    pub fn of(log: &str, signal: Option<i32>) -> Self {
+    pub(crate) fn of(log: &str, signal: Option<i32>) -> Self {
         let mut hasher = DefaultHasher::new();
         if let Some(evidence) = Evidence::read(log, signal) {
             let Evidence { failure, frames, culprit, .. } = &evidence;

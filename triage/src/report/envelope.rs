@@ -1,0 +1,100 @@
+//! The wrappings of a report: GitHub's JSON, a mail, HTML, and Markdown's fences.
+
+use regex::Captures;
+use serde::Deserialize;
+
+use super::{Form, Piece};
+use crate::signature::pattern;
+
+/// What `gh issue view --json` and GitHub's API print.
+#[derive(Deserialize)]
+struct Issue {
+    #[serde(default)]
+    title: String,
+    body: Option<String>,
+    html_url: Option<String>,
+    url: Option<String>,
+    /// A list from `gh`, and a count from the API.
+    #[serde(default)]
+    comments: serde_json::Value,
+}
+
+/// The text inside, and the address of the issue.
+pub(super) fn open(text: &str) -> (String, Option<String>) {
+    let text = text.trim_start_matches('\u{feff}');
+    if let Ok(issue) = serde_json::from_str::<Issue>(text) {
+        let comments = issue.comments.as_array().into_iter().flatten().filter_map(|comment| comment["body"].as_str());
+        let parts = [issue.title.as_str()].into_iter().chain(issue.body.as_deref()).chain(comments);
+        return (parts.map(with_fences_closed).collect::<Vec<_>>().join("\n\n"), issue.html_url.or(issue.url));
+    }
+    let text = mail_body(text).unwrap_or_else(|| text.to_owned());
+    let url = pattern!(r#"<th>Issue</th>\s*<td>\s*<a href="?(https://[^\s">]+)"#).captures(&text);
+    let url = url.map(|url| url[1].to_owned());
+    (text, url)
+}
+
+fn with_fences_closed(text: &str) -> String {
+    let is_open = pattern!("`{3,}").find_iter(text).count() % 2 == 1;
+    format!("{text}{}", if is_open { "\n```" } else { "" })
+}
+
+fn mail_body(text: &str) -> Option<String> {
+    let header = text.lines().take_while(|line| !line.trim().is_empty());
+    let declares_content =
+        |line: &str| pattern!(r"^(?i:content-type|content-transfer-encoding|mime-version):").is_match(line);
+    header.take(500).any(declares_content).then_some(())?;
+    let mail = mail_parser::MessageParser::new().parse(text.as_bytes())?;
+    // The parser's own conversion of HTML would take `tensor<4xf32>` for a tag, so the parts are read as they are.
+    let bodies = mail.text_bodies().filter_map(|part| part.text_contents()).map(str::to_owned);
+    let attachments =
+        mail.attachments().filter_map(|part| part.text_contents()).map(|text| format!("```\n{text}\n```"));
+    Some(
+        mail.subject().map(str::to_owned).into_iter().chain(bodies).chain(attachments).collect::<Vec<_>>().join("\n\n"),
+    )
+}
+
+/// Cuts a text at its fences. A fence counts wherever it stands, since people put code on its line.
+pub(super) fn pieces(text: &str) -> Vec<Piece> {
+    let text = pattern!(r"(?s)<script.*?</script>|<style.*?</style>").replace_all(text, "");
+    let text = pattern!(r"(?s)<pre(?: [^>]*)?>(.*?)</pre>").replace_all(&text, |pre: &Captures| preformatted(&pre[1]));
+    let is_html = pattern!(r"(?i)<(?:html|body|div|table|p|br)(?: [^>]*)?/?>").is_match(&text);
+    let text = if is_html && !text.contains("\n```") { without_tags(&text).into() } else { text };
+    let cut = pattern!(r"(?m)`{3,}|^ {0,3}~{3,}[a-z]*$").split(&text);
+    cut.enumerate().map(|(index, text)| if index % 2 == 1 { fenced(text) } else { prose(text) }).collect()
+}
+
+/// Notification mails put raw Markdown into `<pre>`, with its `<` unescaped. Only tags that cannot be MLIR are removed.
+fn preformatted(inner: &str) -> String {
+    let inner = pattern!(r"<br ?/?>\n?").replace_all(inner, "\n");
+    let inner = pattern!(r"^<code>|<(?:code|span|a) [a-z-]+=[^>]*>|</(?:code|span|a)>").replace_all(&inner, "");
+    if inner.contains("```") { inner.into_owned() } else { format!("\n```\n{inner}\n```\n") }
+}
+
+fn prose(text: &str) -> Piece {
+    Piece { text: without_tags(text), form: Form::Prose }
+}
+
+fn without_tags(text: &str) -> String {
+    let tag = pattern!(concat!(
+        r"(?i)<(?:(?P<line>br ?/?|/(?:p|div|li|tr|h[1-6]|summary|details|blockquote))|(?P<code>/?code(?: [^>]*)?)",
+        r"|/?(?:html|head|body|meta|table|tbody|tr|th|td|p|div|ul|ol|li|h[1-6]|summary|details|blockquote|span|a|img",
+        r"|strong|em|font)(?: (?:open|[a-z-]+=[^>]*))?)>(?P<end>\n)?"
+    ));
+    let replacement = |tag: &Captures| match (tag.name("line"), tag.name("code"), tag.name("end")) {
+        (_, Some(_), Some(_)) => "`\n",
+        (_, Some(_), None) => "`",
+        (None, None, None) => "",
+        _ => "\n",
+    };
+    tag.replace_all(text, replacement).into_owned()
+}
+
+fn fenced(text: &str) -> Piece {
+    match pattern!(r"^[ \t]*([A-Za-z0-9_+.-]*)[ \t]*\n").captures(text) {
+        Some(tag) => {
+            let form = if tag[1].eq_ignore_ascii_case("mlir") { Form::Tagged } else { Form::Fenced };
+            Piece { text: text[tag[0].len()..].to_owned(), form }
+        }
+        None => Piece { text: text.strip_prefix("mlir ").unwrap_or(text).to_owned(), form: Form::Fenced },
+    }
+}

@@ -1,0 +1,189 @@
+//! Which flags of an untrusted text may reach the target: passes and known harmless options, and nothing that
+//! writes a file, loads a library or starts a program.
+
+use shakedown_passes::syntax::{PassCall, PassOption, Pipeline, Step};
+
+use crate::signature::pattern;
+use crate::text::one_line;
+
+const HARMLESS: [&str; 22] = [
+    "allow-unregistered-dialect",
+    "dump-pass-pipeline",
+    "elide-resource-data-from-bytecode",
+    "emit-bytecode",
+    "emit-bytecode-version",
+    "mlir-debug-counter",
+    "mlir-diagnostic-verbosity-level",
+    "mlir-disable-diagnostic-notes",
+    "mlir-disable-threading",
+    "mlir-output-format",
+    "mlir-pass-statistics",
+    "mlir-pretty-debuginfo",
+    "mlir-timing",
+    "mlir-use-nameloc-as-prefix",
+    "mlir-very-unsafe-disable-verifier-on-parsing",
+    "no-implicit-module",
+    "output-split-marker",
+    "remarks-filter",
+    "split-input-file",
+    "verify-diagnostics",
+    "verify-each",
+    "verify-roundtrip",
+];
+
+/// Passes that reach outside the process whatever their options are.
+const UNSAFE_PASSES: [&str; 11] = [
+    "gpu-lower-to-nvvm-pipeline",
+    "gpu-lower-to-rocdl-pipeline",
+    "gpu-lower-to-xevm-pipeline",
+    "gpu-module-to-binary",
+    "gpu-to-cubin",
+    "gpu-to-hsaco",
+    "snapshot-op-locations",
+    "test-lower-to-nvvm",
+    "test-vulkan-runner-pipeline",
+    "test-spirv-cpu-runner-pipeline",
+    "transform-preload-library",
+];
+
+const REACHES_OUTSIDE: &str = "it can use a file, load a library or start a program";
+
+/// `name` of `-name`, `--name` or `--name=value`.
+pub(super) fn flag_name(flag: &str) -> &str {
+    flag.trim_start_matches('-').split('=').next().unwrap_or_default()
+}
+
+/// Whether a flag is an option of the driver that only changes how it parses, verifies or prints.
+pub(super) fn is_harmless_option(flag: &str) -> bool {
+    let name = flag_name(flag);
+    HARMLESS.contains(&name)
+        || ["mlir-print-", "mlir-elide-"].iter().any(|p| name.starts_with(p)) && !names_outside(name)
+}
+
+/// Whether the value of a flag is the next word.
+pub(super) fn takes_next_word(flag: &str) -> bool {
+    let valued =
+        pattern!(r"^(?:o|p|e|pass-pipeline|debug-only|mlir-print-ir-(?:before|after)|mlir-elide-.*-if-larger)$");
+    !flag.contains('=') && valued.is_match(flag_name(flag))
+}
+
+/// The flags that are safe to pass on, and a notice for each thing that was dropped.
+///
+/// A name that is not known here may be a downstream pass, so it is kept. Only the target can tell.
+pub(crate) fn safe_flags(args: &[String]) -> (Vec<String>, Vec<String>) {
+    filter(args, false)
+}
+
+/// With `unsafe_script`, the program's transform script must not be interpreted either.
+pub(super) fn filter(args: &[String], unsafe_script: bool) -> (Vec<String>, Vec<String>) {
+    let mut filter = Filter { unsafe_script, notices: Vec::new() };
+    let kept = args.iter().filter_map(|arg| filter.flag(arg)).collect();
+    (kept, filter.notices)
+}
+
+/// Whether a program's transform script would run a pass that no flag may.
+pub(super) fn scripts_unsafe_pass(program: &str) -> bool {
+    let disguised = pattern!(r#"apply_registered_pas|"transform\.[^"]*\\|"[a-z.]*\\[0-9a-fA-F]{2}[^"]*"\s*\("#);
+    let strings = || pattern!(r#""((?:[^"\\\n]|\\.)*)""#).captures_iter(program);
+    disguised.is_match(program)
+        && strings().any(|string| value_reaches_outside(&string[1]) || names_outside(&string[1]))
+}
+
+/// Whether the name of a flag or an option says that its value is a file, a library or a command.
+fn names_outside(name: &str) -> bool {
+    let outside = pattern!(concat!(
+        r"^[lo]$|[-_]to$|(?:^|[-_])(?:output|reproducer|opts|librar(?:y|ies)|libs?)$|^(?:load|dump|save)[-_].*[-_](?:to|from)[-_]",
+        r"|(?:^|[-_])(?:files?|filenames?|paths?|dirs?|directory|folder|plugins?|toolkit|cmd|linker|gpu-triple)(?:$|[-_])"
+    ));
+    outside.is_match(&name.to_ascii_lowercase()) && !name.starts_with("enable-")
+}
+
+/// Whether a value is a path, or a nested pipeline with something unsafe in it.
+fn value_reaches_outside(value: &str) -> bool {
+    let nested = || pattern!(r"([A-Za-z0-9_-]+)\s*=").captures_iter(value);
+    value.contains(['/', '\\', '~', '\0'])
+        || UNSAFE_PASSES.iter().any(|pass| value.contains(pass))
+        || nested().any(|option| names_outside(&option[1]))
+}
+
+struct Filter {
+    unsafe_script: bool,
+    notices: Vec<String>,
+}
+
+impl Filter {
+    fn drop<T>(&mut self, what: &str, why: &str) -> Option<T> {
+        self.notices.push(format!("Dropped `{}`: {why}.", one_line(what, 100)));
+        None
+    }
+
+    fn flag(&mut self, flag: &str) -> Option<String> {
+        let name = flag_name(flag);
+        if !pattern!(r"^--?[A-Za-z][A-Za-z0-9_.-]*(?:=[^\x00]*)?$").is_match(flag) {
+            return self.drop(flag, "it is not a flag");
+        }
+        match name {
+            // The trailer's pipeline is taken out of the program, and filtered like any other.
+            "run-reproducer" => None,
+            "p" | "pass-pipeline" => self.pipeline(flag),
+            _ if is_harmless_option(flag) => Some(flag.to_owned()),
+            _ if names_outside(name) => self.drop(flag, REACHES_OUTSIDE),
+            _ if pattern!(r"^(?:mlir-|debug|help|load-|.$)").is_match(name) => {
+                self.drop(flag, "it is neither a pass nor known to be harmless")
+            }
+            _ => self.pass_flag(flag),
+        }
+    }
+
+    fn pass_flag(&mut self, flag: &str) -> Option<String> {
+        let Ok(mut call) = PassCall::from_flag(flag) else { return self.drop(flag, "its options cannot be read") };
+        let written = call.clone();
+        self.pass(&mut call).then(|| if call == written { flag.to_owned() } else { call.to_flag() })
+    }
+
+    fn pipeline(&mut self, flag: &str) -> Option<String> {
+        let text = flag.split_once('=').map_or("", |(_, text)| text.trim());
+        let steps = match Step::parse_list(text) {
+            Ok(steps) => steps,
+            Err(error) => return self.drop(flag, &error.to_string()),
+        };
+        let mut pipeline = match steps.as_slice() {
+            [Step::Nested(only)] if !matches!(only.anchor.as_str(), "func.func" | "builtin.func" | "func") => {
+                only.clone()
+            }
+            _ => {
+                self.notices
+                    .push("Put the pipeline into `builtin.module(...)`, which newer versions require.".to_owned());
+                Pipeline { anchor: "builtin.module".to_owned(), steps }
+            }
+        };
+        let notices = self.notices.len();
+        pipeline.retain_passes(&mut |call| self.pass(call));
+        let as_written =
+            notices == self.notices.len() && Pipeline::parse(text).is_ok_and(|read| read.anchor == pipeline.anchor);
+        Some(if as_written && flag_name(flag) != "p" { flag.to_owned() } else { pipeline.to_flag() })
+    }
+
+    /// Takes the unsafe options out of a pass, and says whether the pass itself may stay.
+    fn pass(&mut self, call: &mut PassCall) -> bool {
+        let interprets = |text: &str| self.unsafe_script && text.contains("interpreter");
+        if interprets(&call.to_flag()) {
+            self.drop::<()>(
+                &call.name,
+                "the program's transform script runs a pass that can use a file or start a program",
+            );
+            return false;
+        }
+        if UNSAFE_PASSES.contains(&call.name.as_str()) {
+            self.drop::<()>(&call.name, REACHES_OUTSIDE);
+            return false;
+        }
+        let name = call.name.clone();
+        call.options.retain(|PassOption { name: option, value }| {
+            let is_unsafe =
+                names_outside(option) || [option].into_iter().chain(value).any(|text| value_reaches_outside(text));
+            !is_unsafe || self.drop::<()>(&format!("{name}{{{option}}}"), REACHES_OUTSIDE).is_some()
+        });
+        true
+    }
+}
