@@ -4,6 +4,7 @@ mod campaign;
 mod cli;
 mod interrupt;
 mod pages;
+mod replay;
 mod report;
 mod signature;
 mod store;

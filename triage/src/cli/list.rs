@@ -1,13 +1,11 @@
 //! `shakedown list`
 
-use std::cmp::Reverse;
 use std::process::ExitCode;
 
 use anyhow::Result;
 
-use super::{JsonOption, StoreOptions, print_json, print_text};
-use crate::pages::{self, Summary};
-use crate::store::Status;
+use super::{JsonOption, StoreOptions, print_buckets};
+use crate::store::{Bucket, Status};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -34,11 +32,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let mut buckets = args.store.open()?.buckets()?;
     buckets.retain(|bucket| args.status.is_empty() || args.status.contains(&bucket.status()));
-    buckets.sort_by_cached_key(|bucket| (bucket.status(), Reverse(bucket.count())));
-    if args.output.json {
-        print_json(&buckets.iter().map(Summary::of).collect::<Vec<_>>())?;
-    } else {
-        print_text(&pages::table(&buckets, args.commands))?;
-    }
+    buckets.sort_by_cached_key(Bucket::urgency);
+    print_buckets(&buckets, args.output, args.commands)?;
     Ok(ExitCode::SUCCESS)
 }

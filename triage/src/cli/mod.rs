@@ -1,25 +1,33 @@
 //! The command line: one file a command, and what the commands share.
 
 mod bucket;
+mod check;
 mod completions;
+mod export;
 mod fuzz;
 mod list;
+mod mark;
+mod merge;
 mod opt;
 mod options;
 mod output;
+mod report;
 mod repro;
+mod show;
 
 use std::io;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{ArgAction, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 use crate::interrupt::{self, Interrupted};
-use crate::text::printable;
+use crate::signature::extend_rules;
+use crate::text::{printable, read_text};
 pub(crate) use options::{FaultOptions, JsonOption, LimitOptions, StoreOptions, TargetOptions, duration};
-pub(crate) use output::{print_json, print_text};
+pub(crate) use output::{print_buckets, print_json, print_text, write_file};
 
 /// The exit status under `--fail-on-finding`.
 pub(crate) const FOUND: ExitCode = ExitCode::FAILURE;
@@ -41,6 +49,9 @@ struct Cli {
     /// Log more to standard error; repeat for still more. RUST_LOG also works
     #[arg(short, long, global = true, action = ArgAction::Count, display_order = 900)]
     verbose: u8,
+    /// More stack frames that are never to blame, such as your project's assertion helpers
+    #[arg(long, global = true, value_name = "FILE", env = "SHAKEDOWN_SKIP_FRAMES", display_order = 899)]
+    skip_frames: Option<PathBuf>,
     #[command(subcommand)]
     command: Command,
 }
@@ -52,6 +63,12 @@ enum Command {
     Repro(repro::Args),
     Bucket(bucket::Args),
     List(list::Args),
+    Show(show::Args),
+    Check(check::Args),
+    Mark(mark::Args),
+    Export(export::Args),
+    Report(report::Args),
+    Merge(merge::Args),
     Completions(completions::Args),
     #[command(hide = true, disable_help_flag = true)]
     Opt(opt::Args),
@@ -64,6 +81,12 @@ impl Command {
             Self::Repro(args) => repro::run(args),
             Self::Bucket(args) => bucket::run(args),
             Self::List(args) => list::run(args),
+            Self::Show(args) => show::run(args),
+            Self::Check(args) => check::run(args),
+            Self::Mark(args) => mark::run(args),
+            Self::Export(args) => export::run(args),
+            Self::Report(args) => report::run(args),
+            Self::Merge(args) => merge::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Opt(args) => opt::run(args),
         }
@@ -71,20 +94,23 @@ impl Command {
 }
 
 pub(crate) fn main() -> ExitCode {
-    let cli = Cli::parse();
-    // The built-in pipeline's standard error is evidence, and it starts thousands of times.
-    if !matches!(cli.command, Command::Opt(_)) {
-        start_logging(cli.verbose);
-    }
-    let result = cli.command.run();
+    let result = run(Cli::parse());
     crate::target::process::clean_up();
     result.unwrap_or_else(|error| {
-        if error.downcast_ref::<output::ReaderLeft>().is_some() {
-            return ExitCode::SUCCESS;
-        }
         output::print_error(&printable(&format!("{error:#}")));
         ExitCode::from(if error.is::<Interrupted>() { interrupt::EXIT_STATUS } else { COULD_NOT })
     })
+}
+
+fn run(cli: Cli) -> Result<ExitCode> {
+    // The built-in pipeline's standard error is evidence, and it starts thousands of times.
+    if !matches!(cli.command, Command::Opt(_)) {
+        start_logging(cli.verbose);
+        if let Some(path) = &cli.skip_frames {
+            extend_rules(&read_text(path)?).with_context(|| format!("cannot use {}", path.display()))?;
+        }
+    }
+    cli.command.run()
 }
 
 fn start_logging(verbosity: u8) {

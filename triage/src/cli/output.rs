@@ -1,16 +1,15 @@
 //! Standard output, for people and for scripts.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use super::JsonOption;
+use crate::pages::{self, Summary};
+use crate::store::Bucket;
 use crate::text::printable;
-
-/// The other end of standard output was closed, as `head` does. That is no error of ours.
-#[derive(Debug, thiserror::Error)]
-#[error("standard output was closed")]
-pub(super) struct ReaderLeft;
 
 /// Prints text, made safe for a terminal, and ends the line.
 pub(crate) fn print_text(text: &str) -> Result<()> {
@@ -22,9 +21,26 @@ pub(crate) fn print_json(value: &impl Serialize) -> Result<()> {
     print(&serde_json::to_string_pretty(value)?)
 }
 
+pub(crate) fn print_buckets(buckets: &[Bucket], output: JsonOption, with_commands: bool) -> Result<()> {
+    if output.json {
+        print_json(&buckets.iter().map(Summary::of).collect::<Vec<_>>())
+    } else {
+        print_text(&pages::table(buckets, with_commands))
+    }
+}
+
+/// Writes a file that the user named, or standard output for `-`.
+pub(crate) fn write_file(path: &Path, text: &str) -> Result<()> {
+    if path == Path::new("-") {
+        return print_text(text);
+    }
+    std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+}
+
 fn print(text: &str) -> Result<()> {
     match writeln!(io::stdout(), "{text}") {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(ReaderLeft.into()),
+        // A reader such as `head` has had enough, which must not change the exit status.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write to standard output"),
     }
 }

@@ -147,7 +147,7 @@ impl Trial {
         let recorded = store.record(&finding)?;
         let mut bucket = recorded.bucket;
         if best.outcome == Outcome::SameCrash && report.url.is_some() && bucket.decision.is_none() {
-            bucket = store.update(&bucket.id, |bucket| bucket.decide(Standing::Known, report.url.clone(), None))?;
+            bucket = store.update(&bucket.id, |bucket| bucket.decide(Standing::Known, report.url.as_deref(), None))?;
         }
         let _ = reduce;
         self.bucket = Some((bucket, recorded.is_new));

@@ -1,5 +1,6 @@
 //! What is known of one bug. Two records of it merge to the same result in any order, however often.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
@@ -189,6 +190,15 @@ impl Bucket {
         self.decision.as_ref()?.url.as_deref()
     }
 
+    pub(crate) fn note(&self) -> Option<&str> {
+        self.decision.as_ref()?.note.as_deref()
+    }
+
+    /// A key that sorts first what people should look at first.
+    pub(crate) fn urgency(&self) -> (Status, usize, Reverse<u64>) {
+        (self.status(), self.best().marks.caveats().len(), Reverse(self.count()))
+    }
+
     pub(crate) fn status(&self) -> Status {
         let decided = self.decision.as_ref().map(|decision| (decision.standing, decision.time));
         match (decided, self.fix.as_ref().map(|fix| fix.time)) {
@@ -216,7 +226,10 @@ impl Bucket {
         self.fix = Some(Fix { time: Time::after(Some(latest)), target: target.clone() });
     }
 
-    pub(crate) fn decide(&mut self, standing: Standing, url: Option<String>, note: Option<String>) {
+    /// An earlier address and note stay unless they are replaced, or the bucket is marked new.
+    pub(crate) fn decide(&mut self, standing: Standing, url: Option<&str>, note: Option<&str>) {
+        let kept = |earlier: Option<&str>| earlier.filter(|_| standing != Standing::New).map(str::to_owned);
+        let (url, note) = (url.map(str::to_owned).or(kept(self.url())), note.map(str::to_owned).or(kept(self.note())));
         let latest = self.decision.as_ref().map(|decision| decision.time).max(self.fix.as_ref().map(|fix| fix.time));
         self.decision = Some(Decision { time: Time::after(latest), standing, url, note });
     }

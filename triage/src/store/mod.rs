@@ -2,6 +2,8 @@
 
 mod bucket;
 mod disk;
+#[cfg(test)]
+pub(crate) mod tests;
 mod workspace;
 
 use std::collections::BTreeMap;
@@ -22,6 +24,9 @@ const FORMAT: u64 = 1;
 const HEADER_FILE: &str = "store.json";
 const BUCKET_FILE: &str = "bucket.json";
 const LOG_END_BYTES: usize = 64 << 10;
+
+/// Contents by name.
+type Files = BTreeMap<String, String>;
 
 #[derive(Serialize, Deserialize)]
 struct Header {
@@ -89,6 +94,10 @@ impl Store {
         Self::open(root)
     }
 
+    pub(crate) fn is_at(root: &Path) -> bool {
+        root.join(HEADER_FILE).is_file()
+    }
+
     fn at(root: &Path) -> Self {
         // The standard library seeds this from the system, so jobs that start together on a cluster still differ.
         let random = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ());
@@ -110,7 +119,7 @@ impl Store {
             marks: finding.marks,
             target: finding.target.clone(),
         };
-        let files = [(example.input_file(), finding.case.input.as_str()), (example.log_file(), log.as_str())];
+        let files = Files::from([(example.input_file(), finding.case.input.clone()), (example.log_file(), log)]);
         let writer = Writer::lock(&self.root)?;
         let id = finding.signature.id();
         let existing = self.bucket(&id)?;
@@ -151,7 +160,7 @@ impl Store {
         let mut bucket =
             self.bucket(id)?.with_context(|| format!("bucket {id} is gone from {}", self.root.display()))?;
         change(&mut bucket);
-        commit(&writer, &bucket, &[])?;
+        commit(&writer, &bucket, &Files::new())?;
         Ok(bucket)
     }
 
@@ -195,7 +204,6 @@ impl Store {
         let mut new = 0;
         for id in other.ids()? {
             let Some((theirs, files)) = other.bucket_with_files(&id)? else { continue };
-            let files: Vec<_> = files.iter().map(|(name, content)| (name.clone(), content.as_str())).collect();
             let writer = Writer::lock(&self.root)?;
             let before = self.bucket(&id)?;
             new += usize::from(before.is_none());
@@ -210,13 +218,13 @@ impl Store {
         Ok(new)
     }
 
-    fn bucket_with_files(&self, id: &str) -> Result<Option<(Bucket, Vec<(String, String)>)>> {
+    fn bucket_with_files(&self, id: &str) -> Result<Option<(Bucket, Files)>> {
         let read = || {
             let Some(bucket) = self.bucket(id)? else { return Ok(None) };
-            let mut files = Vec::new();
+            let mut files = Files::new();
             for example in bucket.examples() {
-                files.push((example.input_file(), bucket.case(example)?.input));
-                files.push((example.log_file(), bucket.log(example)?));
+                files.insert(example.input_file(), bucket.case(example)?.input);
+                files.insert(example.log_file(), bucket.log(example)?);
             }
             anyhow::Ok(Some((bucket, files)))
         };
@@ -226,7 +234,7 @@ impl Store {
 }
 
 /// Writes those of `files` that the bucket uses, then its record, and only then removes what it no longer uses.
-fn commit(writer: &Writer, bucket: &Bucket, files: &[(String, &str)]) -> Result<()> {
+fn commit(writer: &Writer, bucket: &Bucket, files: &Files) -> Result<()> {
     let used: Vec<_> = bucket.examples.iter().flat_map(|example| [example.input_file(), example.log_file()]).collect();
     for (name, content) in files.iter().filter(|(name, _)| used.contains(name)) {
         let path = bucket.folder.join(name);

@@ -1,18 +1,9 @@
 //! From what a run did to a verdict.
 
-use std::sync::LazyLock;
-
 use anyhow::Result;
-use regex::Regex;
 
 use super::{Case, Exit, Oracles, Run, RunOptions, Target};
-use crate::signature::{Kind, Signature};
-
-/// The line that the pass manager prints before the IR that it was asked to dump.
-static DUMP_HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^// -----// IR Dump (?:Before|After) .*?(?:\(([a-z][\w.-]*)\)|: ([a-z][\w.-]*)\S*)(?: \(.*\))? //----- //$")
-        .expect("a valid pattern")
-});
+use crate::signature::{Kind, Signature, pattern};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
@@ -144,7 +135,7 @@ impl Target {
 }
 
 /// LLVM's tools refuse a flag that is given twice.
-fn with_flags<'a>(args: &'a [String], flags: &[&'a str]) -> Vec<&'a str> {
+pub(crate) fn with_flags<'a>(args: &'a [String], flags: &[&'a str]) -> Vec<&'a str> {
     let name = |flag: &'a str| flag.trim_start_matches('-').split('=').next();
     let others = args.iter().map(String::as_str).filter(|arg| flags.iter().all(|flag| name(flag) != name(arg)));
     others.chain(flags.iter().copied()).collect()
@@ -152,7 +143,7 @@ fn with_flags<'a>(args: &'a [String], flags: &[&'a str]) -> Vec<&'a str> {
 
 /// Where each dump of the IR starts, and the pass that it names.
 fn dumps(log: &str) -> impl Iterator<Item = (usize, &str)> {
-    DUMP_HEADER
+    pattern!(r"(?m)^// -----// IR Dump (?:Before|After) .*?(?:\(([a-z][\w.-]*)\)|: ([a-z][\w.-]*)\S*)(?: \(.*\))? //----- //$")
         .captures_iter(log)
         .filter_map(|header| Some((header.get(0)?.start(), header.get(1).or(header.get(2))?.as_str())))
 }
@@ -166,12 +157,13 @@ fn has_sanitizer_report(log: &str) -> bool {
 }
 
 /// The first error's message, without its place.
-pub(super) fn first_error(log: &str) -> Option<&str> {
+pub(crate) fn first_error(log: &str) -> Option<&str> {
     let message = log.lines().find_map(|line| Some(line.split_once("error: ")?.1));
     message.or_else(|| log.lines().find(|line| !line.trim().is_empty()))
 }
 
-pub(super) fn usage_error(log: &str) -> Option<String> {
+/// The complaint in a log about an unknown flag, pass or option, with any suggestion.
+pub(crate) fn usage_error(log: &str) -> Option<String> {
     const COMPLAINTS: [&str; 6] = [
         "Unknown command line argument",
         "does not refer to a registered pass",

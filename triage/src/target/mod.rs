@@ -2,9 +2,13 @@
 
 mod judge;
 pub(crate) mod process;
+#[cfg(test)]
+pub(crate) mod tests;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
@@ -12,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::signature::Kind;
 use crate::text::{self, Input};
-pub(crate) use judge::{Failure, Verdict};
+pub(crate) use judge::{Failure, Verdict, first_error, usage_error, with_flags};
 use process::Job;
 pub(crate) use process::{Exit, Limits, Run};
 
@@ -121,6 +125,7 @@ pub(crate) struct Target {
     identity: Identity,
     limits: Limits,
     refuse_allocations: bool,
+    runs: Arc<AtomicU64>,
 }
 
 impl Target {
@@ -128,7 +133,7 @@ impl Target {
         let version = concat!("shakedown ", env!("CARGO_PKG_VERSION")).to_owned();
         let identity = Identity { executable: None, faults: faults.map(str::to_owned), version };
         let program = std::env::current_exe().context("cannot find this executable to run the built-in pipeline")?;
-        let target = Self { program, identity, limits, refuse_allocations: true };
+        let target = Self { program, identity, limits, refuse_allocations: true, runs: Arc::default() };
         if faults.is_some() {
             let run = target.ask(&[])?;
             ensure!(run.exit == Exit::Code(0), "{}", run.stderr.trim().trim_start_matches("error: "));
@@ -141,7 +146,13 @@ impl Target {
         let name = executable.to_string_lossy().into_owned();
         let program = which::which(executable).map_err(|_| missing(executable))?;
         let identity = Identity { executable: Some(name), faults: None, version: String::new() };
-        let mut target = Self { program: std::path::absolute(program)?, identity, limits, refuse_allocations: true };
+        let mut target = Self {
+            program: std::path::absolute(program)?,
+            identity,
+            limits,
+            refuse_allocations: true,
+            runs: Arc::default(),
+        };
         let mut answer = target.version_with_allocations_refused()?;
         if answer.exit != Exit::Code(0) {
             target.refuse_allocations = false;
@@ -161,7 +172,7 @@ impl Target {
     fn version_with_allocations_refused(&self) -> Result<Run> {
         let mut command = Command::new("/bin/sh");
         command.args(["-c", r#"ulimit -d "$1" && exec "$0" --version"#]).arg(&self.program);
-        command.arg((self.limits.memory >> 10).to_string());
+        command.arg((self.limits.allocation_cap() >> 10).to_string());
         process::run(Job::new(command, Limits { time: TIME_TO_ANSWER, ..self.limits }))
     }
 
@@ -205,6 +216,16 @@ impl Target {
         self.version().contains("with assertions")
     }
 
+    /// The same target, with its own count of [`Self::runs`].
+    pub(crate) fn counting(&self) -> Self {
+        Self { runs: Arc::default(), ..self.clone() }
+    }
+
+    /// How many times the tool was started, through this value and its clones.
+    pub(crate) fn runs(&self) -> u64 {
+        self.runs.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn limits(&self) -> Limits {
         self.limits
     }
@@ -215,6 +236,7 @@ impl Target {
 
     /// Runs the tool once, with `input` on standard input. An error is Ctrl-C, or a tool that could not be started.
     pub(crate) fn run(&self, input: impl AsRef<[u8]>, args: &[impl AsRef<str>], options: &RunOptions) -> Result<Run> {
+        self.runs.fetch_add(1, Ordering::Relaxed);
         let mut command = Command::new(&self.program);
         if self.is_built_in() {
             command.args(self.identity.built_in_args());
@@ -253,7 +275,7 @@ impl Target {
                 bail!("{} is MLIR bytecode; name a tool that reads it with --target", path.display())
             }
             Input::Bytecode(bytes) => self.to_generic(bytes)?.map_err(|run| {
-                let reason = judge::first_error(&run.stderr).map_or_else(|| run.exit.to_string(), str::to_owned);
+                let reason = first_error(&run.stderr).map_or_else(|| run.exit.to_string(), str::to_owned);
                 anyhow!("{} is MLIR bytecode that {} cannot read: {reason}", path.display(), self.name())
             }),
         }
@@ -262,7 +284,7 @@ impl Target {
     /// An error, with the tool's own suggestion, if it does not know one of the flags or passes.
     pub(crate) fn ensure_known_flags(&self, args: &[String]) -> Result<()> {
         let run = self.ask(&args.iter().map(String::as_str).collect::<Vec<_>>())?;
-        match judge::usage_error(&run.stderr).filter(|_| run.exit != Exit::Code(0)) {
+        match usage_error(&run.stderr).filter(|_| run.exit != Exit::Code(0)) {
             None => Ok(()),
             Some(complaint) => {
                 let list = text::shell_command(self.identity.words());

@@ -39,6 +39,13 @@ pub(crate) struct Limits {
     pub(crate) memory: u64,
 }
 
+impl Limits {
+    /// Well above the limit, so that only a wild request fails, and not whichever small one happens to come next.
+    pub(super) fn allocation_cap(self) -> u64 {
+        self.memory.saturating_mul(2).saturating_add(512 << 20)
+    }
+}
+
 pub(crate) struct Job<'a> {
     /// The program, by absolute path, with its arguments and environment.
     pub(crate) command: Command,
@@ -46,7 +53,7 @@ pub(crate) struct Job<'a> {
     /// Names and contents of files to put in the working folder first.
     pub(crate) files: &'a [(&'a str, &'a [u8])],
     pub(crate) limits: Limits,
-    /// Also make allocations past the memory limit fail at once. Sanitizer builds cannot start with this.
+    /// Also make allocations far past the memory limit fail at once. Sanitizer builds cannot start with this.
     pub(crate) refuse_allocations: bool,
     /// Kill it, as timed out, once it has used this much processor time without a word on standard error.
     pub(crate) stall: Option<Duration>,
@@ -151,7 +158,7 @@ fn spawn(job: &mut Job<'_>, cell: &Cell) -> Result<Child> {
     };
     limit(Resource::Fsize, MAX_FILE_BYTES);
     if job.refuse_allocations {
-        limit(Resource::Data, job.limits.memory);
+        limit(Resource::Data, job.limits.allocation_cap());
     }
     Ok(child)
 }

@@ -1,0 +1,72 @@
+//! `shakedown export`
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use clap::{ValueEnum, ValueHint};
+
+use super::{StoreOptions, print_text, write_file};
+use crate::pages;
+use crate::store::Bucket;
+
+const EXAMPLES: &str = "\
+Examples:
+  shakedown export 3fa9 -o issue.md
+  shakedown export 3fa9 --format lit -o mlir/test/Transforms/crash.mlir
+  shakedown export --format lit --out regressions
+
+Nothing is ever filed for you. Search the tracker for the title first.";
+
+/// Write a bucket as a Markdown issue or as a lit regression test
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// The buckets' ids, or enough of their starts [default with --out: all]
+    #[arg(value_name = "ID", required_unless_present = "out")]
+    ids: Vec<String>,
+    #[arg(long, default_value = "issue")]
+    format: Format,
+    /// Write one bucket to this file [default: standard output]
+    #[arg(short, long, value_name = "FILE", conflicts_with = "out")]
+    output: Option<PathBuf>,
+    /// Write one file a bucket into this folder
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    store: StoreOptions,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// Markdown, ready to file; `shakedown repro` reads it back
+    Issue,
+    /// A test that fails until the bug is fixed
+    Lit,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let store = args.store.open()?;
+    let (render, extension): (fn(&Bucket) -> Result<String>, _) = match args.format {
+        Format::Issue => (pages::issue, "md"),
+        Format::Lit => (pages::lit_test, "mlir"),
+    };
+    let buckets = if args.ids.is_empty() {
+        store.buckets()?
+    } else {
+        args.ids.iter().map(|id| store.find(id)).collect::<Result<_>>()?
+    };
+    if let Some(folder) = &args.out {
+        fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+        for bucket in &buckets {
+            let path = folder.join(format!("{}.{extension}", bucket.id));
+            write_file(&path, &render(bucket)?)?;
+            print_text(&path.display().to_string())?;
+        }
+    } else {
+        ensure!(buckets.len() == 1, "several buckets need a folder; name one with --out");
+        write_file(&args.output.unwrap_or_else(|| "-".into()), &render(&buckets[0])?)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

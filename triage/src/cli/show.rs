@@ -1,0 +1,41 @@
+//! `shakedown show`
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use super::{JsonOption, StoreOptions, print_json, print_text};
+use crate::pages::{self, Summary};
+
+const EXAMPLES: &str = "\
+Examples:
+  shakedown show 3fa9
+  shakedown show 3fa9 --log";
+
+/// Show one bucket: its command, input, message and stack
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// The bucket's id, or enough of its start
+    id: String,
+    /// Print only the target's log, in full
+    #[arg(long, conflicts_with = "json")]
+    log: bool,
+    #[command(flatten)]
+    store: StoreOptions,
+    #[command(flatten)]
+    output: JsonOption,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    let store = args.store.open()?;
+    let bucket = store.find(&args.id)?;
+    if args.output.json {
+        print_json(&Summary::of(&bucket))?;
+    } else if args.log {
+        print_text(&bucket.log(bucket.best())?)?;
+    } else {
+        print_text(&pages::details(&bucket, &store.buckets()?)?)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,81 @@
+use super::*;
+
+const LIMITS: Limits = Limits { time: Duration::from_secs(20), memory: 64 << 20 };
+
+pub(crate) fn moody() -> Target {
+    Target::external(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/targets/moody-opt"), LIMITS).unwrap()
+}
+
+fn judge(flags: &[&str], options: RunOptions) -> Verdict {
+    let case = Case { input: "// input\n".repeat(50_000), args: flags.iter().map(|&flag| flag.to_owned()).collect() };
+    moody().judge(&case, &options).unwrap()
+}
+
+#[test]
+fn each_misbehaviour_gets_its_verdict() {
+    let expected = [
+        ("--cse", "accepted"),
+        ("--litter", "accepted"),
+        ("--deaf", "accepted"),
+        ("--junk", "rejected"),
+        ("--quote", "rejected"),
+        ("--decline", "rejected"),
+        ("--typo", "rejected"),
+        ("--assert", "crashed"),
+        ("--segfault", "crashed"),
+        ("--wrapped", "crashed"),
+        ("--sanitized", "crashed"),
+        ("--break", "invalid-output"),
+        ("--eat", "out-of-memory"),
+    ];
+    assert_eq!(expected.map(|(flag, _)| (flag, judge(&[flag], RunOptions::default()).name())), expected);
+}
+
+#[test]
+fn a_hang_is_known_by_its_pass_whatever_else_runs() {
+    let brief = RunOptions { timeout: Some(Duration::from_millis(150)), ..RunOptions::default() };
+    let signature = |flags: &[&str], options| judge(flags, options).failure().unwrap().signature;
+    let alone = signature(&["--hang"], RunOptions { expect_stall: true, ..brief });
+    assert_eq!((alone.kind(), alone.function()), (Kind::Hang, Some("hang")));
+    assert_eq!(signature(&["--cse", "--hang", "--assert"], brief), alone);
+    assert_eq!(signature(&["--flood"], brief).function(), Some("flood"));
+}
+
+#[test]
+fn invalid_output_names_the_pass_and_is_looked_for_only_on_request() {
+    let failure = judge(&["--cse", "--break"], RunOptions::default()).failure().unwrap();
+    assert_eq!(failure.signature.function(), Some("break"));
+    assert_eq!(judge(&["--break"], RunOptions::expecting(Kind::Signal)).name(), "rejected");
+}
+
+#[test]
+fn mistakes_say_what_to_do() {
+    let complaint = |name: &str| Target::external(Path::new(name), LIMITS).unwrap_err().to_string();
+    assert!(complaint("no-such-opt").contains("Give --target the path"));
+    assert!(complaint("/").contains("is a folder"));
+    assert!(complaint("true").contains("does not behave like mlir-opt"));
+    assert!(moody().ensure_known_flags(&["--cse".to_owned()]).is_ok());
+    assert!(moody().ensure_known_flags(&["--cs".to_owned()]).unwrap_err().to_string().contains("Did you mean '--cse'"));
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_real_tool_is_judged() {
+    let target = Target::external(Path::new("mlir-opt-22"), Limits { memory: 1 << 30, ..LIMITS }).unwrap();
+    assert!(target.version().contains("LLVM version 22") && !target.has_assertions() && target.refuse_allocations);
+    let function = "func.func @f() { return }";
+    let judge = |flag: &str| {
+        target.judge(&Case { input: function.to_owned(), args: vec![flag.to_owned()] }, &RunOptions::default()).unwrap()
+    };
+    let flags = [
+        "--cse",
+        "--test-pass-failure",
+        "--test-pass-crash",
+        "--pass-pipeline=builtin.module(func.func(test-pass-create-invalid-ir{emit-invalid-ir}))",
+    ];
+    assert_eq!(flags.map(|flag| judge(flag).name()), ["accepted", "rejected", "crashed", "invalid-output"]);
+    assert!(target.to_generic(function).unwrap().unwrap().contains("\"func.return\"()"));
+    for flag in ["--canonicalise", "--pass-pipeline=builtin.module(nothing)", "--canonicalize=no=1"] {
+        assert!(target.ensure_known_flags(&[flag.to_owned()]).is_err(), "{flag}");
+    }
+}

@@ -1,0 +1,4 @@
+//! The `shakedown` command, run as users run it.
+
+mod life;
+mod support;
