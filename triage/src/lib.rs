@@ -15,3 +15,13 @@ mod text;
 pub fn main() -> std::process::ExitCode {
     cli::main()
 }
+
+/// Reads any bytes as a log and as a report, for the cargo-fuzz target. It runs nothing, and must never panic.
+#[doc(hidden)]
+pub fn fuzz_report(bytes: &[u8]) {
+    let report = report::Report::from_bytes(bytes);
+    for log in [report.log.as_str(), &text::decode(bytes)] {
+        std::hint::black_box(signature::Analysis::of(log, None).map(|analysis| analysis.signature.title()));
+        std::hint::black_box(signature::Site::exact(log, None));
+    }
+}

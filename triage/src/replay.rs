@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Serialize, Serializer};
 
-use crate::report::{run_lines, safe_flags};
+use crate::report::{run_lines, unsafe_to_run};
 use crate::signature::{Relation, Signature};
 use crate::store::{Bucket, Example, Finding, Marks, Status, Store};
 use crate::target::{Case, Failure, Oracles, RunOptions, Target, Verdict, usage_error};
@@ -129,8 +129,8 @@ fn replay_example(bucket: &Bucket, example: &Example, target: &Target) -> Result
         Err(error) => return Ok(Seen::NotRun(error.to_string())),
     };
     // A store may come from elsewhere, and some flags load code or write files.
-    if let [notice, ..] = safe_flags(&case.args).1.as_slice() {
-        return Ok(Seen::NotRun(notice.to_string()));
+    if let Some(why) = unsafe_to_run(&case) {
+        return Ok(Seen::NotRun(why));
     }
     let mut options = RunOptions::expecting(bucket.signature.kind());
     options.oracles = options.oracles.max(Oracles::Output);

@@ -51,7 +51,8 @@ impl fmt::Display for Source {
 /// The safe flags of each opt command in the `RUN:` lines of a test.
 pub(crate) fn run_lines(test: &str) -> Vec<Vec<String>> {
     let commands = in_comments(test, &mut Notes::default());
-    commands.into_iter().map(|command| flags::safe_flags(&command.args).0).collect()
+    let unsafe_script = flags::scripts_unsafe_pass(test);
+    commands.into_iter().map(|command| flags::filter(&command.args, unsafe_script).0).collect()
 }
 
 pub(super) fn find(document: &Document, notes: &mut Notes) -> Vec<Command> {
@@ -60,6 +61,7 @@ pub(super) fn find(document: &Document, notes: &mut Notes) -> Vec<Command> {
         commands.extend(in_comments(&piece.text, notes));
         if piece.form != Form::Program && commands.len() < MAX_FOUND {
             commands.extend(in_text(&piece.text, notes));
+            commands.extend(in_python(&piece.text));
             let dump = pattern!(r"IR Dump Before \S+? ?(?:\(([a-z][a-z0-9-]*)\)|: ([a-z][a-z0-9-]*))");
             let pass = dump.captures_iter(&piece.text).last().and_then(|dump| dump.get(1).or(dump.get(2)));
             commands.extend(
@@ -157,6 +159,12 @@ fn in_text(text: &str, notes: &mut Notes) -> Vec<Command> {
         commands.extend(command.filter(|found| !says_nothing(found)).map(|(args, source)| Command { args, source }));
     }
     commands
+}
+
+/// A pipeline that a script gives to the Python bindings.
+fn in_python(text: &str) -> Option<Command> {
+    let pipeline = pattern!(r#"PassManager\.parse\(\s*r?["']+([^"']+)["']"#).captures(text)?;
+    Some(Command { args: vec![format!("--pass-pipeline={}", &pipeline[1])], source: Source::Text })
 }
 
 /// A command with the lines that continue it, and how many those are.

@@ -4,6 +4,7 @@
 use shakedown_passes::syntax::{PassCall, PassOption, Pipeline, Step};
 
 use crate::signature::pattern;
+use crate::target::Case;
 use crate::text::one_line;
 
 const HARMLESS: [&str; 22] = [
@@ -46,6 +47,7 @@ const UNSAFE_PASSES: [&str; 11] = [
     "transform-preload-library",
 ];
 
+const ANCHORED: &str = "Put the pipeline into `builtin.module(...)`, which newer versions require.";
 const REACHES_OUTSIDE: &str = "it can use a file, load a library or start a program";
 
 /// `name` of `-name`, `--name` or `--name=value`.
@@ -67,26 +69,37 @@ pub(super) fn takes_next_word(flag: &str) -> bool {
     !flag.contains('=') && valued.is_match(flag_name(flag))
 }
 
-/// The flags that are safe to pass on, and a notice for each thing that was dropped.
+/// The flags that are safe to pass on, and a notice for each thing that was dropped or changed.
 ///
-/// A name that is not known here may be a downstream pass, so it is kept. Only the target can tell.
-pub(crate) fn safe_flags(args: &[String]) -> (Vec<String>, Vec<String>) {
-    filter(args, false)
-}
-
-/// With `unsafe_script`, the program's transform script must not be interpreted either.
+/// A name that is not known here may be a downstream pass, so it is kept. Only the target can tell. With
+/// `unsafe_script`, the program's transform script must not be interpreted either.
 pub(super) fn filter(args: &[String], unsafe_script: bool) -> (Vec<String>, Vec<String>) {
-    let mut filter = Filter { unsafe_script, notices: Vec::new() };
+    let implicit_module = !args.iter().any(|arg| flag_name(arg) == "no-implicit-module");
+    let mut filter = Filter { unsafe_script, implicit_module, notices: Vec::new() };
     let kept = args.iter().filter_map(|arg| filter.flag(arg)).collect();
     (kept, filter.notices)
 }
 
-/// Whether a program's transform script would run a pass that no flag may.
+/// Why a case from elsewhere must not be run as it stands, if it must not.
+pub(crate) fn unsafe_to_run(case: &Case) -> Option<String> {
+    if case.input.contains("mlir_reproducer") {
+        return Some("The program carries a pipeline of its own, which some versions run unasked.".to_owned());
+    }
+    filter(&case.args, scripts_unsafe_pass(&case.input)).1.into_iter().find(|notice| notice != ANCHORED)
+}
+
+/// Whether a program's transform script could run a pass or an option that no flag may.
 pub(super) fn scripts_unsafe_pass(program: &str) -> bool {
-    let disguised = pattern!(r#"apply_registered_pas|"transform\.[^"]*\\|"[a-z.]*\\[0-9a-fA-F]{2}[^"]*"\s*\("#);
-    let strings = || pattern!(r#""((?:[^"\\\n]|\\.)*)""#).captures_iter(program);
-    disguised.is_match(program)
-        && strings().any(|string| value_reaches_outside(&string[1]) || names_outside(&string[1]))
+    // In generic form, an escape can disguise the op's name.
+    if !pattern!(r#"apply_registered_pass|"[^"\n]*\\[0-9a-fA-F]{2}[^"\n]*"\s*\("#).is_match(program) {
+        return false;
+    }
+    let code =
+        pattern!(r#"(?P<kept>"(?:[^"\\\n]|\\.)*")|//[^\n\r]*|loc\("[^"\\\n]*":[0-9]+"#).replace_all(program, "$kept");
+    let mut strings = pattern!(r#""((?:[^"\\\n]|\\.)*)""#).captures_iter(&code);
+    let mut keys = pattern!(r"[{,]\s*([A-Za-z_][A-Za-z0-9_]*)\s*=").captures_iter(&code);
+    strings.any(|string| value_reaches_outside(&string[1]) || names_outside(&string[1]))
+        || keys.any(|key| names_outside(&key[1]))
 }
 
 /// Whether the name of a flag or an option says that its value is a file, a library or a command.
@@ -102,12 +115,19 @@ fn names_outside(name: &str) -> bool {
 fn value_reaches_outside(value: &str) -> bool {
     let nested = || pattern!(r"([A-Za-z0-9_-]+)\s*=").captures_iter(value);
     value.contains(['/', '\\', '~', '\0'])
+        || pattern!(r"\.(?:mlir|mlirbc|txt|json|yaml|log|dot|bc|ll|o|a|so|dylib|dll|exe|sh|py)(?:$|[^A-Za-z0-9_.])")
+            .is_match(value)
         || UNSAFE_PASSES.iter().any(|pass| value.contains(pass))
         || nested().any(|option| names_outside(&option[1]))
 }
 
+fn is_one_path(value: &str) -> bool {
+    !value.contains(['=', ' ']) && value_reaches_outside(value)
+}
+
 struct Filter {
     unsafe_script: bool,
+    implicit_module: bool,
     notices: Vec<String>,
 }
 
@@ -127,7 +147,9 @@ impl Filter {
             "run-reproducer" => None,
             "p" | "pass-pipeline" => self.pipeline(flag),
             _ if is_harmless_option(flag) => Some(flag.to_owned()),
-            _ if names_outside(name) => self.drop(flag, REACHES_OUTSIDE),
+            _ if names_outside(name) || flag.split_once('=').is_some_and(|(_, value)| is_one_path(value)) => {
+                self.drop(flag, REACHES_OUTSIDE)
+            }
             _ if pattern!(r"^(?:mlir-|debug|help|load-|.$)").is_match(name) => {
                 self.drop(flag, "it is neither a pass nor known to be harmless")
             }
@@ -148,12 +170,13 @@ impl Filter {
             Err(error) => return self.drop(flag, &error.to_string()),
         };
         let mut pipeline = match steps.as_slice() {
-            [Step::Nested(only)] if !matches!(only.anchor.as_str(), "func.func" | "builtin.func" | "func") => {
+            [Step::Nested(only)]
+                if !self.implicit_module || matches!(only.anchor.as_str(), "builtin.module" | "any") =>
+            {
                 only.clone()
             }
             _ => {
-                self.notices
-                    .push("Put the pipeline into `builtin.module(...)`, which newer versions require.".to_owned());
+                self.notices.push(ANCHORED.to_owned());
                 Pipeline { anchor: "builtin.module".to_owned(), steps }
             }
         };
@@ -180,8 +203,10 @@ impl Filter {
         }
         let name = call.name.clone();
         call.options.retain(|PassOption { name: option, value }| {
-            let is_unsafe =
-                names_outside(option) || [option].into_iter().chain(value).any(|text| value_reaches_outside(text));
+            let is_switch = option.ends_with("output")
+                && value.as_ref().is_none_or(|value| pattern!("^(?i:true|false)$").is_match(value));
+            let is_unsafe = names_outside(option) && !is_switch
+                || [option].into_iter().chain(value).any(|text| value_reaches_outside(text));
             !is_unsafe || self.drop::<()>(&format!("{name}{{{option}}}"), REACHES_OUTSIDE).is_some()
         });
         true

@@ -1,6 +1,6 @@
 //! From a saved issue, mail, CI log or test file to the program, the flags and the failure that it reports.
 //!
-//! A report is untrusted. Nothing here runs or fetches anything, and every flag that leaves has passed [`safe_flags`].
+//! A report is untrusted. Nothing here runs or fetches anything, and every flag that leaves has been filtered.
 
 mod command;
 mod envelope;
@@ -9,6 +9,8 @@ mod program;
 mod repair;
 mod replay;
 mod reproducer;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use std::path::Path;
@@ -19,7 +21,7 @@ use crate::signature::{Signature, pattern};
 use crate::store::Bucket;
 use crate::text;
 pub(crate) use command::{Command, Source, run_lines};
-pub(crate) use flags::safe_flags;
+pub(crate) use flags::unsafe_to_run;
 pub(crate) use replay::{Outcome, Replay, replay};
 
 /// Reports offer alternatives, and each costs runs of the target.
@@ -124,8 +126,8 @@ pub(crate) fn is_program(text: &str) -> bool {
 
 fn links(text: &str) -> Vec<String> {
     let link = pattern!(concat!(
-        r#"https?://(?:[^\s/]*(?:godbolt|gist|pastebin|drive\.google|dropbox)[^\s)>"\\]*"#,
-        r#"|[^\s)>"\\]*(?:/files/|\.mlir|\.zip|\.tar)[^\s)>"\\]*)"#
+        r#"https?://(?:[^\s/]*(?:godbolt|gist|paste|drive\.google|dropbox)[^\s)>"\\]*"#,
+        r#"|[^\s)>"\\]*(?:/files/|\.txt|\.mlir|\.zip|\.tar)[^\s)>"\\]*)"#
     ));
     let links: indexmap::IndexSet<_> = link.find_iter(text).take(5).map(|link| link.as_str().to_owned()).collect();
     links.into_iter().collect()

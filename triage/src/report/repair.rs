@@ -74,7 +74,8 @@ pub(super) fn wrapping(text: &str, evidence: usize, notes: &mut Notes) -> Option
     notes.add(format!("Joined lines that were wrapped at column {width}."));
     let mut joined = String::with_capacity(text.len());
     for (index, &line) in lines.iter().enumerate() {
-        let is_wrapped = is_full(line) && lines.get(index + 1).is_some_and(|next| !starts_anew(next));
+        let is_padded = line.ends_with("  ");
+        let is_wrapped = is_full(line) && !is_padded && lines.get(index + 1).is_some_and(|next| !starts_anew(next));
         joined.extend([line, if is_wrapped { "" } else { "\n" }]);
     }
     Some(joined)

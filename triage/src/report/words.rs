@@ -26,7 +26,9 @@ pub(super) fn stages(line: &str) -> Vec<Vec<String>> {
             _ => {
                 let word = word(&mut chars);
                 let is_descriptor = word.len() == 1 && chars.peek() == Some(&'>');
-                stages.last_mut().into_iter().for_each(|stage| stage.extend((!is_descriptor).then(|| word.clone())));
+                if let Some(stage) = stages.last_mut().filter(|_| !is_descriptor) {
+                    stage.push(word);
+                }
             }
         }
     }
@@ -62,7 +64,9 @@ fn word(chars: &mut Peekable<Chars<'_>>) -> String {
 
 /// Whether a line ends inside a quoted argument or a pipeline's brackets, so that the command goes on.
 pub(super) fn is_unfinished(line: &str) -> bool {
-    let Some((_, value)) = line.split_once('=').filter(|_| !line.contains('`')) else { return false };
+    let Some((_, value)) = line.split_once("-pipeline").or(line.split_once('=')).filter(|_| !line.contains('`')) else {
+        return false;
+    };
     let count = |c: char| value.matches(c).count();
     count('(') > count(')') || count('{') > count('}') || line.matches('"').count() % 2 == 1
 }

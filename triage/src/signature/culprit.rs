@@ -83,6 +83,10 @@ fn group(frame: &Frame) -> Option<Group> {
     rules::classify(frame).map(|(group, _)| group)
 }
 
+fn named_group(frame: &Frame) -> Option<Group> {
+    frame.name().and_then(|_| group(frame))
+}
+
 /// How many frames only report the crash.
 fn handler_length(frames: &[Frame]) -> usize {
     let (mut length, mut signalled) = (0, false);
@@ -179,6 +183,9 @@ impl Search<'_> {
             Some(_) if follows_abort && frame.at_entry => Some("named after the function that follows it"),
             Some(name) if is_interface_call(name, self.frames[..index].last()) => Some("calls an interface"),
             None if follows_abort && self.failure.kind != Kind::Assertion => Some("reports the crash"),
+            None if matches!(self.frames.get(index + 1).and_then(named_group), Some(Group::Helper | Group::Core)) => {
+                Some("a nameless part of a helper")
+            }
             None if unstripped() => Some("a nameless piece of a neighbouring function"),
             _ => None,
         }
@@ -218,8 +225,12 @@ impl Search<'_> {
             return frame.file.as_ref()?.rsplit('/').next().map(str::to_owned);
         };
         let address = frame.address?;
-        let caller = self.frames.iter().skip(index + 1).find(|caller| caller.module == frame.module);
-        let distance = caller.and_then(|caller| caller.address).map_or(0, |caller| caller.abs_diff(address));
+        let distance = match self.frames.get(index + 1).and_then(|caller| Some((&caller.module, caller.address?))) {
+            Some((module, caller)) if *module == frame.module => caller.abs_diff(address),
+            // Modules lie at any distance from each other.
+            Some((_, caller)) => caller & PAGE_MASK,
+            None => 0,
+        };
         // An executable goes by the name of its link in one format and by its own in another.
         let module =
             module.split('.').next().unwrap_or_default().trim_end_matches(|c: char| c == '-' || c.is_ascii_digit());

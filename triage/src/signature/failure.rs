@@ -64,7 +64,7 @@ fn stated_at(lines: &[String], at: usize) -> Option<Failure> {
 }
 
 fn assertion(lines: &[String], at: usize) -> Option<Failure> {
-    let start = pattern!(r"\.[a-z]+:[0-9]+: |Assertion failed: |assertion failed at ");
+    let start = pattern!(r"\.[a-z]+:[0-9]+: |\.(?:h|cpp|inc):[0-9]*:?$|Assertion failed: |assertion failed at ");
     if !start.is_match(&lines[at]) || pattern!(r": (?:error|note|warning|remark): ").is_match(&lines[at]) {
         return None;
     }
@@ -74,7 +74,10 @@ fn assertion(lines: &[String], at: usize) -> Option<Failure> {
         if let Some(failure) = whole_assertion(&text) {
             break failure;
         }
-        text.push_str(rest.next()?);
+        let next = rest.next()?;
+        // A terminal breaks lines anywhere, and a person at a space that is then lost.
+        let at_space = text.ends_with(char::is_alphanumeric) && pattern!(r"^(?:mlir|llvm|std)::").is_match(next);
+        text.extend([if at_space { " " } else { "" }, next]);
     };
     let before = at.checked_sub(1).and_then(|before| lines[before].split_once("<unknown>:0: error: "));
     // Only a failed `verify` prints its reason first. Any other error there is left over from earlier work.
@@ -99,8 +102,11 @@ fn whole_assertion(text: &str) -> Option<Failure> {
 
 /// An assertion without its place, as a title or a sentence quotes it.
 fn quoted_assertion(line: &str) -> Option<Failure> {
-    let parts = pattern!(r#"Assertion (?:[Ff]ailure )?[`'](.+?)(?:['`]+ failed|' *`*$)"#).captures(line)?;
-    Some(Failure::new(Kind::Assertion, message::assertion(&parts[1])))
+    let parts = pattern!(
+        r#"Assertion (?:[Ff]ailure )?[`'](.+?)(?:['`]+ failed|' *`*$)|Assertion ([^`':]*[=(<>&!][^`']*) failed"#
+    )
+    .captures(line)?;
+    Some(Failure::new(Kind::Assertion, message::assertion(parts.get(1).or(parts.get(2))?.as_str())))
 }
 
 fn exhausted(line: &str) -> Option<Failure> {
@@ -177,7 +183,10 @@ fn panic(lines: &[String], at: usize) -> Option<Failure> {
 
 /// A crash that printed no reason.
 fn unstated(lines: &[String], frames: &[Frame], signal: Option<i32>) -> Option<Failure> {
-    let signal = signal.or_else(|| lines.iter().find_map(|line| reported_signal(line)));
+    let status_below = || {
+        lines.windows(2).filter(|pair| pair[0].ends_with("ExitCode:")).find_map(|pair| reported_signal(&pair.concat()))
+    };
+    let signal = signal.or_else(|| lines.iter().find_map(|line| reported_signal(line))).or_else(status_below);
     let calls = |names: &[&str]| frames.iter().take(16).filter_map(Frame::name).any(|name| names.contains(&name));
     let kind = match signal {
         _ if overflows(frames) => Kind::StackOverflow,

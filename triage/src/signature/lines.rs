@@ -1,9 +1,6 @@
 //! The lines of a log as the tool printed them, without what terminals, CI systems and mail put around them.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 /// Compiles a pattern that is written in the source, once.
 macro_rules! pattern {
@@ -16,8 +13,15 @@ macro_rules! pattern {
 pub(crate) use pattern;
 
 pub(super) fn tidy(log: &str) -> Vec<String> {
-    let log = if log.contains('\x1b') { pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(log, "") } else { log.into() };
-    log.lines().flat_map(|line| line.split('\r')).map(|line| without_prefix(&plain(line)).to_owned()).collect()
+    let log = pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(log, "");
+    let link = pattern!(r"\[((?:[^\[\]\n]|\[[^\[\]\n]*\])*)\]\(https?://[^)\s]*\)");
+    let log = if log.contains("](http") { link.replace_all(&log, "$1") } else { log.as_ref().into() };
+    let lines: Vec<Cow<'_, str>> = log.lines().flat_map(|line| line.split('\r')).map(plain).collect();
+    let lines: Vec<(&str, &str)> = lines.iter().map(|line| (line.as_ref(), without_prefix(line))).collect();
+    let is_prefixed = |(line, bare): &(&str, &str)| line.len() != bare.len();
+    // What looks like a prefix on one line alone is the rest of a wrapped line.
+    let runs = lines.chunk_by(|a, b| is_prefixed(a) == is_prefixed(b));
+    runs.flat_map(|run| run.iter().map(|&(line, bare)| if run.len() > 1 { bare } else { line }.to_owned())).collect()
 }
 
 fn plain(line: &str) -> Cow<'_, str> {
@@ -37,17 +41,9 @@ fn plain(line: &str) -> Cow<'_, str> {
 
 /// Drops the prefixes of CI logs, lit, ctest and quoted mail.
 pub(crate) fn without_prefix(line: &str) -> &str {
-    static PREFIX: LazyLock<Regex> = LazyLock::new(|| {
-        let prefixes = [
-            r"(?:[^\t]+\t){0,2}\[?[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9:.,]+Z?\]?(?: |$)",
-            r"\[[A-Za-z0-9_:. -]{1,24}\](?: |$)",
-            r"# \|(?: |$)",
-            r" ?>(?: |$)",
-            r">+ ",
-            r"[0-9]{1,5}:(?: |$)",
-            r"E {3}",
-        ];
-        Regex::new(&format!("^(?:{})+", prefixes.join("|"))).expect("a pattern in the source is valid")
-    });
-    PREFIX.find(line).map_or(line, |prefix| &line[prefix.end()..])
+    let prefixes = pattern!(concat!(
+        r"^(?:(?:[^\t]+\t){0,2}\[?[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9:.,]+Z?\]?(?: |$)",
+        r"|(?:\[[A-Za-z0-9_:. -]{1,24}\]|# \|| ?>+|[0-9]{1,5}:)(?: |$)|E {3})+"
+    ));
+    prefixes.find(line).map_or(line, |prefix| &line[prefix.end()..])
 }

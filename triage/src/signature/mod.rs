@@ -9,6 +9,8 @@ mod message;
 mod name;
 mod rules;
 mod site;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -19,7 +21,7 @@ use sha2::{Digest, Sha256};
 pub(crate) use culprit::Role;
 pub(crate) use kind::Kind;
 pub(crate) use lines::{pattern, without_prefix};
-pub(crate) use rules::{RuleError, extend_rules};
+pub(crate) use rules::extend_rules;
 pub(crate) use site::Site;
 
 use culprit::Culprit;
@@ -109,6 +111,7 @@ impl Signature {
             (Some(place), Some(function)) => format!("{place} under `{function}`: {what}"),
             (Some(place), None) => format!("{place}: {what}"),
             (None, Some(function)) => format!("`{function}`: {what}"),
+            (None, None) if self.kind.is_crash() => format!("{what} (no trace, so it may be several bugs)"),
             (None, None) => what,
         }
     }
@@ -224,7 +227,14 @@ impl Evidence {
     }
 
     fn new(failure: Failure, mut frames: Vec<Frame>, lines: &[String]) -> Self {
-        let culprit = culprit::find(&failure, &mut frames);
+        let mut culprit = culprit::find(&failure, &mut frames);
+        if culprit.function.is_none() && culprit.place.is_none() {
+            let op = lines
+                .iter()
+                .rev()
+                .find_map(|line| line.split_once("MLIR Parser: custom op parser '")?.1.split_once('\''));
+            culprit.function = op.map(|(op, _)| format!("parser of {}", message::shortened(op)));
+        }
         let planted_fault = lines.iter().rev().find_map(|line| line.strip_prefix("planted fault: "));
         Self { failure, frames, culprit, planted_fault: planted_fault.map(|name| name.trim().to_owned()) }
     }

@@ -1,29 +1,49 @@
-//! A key that tells the crashes of one binary apart without the symbolizer.
+//! Keys that tell the crashes of one binary apart without the symbolizer.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::culprit::PAGE_MASK;
-use super::{Evidence, Kind};
+use super::rules::{self, Group};
+use super::{Evidence, Frame, Kind};
 
 /// Where one binary crashed. It is the same in every run, wherever the libraries were loaded.
 ///
 /// It is finer than a signature: two sites may be one bug, and only a symbolized log can tell. Compare sites only
-/// among logs that were made the same way.
+/// among logs that were made the same way, which is cheapest with `LLVM_DISABLE_SYMBOLIZATION=1`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Site(u64);
 
 impl Site {
-    /// The site of the crash in `log`, which is cheapest to make with `LLVM_DISABLE_SYMBOLIZATION=1`.
+    /// The signature, the assertion's line, and the place in the responsible function.
     pub(crate) fn of(log: &str, signal: Option<i32>) -> Self {
+        Self::with_innermost(0, log, signal)
+    }
+
+    /// Like [`Self::of`], and it also tells apart the helpers in which the responsible function crashed.
+    pub(crate) fn exact(log: &str, signal: Option<i32>) -> Self {
+        Self::with_innermost(2, log, signal)
+    }
+
+    fn with_innermost(count: usize, log: &str, signal: Option<i32>) -> Self {
         let mut hasher = DefaultHasher::new();
-        if let Some(evidence) = Evidence::read(log, signal) {
-            let Evidence { failure, frames, culprit, .. } = &evidence;
-            (evidence.signature(), &failure.location).hash(&mut hasher);
-            let stops_anywhere = matches!(failure.kind, Kind::StackOverflow | Kind::Hang | Kind::OutOfMemory);
-            // One function can crash at several places. Helpers inside it are left out, as they vary with the input.
-            let addressed = frames.iter().skip(culprit.index.unwrap_or(culprit.start)).find_map(|frame| frame.address);
-            addressed.filter(|_| !stops_anywhere).map(|address| address & PAGE_MASK).hash(&mut hasher);
+        let Some(evidence) = Evidence::read(log, signal) else { return Self(0) };
+        let Evidence { failure, frames, culprit, .. } = &evidence;
+        (evidence.signature(), &failure.location).hash(&mut hasher);
+        if !matches!(failure.kind, Kind::StackOverflow | Kind::Hang | Kind::OutOfMemory) {
+            let responsible =
+                frames.iter().skip(culprit.index.unwrap_or(culprit.start)).find_map(|frame| frame.address);
+            let innermost =
+                frames.iter().skip(culprit.start).filter(|frame| is_mlir(frame)).filter_map(|frame| frame.address);
+            responsible
+                .into_iter()
+                .chain(innermost.take(count))
+                .for_each(|address| (address & PAGE_MASK).hash(&mut hasher));
         }
         Self(hasher.finish())
     }
+}
+
+fn is_mlir(frame: &Frame) -> bool {
+    let in_llvm = frame.module.as_ref().is_some_and(|module| module.starts_with("libLLVM"));
+    !in_llvm && !matches!(rules::classify(frame), Some((Group::System, _)))
 }
