@@ -4,12 +4,16 @@ mod campaign;
 mod cli;
 mod interrupt;
 mod pages;
+mod reduce;
 mod replay;
 mod report;
 mod signature;
 mod store;
 mod target;
 mod text;
+
+#[doc(hidden)]
+pub use reduce::in_process::reduce_in_process;
 
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn main() -> std::process::ExitCode {

@@ -11,6 +11,7 @@ mod merge;
 mod opt;
 mod options;
 mod output;
+mod reduce;
 mod report;
 mod repro;
 mod show;
@@ -61,6 +62,7 @@ struct Cli {
 enum Command {
     Fuzz(fuzz::Args),
     Repro(repro::Args),
+    Reduce(reduce::Args),
     Bucket(bucket::Args),
     List(list::Args),
     Show(show::Args),
@@ -79,6 +81,7 @@ impl Command {
         match self {
             Self::Fuzz(args) => fuzz::run(args),
             Self::Repro(args) => repro::run(args),
+            Self::Reduce(args) => reduce::run(args),
             Self::Bucket(args) => bucket::run(args),
             Self::List(args) => list::run(args),
             Self::Show(args) => show::run(args),

@@ -1,0 +1,104 @@
+//! What a reduction came to, in words and as JSON.
+
+use std::fmt;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{Destination, Source};
+use crate::reduce::{Rate, Reduction, Size};
+use crate::signature::{Kind, Signature};
+use crate::store::Recorded;
+use crate::text::one_line;
+
+/// A result of at most this many lines is shown.
+const MOST_LINES: usize = 40;
+
+#[derive(Serialize)]
+pub(super) struct Summary<'a> {
+    args: &'a [String],
+    runs: u64,
+    output: Option<String>,
+    command: Option<String>,
+    failure: Option<Bug>,
+    before: Size,
+    after: Size,
+    flaky: Option<Rate>,
+    complete: bool,
+    side_findings: Vec<Bug>,
+    #[serde(skip)]
+    program: &'a str,
+    #[serde(skip)]
+    elapsed: Duration,
+}
+
+#[derive(Serialize)]
+struct Bug {
+    id: String,
+    kind: Kind,
+    title: String,
+}
+
+impl Bug {
+    fn of(signature: &Signature) -> Self {
+        Self { id: signature.id(), kind: signature.kind(), title: one_line(&signature.title(), 300) }
+    }
+}
+
+impl<'a> Summary<'a> {
+    pub(super) fn new(
+        source: &Source,
+        reduction: &'a Reduction,
+        destination: &Destination,
+        side_findings: &[Recorded],
+        further_runs: u64,
+        elapsed: Duration,
+    ) -> Self {
+        let command = |path: &Path| source.target.command_line(&reduction.case.args, path);
+        Self {
+            args: &reduction.case.args,
+            runs: reduction.runs + further_runs,
+            output: destination.path().map(|path| path.to_string_lossy().into_owned()),
+            command: destination.path().filter(|_| destination.has_command()).map(command),
+            failure: reduction.failure.as_ref().map(|failure| Bug::of(&failure.signature)),
+            before: Size::of(&source.case),
+            after: Size::of(&reduction.case),
+            flaky: reduction.flaky,
+            complete: reduction.complete,
+            side_findings: side_findings.iter().map(|recorded| Bug::of(&recorded.bucket.signature)).collect(),
+            program: &reduction.case.input,
+            elapsed,
+        }
+    }
+}
+
+impl fmt::Display for Summary<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(failure) = &self.failure {
+            writeln!(f, "{}  {}", failure.id, failure.title)?;
+        }
+        let (before, after, runs, seconds) = (self.before, self.after, self.runs, self.elapsed.as_secs_f64());
+        writeln!(f, "From {before} to {after}, in {runs} runs and {seconds:.1} s.")?;
+        if let Some(Rate { failures, runs }) = self.flaky {
+            writeln!(f, "It is flaky: the result failed in {failures} of {runs} runs.")?;
+        }
+        if !self.complete {
+            writeln!(f, "The search did not come to its end. Reduce the result to go on.")?;
+        }
+        if let Some(output) = &self.output {
+            if self.program.lines().nth(MOST_LINES).is_none() {
+                writeln!(f)?;
+                self.program.lines().try_for_each(|line| writeln!(f, "  {}", one_line(line, 400)))?;
+            }
+            writeln!(f, "\nWrote {}", one_line(output, 400))?;
+        }
+        if let Some(command) = &self.command {
+            writeln!(f, "  {command}")?;
+        }
+        if !self.side_findings.is_empty() {
+            writeln!(f, "\nCandidates crashed in other ways too. `shakedown show ID` has them:")?;
+        }
+        self.side_findings.iter().try_for_each(|bug| writeln!(f, "  {}  {}", bug.id, bug.title))
+    }
+}

@@ -1,0 +1,86 @@
+//! What the search works on: a subject, and families of edits that may make it smaller.
+
+use std::ops::Range;
+
+use crate::target::Case;
+
+/// Compared in order. The search takes only steps that lower it, so it ends.
+pub(super) type Cost = (usize, usize);
+
+/// Where an edit stands among those of its family: a round, then a position. Unlike an index, it keeps its meaning
+/// when the subject shrinks, so that the search can go on from where it last gained.
+pub(super) type Place = (usize, usize);
+
+/// Lists a family's edits. Nothing is built until the search asks for it.
+pub(super) type Family<S> = for<'a> fn(&'a S, &mut Edits<'a, S>);
+
+/// A case, seen as a pipeline, as IR or as text.
+pub(super) trait Subject: Sized + 'static {
+    /// From coarse to fine.
+    const FAMILIES: &'static [(&'static str, Family<Self>)];
+
+    fn cost(&self) -> Cost;
+
+    fn case(&self) -> Case;
+}
+
+type Build<'a, S> = Box<dyn FnOnce() -> Option<S> + 'a>;
+
+pub(super) struct Edits<'a, S>(Vec<(Place, Build<'a, S>)>);
+
+impl<'a, S> Edits<'a, S> {
+    /// `build` gives `None` if the edit turns out not to apply.
+    pub(super) fn add(&mut self, place: Place, build: impl FnOnce() -> Option<S> + 'a) {
+        self.0.push((place, Box::new(build)));
+    }
+}
+
+/// A family's index, and a place in it.
+pub(super) type Cursor = (usize, Place);
+
+pub(super) const START: Cursor = (0, (0, 0));
+
+/// Every smaller subject that one edit gives: from `cursor` to the end, and then those before it.
+pub(super) fn candidates<S: Subject>(
+    subject: &S,
+    cursor: Cursor,
+    is_stopped: impl Fn() -> bool,
+) -> impl Iterator<Item = (Cursor, S)> {
+    let families = |range: Range<usize>| {
+        range.flat_map(move |family| {
+            let mut edits = Edits(Vec::new());
+            S::FAMILIES[family].1(subject, &mut edits);
+            edits.0.sort_by_key(|edit| edit.0);
+            edits.0.into_iter().map(move |(place, build)| ((family, place), build))
+        })
+    };
+    let rest = families(cursor.0..S::FAMILIES.len()).filter(move |edit| edit.0 >= cursor);
+    let wrapped = families(0..cursor.0 + 1).filter(move |edit| edit.0 < cursor);
+    let built =
+        rest.chain(wrapped).take_while(move |_| !is_stopped()).filter_map(|(cursor, build)| Some((cursor, build()?)));
+    built.filter(|(_, candidate)| candidate.cost() < subject.cost())
+}
+
+/// Bisection of `0..count`: the whole, then halves, quarters and so on down to single items.
+pub(super) fn chunks(count: usize) -> impl Iterator<Item = (Place, Range<usize>)> {
+    let sizes = std::iter::successors(Some(count.next_power_of_two()), |size| (*size > 1).then_some(size / 2));
+    sizes.flat_map(move |size| {
+        let round = size.leading_zeros() as usize;
+        let ranges = (0..count).step_by(size).map(move |start| start..count.min(start + size));
+        // A short last chunk comes again in the round of its own size.
+        ranges.filter(move |range| range.len() > size / 2).map(move |range| ((round, range.start), range))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chunks_go_from_the_whole_to_single_items_without_repeats() {
+        let ranges = |count| chunks(count).map(|chunk| chunk.1).collect::<Vec<_>>();
+        assert_eq!(ranges(5), [0..5, 0..4, 0..2, 2..4, 0..1, 1..2, 2..3, 3..4, 4..5]);
+        assert_eq!(ranges(0), []);
+        assert!(chunks(100).is_sorted_by_key(|chunk| chunk.0));
+    }
+}

@@ -1,0 +1,166 @@
+//! Lowers ranks and sizes, together with the indices, bounds and maps that go with them.
+
+use indexmap::IndexSet;
+use shakedown_ir::{AffineExpr, AffineMap, AttrKind, Attribute, Op, Shaped, Type, Value};
+
+use super::draft::{Draft, without};
+use super::types::{retype, types};
+use super::{Program, query};
+use crate::reduce::edits::Edits;
+
+/// Lists that are longer than this hardly have one element a dimension.
+const HIGHEST_RANK: usize = 8;
+
+pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
+    let types = types(program);
+    let ranks: IndexSet<usize> = types.iter().filter_map(Type::rank).filter(|rank| *rank <= HIGHEST_RANK).collect();
+    for (rank, dimension) in ranks.into_iter().flat_map(|rank| (0..rank).map(move |dimension| (rank, dimension))) {
+        for lists in [Lists::All, Lists::Indices, Lists::None] {
+            edits.draft(program, (0, HIGHEST_RANK - rank), move |draft| {
+                retype(draft, &mut |ty| lower_rank(ty.as_shaped()?, rank, dimension))?;
+                let has_rank =
+                    |op: &Op<'_>| op.operand_types().chain(op.result_types()).any(|ty| ty.rank() == Some(rank));
+                program.ops().filter(has_rank).try_for_each(|op| shorten_lists(draft, op, rank, dimension, lists))
+            });
+        }
+    }
+    for (position, op) in program.ops().enumerate() {
+        let lengths = query::segments(op).into_iter().flat_map(|(_, sizes)| sizes);
+        let lengths = lengths.chain(query::entries(op).map(|entry| entry.argument_ids().len()));
+        let lengths: IndexSet<usize> = lengths.filter(|length| (1..=HIGHEST_RANK).contains(length)).collect();
+        for (rank, dimension) in lengths.into_iter().flat_map(|rank| [(rank, 0), (rank, rank - 1)]) {
+            edits.draft(program, (1, position), move |draft| shorten_lists(draft, op, rank, dimension, Lists::All));
+        }
+        edits.draft(program, (1, position), move |draft| one_element(draft, op));
+    }
+    let sizes: IndexSet<_> = types.iter().filter_map(Type::shape).flatten().copied().collect();
+    edits.draft(program, (2, 0), |draft| resize(draft, |_| Some(1), false));
+    for (position, size) in sizes.into_iter().enumerate() {
+        for (smaller, in_attributes) in [(1, true), (1, false), (2, true), (2, false)] {
+            let change = move |other| if other == size { Some(smaller) } else { other };
+            edits.draft(program, (3, position), move |draft| resize(draft, change, in_attributes));
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lists {
+    /// Every group of operands, list attribute, map and block that has one element a dimension.
+    All,
+    Indices,
+    None,
+}
+
+fn lower_rank(shaped: &Shaped, rank: usize, dimension: usize) -> Option<Type> {
+    let is_dropped = |index| index == dimension;
+    let shape = without(shaped.shape.as_ref().filter(|shape| shape.len() == rank)?, is_dropped);
+    let scalable = shaped.scalable.iter().filter(|&&at| at != dimension).map(|&at| at - usize::from(at > dimension));
+    let layout = shaped.layout.as_ref().and_then(|layout| shorter(layout, rank, dimension));
+    Shaped { shape: Some(shape), scalable: scalable.collect(), layout, ..shaped.clone() }.into_type().ok()
+}
+
+/// The attribute without its element for `dimension`, if it has one for each.
+fn shorter(attribute: &Attribute, rank: usize, dimension: usize) -> Option<Attribute> {
+    let is_dropped = |index| index == dimension;
+    let kind = match attribute.kind() {
+        AttrKind::Array(items) if items.iter().any(|item| item.as_affine_map().is_some()) => {
+            AttrKind::Array(items.iter().map(|map| shorter(map, rank, dimension).unwrap_or(map.clone())).collect())
+        }
+        AttrKind::Array(items) if items.len() == rank => AttrKind::Array(without(items, is_dropped)),
+        AttrKind::IntArray(ty, items) if items.len() == rank => {
+            AttrKind::IntArray(ty.clone(), without(items, is_dropped))
+        }
+        AttrKind::Strided(strided) if strided.strides.len() == rank => AttrKind::Strided(shakedown_ir::Strided {
+            strides: without(&strided.strides, is_dropped),
+            ..strided.clone()
+        }),
+        AttrKind::AffineMap(map) => {
+            let results = without(&map.results, |index| map.results.len() == rank && index == dimension);
+            let map = AffineMap { results, ..map.clone() };
+            AttrKind::AffineMap(if map.dims == rank { without_input(&map, dimension)? } else { map })
+        }
+        _ => return None,
+    };
+    Attribute::new(kind).ok()
+}
+
+/// The map with one dimension or symbol fixed at zero.
+pub(super) fn without_input(map: &AffineMap, input: usize) -> Option<AffineMap> {
+    let renumber = |count: usize, dropped: Option<usize>, make: fn(usize) -> AffineExpr| -> Vec<AffineExpr> {
+        let new = |old| match dropped {
+            Some(dropped) if old == dropped => AffineExpr::constant(0),
+            _ => make(old - usize::from(dropped.is_some_and(|dropped| old > dropped))),
+        };
+        (0..count).map(new).collect()
+    };
+    let symbol = input.checked_sub(map.dims);
+    let dims = renumber(map.dims, Some(input).filter(|_| symbol.is_none()), AffineExpr::dim);
+    let symbols = renumber(map.symbols, symbol, AffineExpr::symbol);
+    Some(AffineMap {
+        dims: map.dims - usize::from(symbol.is_none()),
+        symbols: map.symbols.checked_sub(usize::from(symbol.is_some()))?,
+        results: map.results.iter().map(|result| result.substitute(&dims, &symbols).ok()).collect::<Option<_>>()?,
+    })
+}
+
+fn shorten_lists<'a>(draft: &mut Draft<'a>, op: Op<'a>, rank: usize, dimension: usize, lists: Lists) -> Option<()> {
+    if lists == Lists::None {
+        return Some(());
+    }
+    let is_index = |index: usize| op.operand(index).is_ok_and(|operand| operand.ty().is_index());
+    let dropped: Vec<usize> = match query::segments(op) {
+        Some((_, sizes)) => {
+            let starts = sizes.iter().scan(0, |end, size| Some((std::mem::replace(end, *end + size), *size)));
+            let groups = starts.filter(|&(start, size)| size == rank && (rank > 1 || is_index(start)));
+            groups.map(|(start, _)| start + dimension).collect()
+        }
+        None => {
+            let first = op.operand_count().checked_sub(rank).filter(|&first| (first..first + rank).all(is_index));
+            Vec::from_iter(first.map(|first| first + dimension))
+        }
+    };
+    draft.drop_operands(op.id(), |index| dropped.contains(&index))?;
+    if lists == Lists::All {
+        for (name, value) in query::attributes(op).filter(|(name, _)| !query::is_segment_sizes(name)) {
+            if let Some(shorter) = shorter(value, rank, dimension) {
+                draft.module.set_attr(op.id(), name, shorter).ok()?;
+            }
+        }
+        for entry in query::entries(op).filter(|entry| entry.argument_ids().len() >= rank && !query::is_function(op)) {
+            let argument = entry.argument(dimension).ok().filter(|argument| {
+                argument.ty().is_index() || rank > 1 && entry.argument_ids().len() == rank && !dropped.is_empty()
+            });
+            draft.erase_values(argument.as_slice(), op)?;
+        }
+    }
+    Some(())
+}
+
+/// Cuts an op that takes one operand for each element of its result down to one.
+fn one_element<'a>(draft: &mut Draft<'a>, op: Op<'a>) -> Option<()> {
+    let ty = op.result_types().next()?;
+    let shaped = ty.as_shaped().filter(|shaped| shaped.element_count() == Some(op.operand_count()))?;
+    let single = Shaped { shape: Some(vec![Some(1)]), ..shaped.clone() }.into_type().ok()?;
+    retype(draft, &mut |other| (other == ty).then(|| single.clone()))?;
+    draft.drop_operands(op.id(), |index| index > 0)?;
+    draft.sweep(op.operands().collect::<Vec<Value<'a>>>())
+}
+
+fn resize(draft: &mut Draft<'_>, change: impl Fn(Option<i64>) -> Option<i64>, in_attributes: bool) -> Option<()> {
+    retype(draft, &mut |ty| {
+        let shape = ty.shape()?.iter().map(|&size| change(size)).collect();
+        Shaped { shape: Some(shape), ..ty.as_shaped()?.clone() }.into_type().ok()
+    })?;
+    for op in draft.program.ops().filter(|_| in_attributes) {
+        for (name, value) in query::attributes(op).filter(|(name, _)| !query::is_segment_sizes(name)) {
+            if let AttrKind::IntArray(ty, sizes) = value.kind() {
+                let sizes = sizes.iter().map(|&size| change(Some(size)).unwrap_or(size)).collect();
+                draft
+                    .module
+                    .set_attr(op.id(), name, Attribute::new(AttrKind::IntArray(ty.clone(), sizes)).ok()?)
+                    .ok()?;
+            }
+        }
+    }
+    Some(())
+}

@@ -1,0 +1,251 @@
+//! A copy of a program under edit, with the steps that several families share.
+//!
+//! Handles are the same in the copy, so families describe an edit by views of the original.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_ir::{AttrKind, Attribute, Module, NewOp, Op, OpId, Position, Type, Use, Value, ValueId};
+
+use super::Program;
+use super::query::{self, FUNCTION_TYPE};
+
+/// What takes the place of a value whose definition goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum StandIn {
+    /// A new argument of the function, or else an op that says nothing about the value.
+    Unknown,
+    /// An operand or an earlier value of its type, if there is one.
+    Existing,
+}
+
+pub(super) struct Draft<'a> {
+    pub(super) program: &'a Program,
+    pub(super) module: Module,
+    /// The functions whose type has to be made to fit their body again.
+    changed_functions: IndexSet<OpId>,
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn new(program: &'a Program) -> Self {
+        Self { program, module: program.module.clone(), changed_functions: IndexSet::new() }
+    }
+
+    pub(super) fn finish(mut self) -> Option<Module> {
+        for id in std::mem::take(&mut self.changed_functions) {
+            let Ok(function) = self.module.op(id) else { continue };
+            let Ok(body) = function.body(0) else { continue };
+            let inputs = body.argument_types().cloned().collect();
+            let returned = query::exits(function).find(|exit| query::is_return(*exit));
+            let results = returned.map(|exit| exit.operand_types().cloned().collect());
+            let declared = || function.attr(FUNCTION_TYPE)?.as_type()?.as_function().map(|ty| ty.results.clone());
+            self.set_function_type(id, inputs, results.or_else(declared).unwrap_or_default())?;
+        }
+        Some(self.module)
+    }
+
+    /// Notes that the arguments or the returned values of `op` changed, if it is a function.
+    pub(super) fn changed(&mut self, op: Op<'_>) {
+        if query::is_function(op) {
+            self.changed_functions.insert(op.id());
+        }
+    }
+
+    pub(super) fn set_function_type(&mut self, function: OpId, inputs: Vec<Type>, results: Vec<Type>) -> Option<()> {
+        for (name, count) in [("arg_attrs", inputs.len()), ("res_attrs", results.len())] {
+            if let Some(mut list) =
+                self.module.op(function).ok()?.attr(name).and_then(Attribute::as_array).map(<[_]>::to_vec)
+            {
+                list.resize(count, Attribute::new(AttrKind::Dictionary(Default::default())).ok()?);
+                self.module.set_attr(function, name, Attribute::array(list).ok()?).ok()?;
+            }
+        }
+        let ty = match self.module.op(function).ok()?.attr(FUNCTION_TYPE)?.as_type()?.as_opaque() {
+            None => Type::function(inputs, results).ok()?,
+            // The LLVM dialect's way: `!llvm.func<i32 (f32, f32)>`.
+            Some(opaque) => {
+                let result = results.first().map_or("void".to_owned(), Type::to_string);
+                let inputs: Vec<String> = inputs.iter().map(Type::to_string).collect();
+                format!("{}<{result} ({})>", opaque.name(), inputs.join(", ")).parse().ok()?
+            }
+        };
+        self.module.set_attr(function, FUNCTION_TYPE, Attribute::of_type(ty).ok()?).ok()
+    }
+
+    /// A value of type `ty` that nothing is known about, and that is visible at `op`.
+    pub(super) fn unknown_value(&mut self, ty: &Type, op: Op<'a>) -> Option<ValueId> {
+        match query::function_around(op).filter(|function| !self.program.is_referenced(*function)) {
+            Some(function) => {
+                self.changed(function);
+                self.module.add_argument(function.body(0).ok()?.id(), ty.clone()).ok()
+            }
+            None => {
+                let cast = NewOp::new("builtin.unrealized_conversion_cast").result(ty.clone());
+                self.module.insert_value(Position::Before(op.id()), cast).ok()
+            }
+        }
+    }
+
+    /// Drops the operands at the indices for which `is_dropped` holds, and keeps the sizes of their groups right.
+    pub(super) fn drop_operands(&mut self, op: OpId, is_dropped: impl Fn(usize) -> bool) -> Option<()> {
+        let view = self.module.op(op).ok()?;
+        let kept = view.operand_ids().into_iter().enumerate().filter(|(index, _)| !is_dropped(*index));
+        let kept: Vec<ValueId> = kept.map(|(_, value)| value).collect();
+        if let Some((name, sizes)) = query::segments(view) {
+            let mut indices = 0..;
+            let sizes =
+                sizes.iter().map(|&size| indices.by_ref().take(size).filter(|&i| !is_dropped(i)).count() as i32);
+            let (name, sizes) = (name.to_owned(), Attribute::i32_array(sizes));
+            self.module.set_attr(op, &name, sizes).ok()?;
+        }
+        self.module.set_operands(op, &kept).ok()
+    }
+
+    /// Drops the elements at some indices from an attribute that is a list, if the op has it.
+    pub(super) fn drop_elements(&mut self, op: Op<'_>, name: &str, is_dropped: impl Fn(usize) -> bool) -> Option<()> {
+        let shorter = match op.attr(name).map(Attribute::kind) {
+            Some(AttrKind::Array(items)) => AttrKind::Array(without(items, is_dropped)),
+            Some(AttrKind::IntArray(ty, items)) => AttrKind::IntArray(ty.clone(), without(items, is_dropped)),
+            _ => return Some(()),
+        };
+        self.module.set_attr(op.id(), name, Attribute::new(shorter).ok()?).ok()
+    }
+
+    /// Erases results or block arguments. Those that are still used get unknown values, made at `at`.
+    pub(super) fn erase_values(&mut self, values: &[Value<'a>], at: Op<'a>) -> Option<()> {
+        for value in values {
+            if !self.module.value(value.id()).ok()?.is_unused() {
+                let stand_in = self.unknown_value(value.ty(), at)?;
+                self.module.replace_uses(value.id(), stand_in).ok()?;
+            }
+        }
+        self.module.erase_values(&values.iter().map(|value| value.id()).collect::<Vec<_>>()).ok()
+    }
+
+    /// Erases ops, given in the program's order, with all that is in them.
+    pub(super) fn remove(&mut self, ops: &[Op<'a>], stand_in: StandIn) -> Option<()> {
+        let mut doomed = FxHashSet::default();
+        let mut outermost = Vec::new();
+        for &op in ops {
+            if !doomed.contains(&op.id()) {
+                doomed.extend(op.walk().map(Op::id));
+                outermost.push(op);
+            }
+        }
+        self.stop_returning(&outermost, &doomed)?;
+        let mut replaced: FxHashMap<ValueId, ValueId> = FxHashMap::default();
+        for (op, result) in outermost.iter().flat_map(|&op| op.results().map(move |result| (op, result))) {
+            let survivor = |value: Value<'_>| match value.defining_op() {
+                Some(definition) if doomed.contains(&definition.id()) => replaced.get(&value.id()).copied(),
+                _ => Some(value.id()),
+            };
+            let mut alike = op.operands().chain(query::values_before(op)).filter(|other| other.ty() == result.ty());
+            let existing = if stand_in == StandIn::Existing { alike.find_map(survivor) } else { None };
+            replaced.extend(existing.map(|existing| (result.id(), existing)));
+            let uses: Vec<Use> =
+                self.module.value(result.id()).ok()?.uses().filter(|u| !doomed.contains(&u.op)).collect();
+            if !uses.is_empty() {
+                let value = existing.or_else(|| self.unknown_value(result.ty(), op))?;
+                uses.into_iter().try_for_each(|place| self.module.set_operand(place, value)).ok()?;
+            }
+        }
+        self.module.erase_ops(&outermost.iter().map(|op| op.id()).collect::<Vec<_>>()).ok()
+    }
+
+    /// The return, if its operands can change with no need to change anything but the function's type.
+    pub(super) fn free_return(&self, function: Op<'a>) -> Option<Op<'a>> {
+        let mut returns = query::exits(function).filter(|exit| query::is_return(*exit));
+        returns.next().filter(|_| returns.next().is_none() && !self.program.is_referenced(function))
+    }
+
+    fn stop_returning(&mut self, ops: &[Op<'a>], doomed: &FxHashSet<OpId>) -> Option<()> {
+        let users = ops.iter().flat_map(|op| op.results()).flat_map(Value::users);
+        let returns: IndexSet<OpId> = users.filter(|user| query::is_return(*user)).map(Op::id).collect();
+        for id in returns {
+            let function = self.program.module.op(id).ok()?.parent()?;
+            if self.free_return(function).is_some() {
+                let is_doomed = |value: Value<'_>| value.defining_op().is_some_and(|op| doomed.contains(&op.id()));
+                let dropped: Vec<bool> = self.module.op(id).ok()?.operands().map(is_doomed).collect();
+                self.drop_operands(id, |index| dropped[index])?;
+                self.changed(function);
+            }
+        }
+        Some(())
+    }
+
+    /// Returns those of `values` that have lost their last use, since most passes erase dead code before all else.
+    pub(super) fn keep_alive(&mut self, values: impl IntoIterator<Item = Value<'a>>) -> Option<()> {
+        let mut returned: indexmap::IndexMap<OpId, Vec<ValueId>> = indexmap::IndexMap::new();
+        let mut seen = FxHashSet::default();
+        for value in values {
+            let is_dead = self.module.value(value.id()).is_ok_and(Value::is_unused) && seen.insert(value.id());
+            let Some(function) = value.defining_op().and_then(Op::parent).filter(|_| is_dead) else { continue };
+            returned.entry(function.id()).or_default().push(value.id());
+        }
+        for (function, values) in returned {
+            let function = self.program.module.op(function).ok()?;
+            if let Some(exit) = self.free_return(function) {
+                let operands = [self.module.op(exit.id()).ok()?.operand_ids(), values].concat();
+                self.module.set_operands(exit.id(), &operands).ok()?;
+                self.changed(function);
+            }
+        }
+        Some(())
+    }
+
+    /// Erases the ops and function arguments behind `values` that have no use left, and so on backwards.
+    pub(super) fn sweep(&mut self, values: impl IntoIterator<Item = Value<'a>>) -> Option<()> {
+        let mut pending: Vec<Value<'a>> = values.into_iter().collect();
+        let mut arguments: indexmap::IndexMap<OpId, FxHashSet<usize>> = indexmap::IndexMap::new();
+        while let Some(value) = pending.pop() {
+            if !self.module.value(value.id()).is_ok_and(Value::is_unused) {
+                continue;
+            }
+            if let Some(op) = value.defining_op() {
+                if self.module.erase_op(op.id()).is_ok() {
+                    pending.extend(query::inputs(op));
+                }
+            } else if let Some(function) =
+                value.argument_of().filter(|block| block.is_entry()).and_then(|block| block.parent())
+                && query::is_function(function)
+            {
+                arguments.entry(function.id()).or_default().insert(value.index());
+            }
+        }
+        for (function, indices) in arguments {
+            self.drop_arguments(self.program.module.op(function).ok()?, |index| indices.contains(&index))?;
+        }
+        Some(())
+    }
+
+    /// Drops unused arguments of a function with a body, and the operands that its callers give for them.
+    pub(super) fn drop_arguments(&mut self, function: Op<'a>, is_dropped: impl Fn(usize) -> bool) -> Option<()> {
+        let arguments = function.body(0).ok()?.argument_ids();
+        let dropped = arguments.iter().enumerate().filter(|(index, _)| is_dropped(*index));
+        self.module.erase_values(&dropped.map(|(_, value)| *value).collect::<Vec<_>>()).ok()?;
+        self.changed(function);
+        self.drop_from_calls(function, arguments.len(), is_dropped)
+    }
+
+    /// Drops some of the `count` arguments from all that describes or calls a function.
+    pub(super) fn drop_from_calls(
+        &mut self,
+        function: Op<'a>,
+        count: usize,
+        is_dropped: impl Fn(usize) -> bool,
+    ) -> Option<()> {
+        if self.program.is_referenced(function) {
+            for caller in query::callers(function) {
+                // A kernel's launch has its arguments last.
+                let first =
+                    self.module.op(caller.id()).ok().and_then(|caller| caller.operand_count().checked_sub(count));
+                let Some(first) = first else { continue };
+                self.drop_operands(caller.id(), |index| index >= first && is_dropped(index - first))?;
+            }
+        }
+        self.drop_elements(function, "arg_attrs", is_dropped)
+    }
+}
+
+pub(super) fn without<T: Clone>(items: &[T], is_dropped: impl Fn(usize) -> bool) -> Vec<T> {
+    items.iter().enumerate().filter(|(index, _)| !is_dropped(*index)).map(|(_, item)| item.clone()).collect()
+}

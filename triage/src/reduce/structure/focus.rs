@@ -1,0 +1,132 @@
+//! Long shots that keep a small part and throw the rest away. Most miss, but a hit saves dozens of steps.
+
+use std::collections::hash_map::Entry;
+use std::ops::Range;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_ir::{Attribute, Block, Mapping, Module, NewOp, Op, OpId, Position, Type, Value, ValueId};
+
+use super::draft::{Draft, StandIn};
+use super::{Program, query};
+use crate::reduce::edits::Edits;
+
+/// How many levels of producers are taken along, at most.
+const DEPTH: usize = 2;
+const MOST_HINTED_OPS: usize = 64;
+/// A slice of more ops than this is no long shot any more.
+const LARGEST_SLICE: usize = 64;
+
+/// The rank of each op in the program's order.
+type Order = Rc<FxHashMap<OpId, usize>>;
+
+/// Tries the ops that the failure's log names.
+pub(super) fn hinted_ops<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
+    let is_named =
+        |op: Op<'_>, hint: &str| op.name().split_once('.').is_some_and(|(_, name)| query::plain_name(name) == hint);
+    let hinted = program.context.hints.iter().flat_map(|hint| program.ops().filter(move |op| is_named(*op, hint)));
+    slices(program, hinted.take(program.context.pack_limit.clamp(2, MOST_HINTED_OPS)), edits);
+}
+
+/// Tries every op, once that takes few runs.
+pub(super) fn each_op<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
+    if program.module.op_count() <= program.context.pack_limit.max(8) {
+        slices(program, program.ops(), edits);
+    }
+}
+
+fn slices<'a>(program: &'a Program, ops: impl Iterator<Item = Op<'a>>, edits: &mut Edits<'a, Program>) {
+    let order: Order = Rc::new(program.ops().map(Op::id).zip(0..).collect());
+    for op in ops.filter(|op| is_movable(*op)) {
+        let alone = vec![op];
+        let constants = producers(&alone).filter(|producer| query::is_constant(*producer)).chain([op]).collect();
+        let users =
+            op.results().flat_map(Value::users).filter(|user| is_movable(*user)).take(DEPTH).chain([op]).collect();
+        let deeper = std::iter::successors(Some(alone), |ops| Some(producers(ops).chain(ops.clone()).collect()));
+        for mut slice in deeper.take(DEPTH + 1).chain([constants, users]).collect::<Vec<Vec<_>>>() {
+            slice.sort_by_key(|op| order.get(&op.id()));
+            slice.dedup();
+            let size = slice.iter().flat_map(|op| op.walk()).take(LARGEST_SLICE + 1).count();
+            for returns in [false, true].into_iter().filter(|_| size <= LARGEST_SLICE) {
+                let slice = slice.clone();
+                edits.add((size, order[&op.id()]), move || program.with(extract(&slice, returns)?));
+            }
+        }
+    }
+}
+
+fn is_movable(op: Op<'_>) -> bool {
+    !query::is_terminator(op) && op.symbol_name().is_none() && !query::is_module(op)
+}
+
+fn producers<'a>(ops: &[Op<'a>]) -> impl Iterator<Item = Op<'a>> {
+    ops.iter().flat_map(|op| query::inputs(*op)).take(LARGEST_SLICE).filter_map(Value::defining_op)
+}
+
+/// A new program of one function that holds `ops`, and takes all else that they use as arguments.
+fn extract(ops: &[Op<'_>], returns: bool) -> Option<Module> {
+    let mut module = Module::new();
+    let function = NewOp::new("func.func").regions(1).attr(query::SYMBOL_NAME, Attribute::string("f"));
+    let function = module.insert(Position::End(module.body().ok()?), function).ok()?;
+    let body = module.add_body(function, 0, []).ok()?;
+    let mut mapping = Mapping::default();
+    let mut results: Vec<ValueId> = Vec::new();
+    for &op in ops {
+        for input in query::inputs(op) {
+            if let Entry::Vacant(unmapped) = mapping.values.entry(input.id()) {
+                unmapped.insert(module.add_argument(body, input.ty().clone()).ok()?);
+            }
+        }
+        let copy = module.import_op(op, Position::End(body), &mut mapping).ok()?;
+        results.extend(module.op(copy).ok()?.result_ids());
+    }
+    results.retain(|result| returns && module.value(*result).is_ok_and(Value::is_unused));
+    let exit = module.insert(Position::End(body), NewOp::new("func.return").group(results)).ok()?;
+    let inputs = module.block(body).ok()?.argument_types().cloned().collect();
+    let ty = Type::function(inputs, module.op(exit).ok()?.operand_types().cloned().collect()).ok()?;
+    module.set_attr(function, query::FUNCTION_TYPE, Attribute::of_type(ty).ok()?).ok()?;
+    Some(module)
+}
+
+/// Keeps one stretch of a block that holds most of the program: one function of many, or an eighth of a long body.
+pub(super) fn windows<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
+    let mut sizes: FxHashMap<_, usize> = FxHashMap::default();
+    for op in program.ops() {
+        std::iter::once(op)
+            .chain(op.ancestors())
+            .filter_map(Op::block)
+            .for_each(|block| *sizes.entry(block.id()).or_default() += 1);
+    }
+    let blocks = program.module.walk().flat_map(Op::regions).flat_map(|region| region.blocks());
+    let large = blocks.filter(|block| sizes.get(&block.id()).is_some_and(|size| 2 * size >= program.module.op_count()));
+    for (round, block) in large.enumerate() {
+        let ops: Vec<Op<'a>> = block.ops().filter(|op| !query::is_terminator(*op)).collect();
+        let holds_symbols = block.parent().is_some_and(query::is_module);
+        let parts = if holds_symbols { program.context.pack_limit.clamp(4, 32) } else { 8 };
+        let length = ops.len().div_ceil(parts);
+        if ops.len() < if holds_symbols { 2 } else { 2 * parts } {
+            continue;
+        }
+        for start in (0..ops.len()).step_by(length) {
+            edits.draft(program, (round, start), move |draft| keep_only(draft, block, start..start + length));
+        }
+    }
+}
+
+/// The constants and the symbols that the window needs stay too.
+fn keep_only<'a>(draft: &mut Draft<'a>, block: Block<'a>, window: Range<usize>) -> Option<()> {
+    let symbols: FxHashMap<&str, Op<'a>> = block.ops().filter_map(|op| Some((op.symbol_name()?, op))).collect();
+    let mut pending: Vec<Op<'a>> = block.ops().skip(window.start).take(window.len()).collect();
+    let mut kept = FxHashSet::default();
+    while let Some(op) = pending.pop() {
+        if kept.insert(op.id()) {
+            pending.extend(op.walk().flat_map(query::references).filter_map(|name| symbols.get(&*name)));
+            pending.extend(query::inputs(op).filter_map(Value::defining_op).filter(|op| query::is_constant(*op)));
+        }
+    }
+    let others: Vec<Op<'a>> = block.ops().filter(|op| !kept.contains(&op.id()) && !query::is_terminator(*op)).collect();
+    draft.remove(&others, StandIn::Unknown)?;
+    draft.keep_alive(others.iter().flat_map(|op| query::inputs(*op)))?;
+    let function = block.parent().filter(|parent| query::is_function(*parent) && block.is_entry());
+    draft.sweep(function.into_iter().flat_map(|_| block.arguments()))
+}

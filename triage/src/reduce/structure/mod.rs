@@ -1,0 +1,171 @@
+//! Edits of the program as IR, one file a family.
+//!
+//! Most ops are of dialects that nobody declared to us, so an edit guesses from conventions (a `function_type` makes
+//! a function, the last operands feed the last block arguments). A wrong guess only costs a rejected candidate.
+
+mod attributes;
+mod blocks;
+mod dimensions;
+mod draft;
+mod focus;
+mod names;
+mod query;
+mod regions;
+mod removal;
+mod signatures;
+mod types;
+mod values;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_ir::{Module, Name, Op, PrintOptions, Type};
+
+use super::edits::{Cost, Edits, Family, Place, Subject};
+use super::tokens;
+use crate::target::Case;
+use draft::Draft;
+
+/// An op's C++ class in a stack frame, or its name in a diagnostic.
+static OP_IN_LOG: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(\w+)::(\w+)Op\b|'(\w+)\.([\w.]+)' op\b").expect("a valid pattern"));
+const MOST_HINTS: usize = 3;
+
+/// What holds for all candidates.
+#[derive(Clone)]
+pub(super) struct Context {
+    args: Vec<String>,
+    /// The ops that the failure's log names, innermost first, as [`query::plain_name`] writes them.
+    hints: Vec<String>,
+    /// How many candidates one run can try.
+    pack_limit: usize,
+    /// Print the ops that we know in custom syntax.
+    pub(super) custom: bool,
+    /// MLIR 16 and older cannot read `<{...}>`.
+    pub(super) has_properties: bool,
+}
+
+impl Context {
+    pub(super) fn new(args: &[String], log: &str, pack_limit: usize) -> Self {
+        let names = OP_IN_LOG.captures_iter(log).filter_map(|found| found.get(2).or(found.get(4)));
+        let names: indexmap::IndexSet<String> = names.map(|name| query::plain_name(name.as_str())).collect();
+        Self {
+            args: args.to_vec(),
+            hints: names.into_iter().take(MOST_HINTS).collect(),
+            pack_limit,
+            custom: false,
+            has_properties: true,
+        }
+    }
+}
+
+pub(super) struct Program {
+    module: Module,
+    text: String,
+    cost: Cost,
+    context: Rc<Context>,
+    /// If our verifier accepts this program, it is trusted to refuse candidates.
+    verifies: bool,
+    referenced: OnceCell<FxHashSet<Name>>,
+}
+
+impl Program {
+    pub(super) fn parse(text: &str, context: &Context) -> Option<Self> {
+        let module =
+            Module::parse(text).inspect_err(|error| tracing::debug!("cannot read the program: {error}")).ok()?;
+        let verifies = module.verify().is_ok();
+        Some(Self::new(module, Rc::new(context.clone()), verifies))
+    }
+
+    fn new(module: Module, context: Rc<Context>, verifies: bool) -> Self {
+        let mut options = PrintOptions::GENERIC;
+        (options.generic, options.verified) = (!context.custom, verifies);
+        (options.locations, options.inline_aliases, options.before_properties) = (true, true, !context.has_properties);
+        let text = module.print(options);
+        // Between programs of one size, short names and small numbers are simpler.
+        let spelling = text.bytes().map(|byte| 10 + (byte as char).to_digit(10).unwrap_or_default() as usize).sum();
+        Self { cost: (size(&module), spelling), module, text, context, verifies, referenced: OnceCell::new() }
+    }
+
+    fn with(&self, module: Module) -> Option<Self> {
+        let verifies = module.verify().is_ok();
+        (verifies || !self.verifies).then(|| Self::new(module, Rc::clone(&self.context), verifies))
+    }
+
+    /// Every op but the root, outer ones first.
+    fn ops(&self) -> impl Iterator<Item = Op<'_>> {
+        self.module.walk().skip(1)
+    }
+
+    /// Whether anything refers to the symbol that `op` defines.
+    fn is_referenced(&self, op: Op<'_>) -> bool {
+        let referenced = self.referenced.get_or_init(|| self.ops().flat_map(query::references).collect());
+        op.symbol_name().is_some_and(|name| referenced.contains(name))
+    }
+}
+
+impl<'a> Edits<'a, Program> {
+    /// An edit of a copy of the program. It does not apply if `change` fails.
+    fn draft(&mut self, program: &'a Program, place: Place, change: impl FnOnce(&mut Draft<'a>) -> Option<()> + 'a) {
+        self.add(place, move || {
+            let mut draft = Draft::new(program);
+            change(&mut draft)?;
+            program.with(draft.finish()?)
+        });
+    }
+}
+
+impl Subject for Program {
+    const FAMILIES: &'static [(&'static str, Family<Self>)] = &[
+        ("the op in the stack", focus::hinted_ops),
+        ("one part", focus::windows),
+        ("one op", focus::each_op),
+        ("ops", removal::ops),
+        ("blocks", blocks::edits),
+        ("regions", regions::edits),
+        ("arguments and results", signatures::edits),
+        ("values", values::edits),
+        ("dimensions", dimensions::edits),
+        ("attributes", attributes::removal),
+        ("types", types::edits),
+        ("function wrappers", regions::functions),
+        ("constants", attributes::simplification),
+        ("names", names::edits),
+    ];
+
+    fn cost(&self) -> Cost {
+        self.cost
+    }
+
+    fn case(&self) -> Case {
+        Case { input: self.text.clone(), args: self.context.args.clone() }
+    }
+}
+
+/// About the tokens of the program in custom syntax, which does not repeat types as generic form does.
+fn size(module: &Module) -> usize {
+    const OP: usize = 3;
+    const VALUE: usize = 3;
+    let mut known: FxHashMap<Type, usize> = FxHashMap::default();
+    let mut of_type = |ty: &Type| *known.entry(ty.clone()).or_insert_with(|| tokens::count(&ty.to_string()));
+    let mut size = module.trailers().map(tokens::count).sum();
+    for op in module.walk() {
+        let blocks = || op.regions().flat_map(|region| region.blocks());
+        size += OP + VALUE * (op.operand_count() + op.successor_ids().len()) + 2 * blocks().count();
+        for value in op.results().chain(blocks().flat_map(|block| block.arguments())) {
+            size += VALUE + of_type(value.ty()) + usize::from(value.location().is_some());
+        }
+        size += op.location().map_or(0, |location| tokens::count(&location.to_string()));
+        for (name, value) in query::attributes(op) {
+            size += match value.as_type().and_then(Type::as_function) {
+                Some(function) if op.body(0).is_ok() => function.results.iter().map(&mut of_type).sum(),
+                _ if query::is_segment_sizes(name) => 0,
+                _ => 1 + tokens::count(&value.to_string()),
+            };
+        }
+    }
+    size
+}
