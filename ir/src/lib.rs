@@ -17,6 +17,7 @@ mod dominance;
 mod effects;
 mod error;
 mod interfaces;
+pub mod interpret;
 mod limits;
 mod storage;
 mod symbols;

@@ -13,6 +13,7 @@ pub use type_rule::{Containers, Elements, TypeRule, TypeSet};
 
 use self::format::Element;
 use crate::effects::{EffectKind, Effects};
+use crate::interpret::EvalFn;
 use crate::text::{OpParser, OpPrinter};
 use crate::{Attribute, Op, Result, SymbolTables};
 
@@ -127,6 +128,7 @@ pub struct OpDef {
     pub(crate) speculatable: Option<fn(Op<'_>) -> bool>,
     pub(crate) verifiers: Vec<VerifyFn>,
     pub(crate) verify_symbols: Option<VerifySymbolsFn>,
+    pub(crate) evaluate: Option<EvalFn>,
     format: Option<&'static str>,
     compiled: OnceLock<Result<Vec<Element>>>,
     directives: Vec<(&'static str, ParseFn, PrintFn)>,
@@ -149,6 +151,7 @@ impl OpDef {
             speculatable: None,
             verifiers: Vec::new(),
             verify_symbols: None,
+            evaluate: None,
             format: None,
             compiled: OnceLock::new(),
             directives: Vec::new(),
@@ -294,6 +297,12 @@ impl OpDef {
     /// A check of the symbols that the op refers to. It runs once the whole module is otherwise valid.
     pub(crate) fn verify_symbols(mut self, check: VerifySymbolsFn) -> Self {
         self.verify_symbols = Some(check);
+        self
+    }
+
+    /// How the interpreter computes one element of a result from one element of each operand.
+    pub(crate) fn evaluate(mut self, evaluate: EvalFn) -> Self {
+        self.evaluate = Some(evaluate);
         self
     }
 

@@ -26,7 +26,10 @@ pub(super) fn ops() -> Vec<OpDef> {
             .operand("callee", Elements::OTHER.scalar())
             .operands("callee_operands", TypeSet::ANY)
             .format("$callee `(` $callee_operands `)` attr-dict `:` custom<type>")
-            .directive("type", parse_callee_type, |p| p.op().operand(0).map(|callee| drop(p.ty(callee.ty()))))
+            .directive("type", parse_callee_type, |p| {
+                p.ty(p.op().operand(0)?.ty());
+                Ok(())
+            })
             .verify(verify_call_indirect),
         OpDef::new("func.constant")
             .attr("value", AttrRule::FlatSymbol)

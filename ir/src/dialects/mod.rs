@@ -1,8 +1,15 @@
 //! The declared ops, one module a dialect.
 
+mod arith;
 mod builtin;
+mod cf;
 mod func;
+mod index;
+mod integer_semantics;
+mod math;
+mod scf;
 mod signature;
+mod ub;
 
 use std::sync::LazyLock;
 
@@ -23,6 +30,12 @@ const DIALECTS: &[fn() -> Vec<OpDef>] = &[
     // Programs and scalars.
     builtin::ops,
     func::ops,
+    arith::ops,
+    index::ops,
+    math::ops,
+    cf::ops,
+    scf::ops,
+    ub::ops,
     // Tensors, buffers and affine loops.
     // Structured ops and accelerators.
 ];

@@ -203,6 +203,15 @@ impl Module {
         Ok(region)
     }
 
+    /// Makes the last region the first.
+    pub(crate) fn rotate_regions(&mut self, op: OpId) -> Result<()> {
+        let regions = &mut self.op_mut(op)?.regions;
+        if !regions.is_empty() {
+            regions.rotate_right(1);
+        }
+        Ok(())
+    }
+
     /// Moves an op with everything in it. Refuses to move it into itself.
     pub fn move_op(&mut self, op: OpId, position: Position) -> Result<()> {
         let (block, next) = self.resolve(position)?;

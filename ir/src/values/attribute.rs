@@ -118,6 +118,11 @@ impl Attribute {
         Self(Node::leaf(AttrKind::Unit))
     }
 
+    /// `#ub.poison`
+    pub fn poison() -> Self {
+        Self(Node::leaf(AttrKind::Opaque(Opaque { name: "#ub.poison".into(), body: None }, None)))
+    }
+
     pub fn bool(value: bool) -> Self {
         Integer::with_width(u8::from(value).into(), 1, Type::i1()).into()
     }

@@ -170,8 +170,12 @@ impl<'s> Parser<'s> {
     /// A decimal or hexadecimal integer with an optional minus.
     pub(crate) fn integer(&mut self) -> Result<i64> {
         let start = self.offset();
-        let value = self.number()?.to_integer()?;
+        let value = self.big_integer()?;
         i64::try_from(value).map_err(|_| Error::new("integer value too large").at(start))
+    }
+
+    pub(crate) fn big_integer(&mut self) -> Result<num_bigint::BigInt> {
+        self.number()?.to_integer()
     }
 
     /// One item or more, with commas between.
