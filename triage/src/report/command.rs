@@ -70,7 +70,8 @@ pub(super) fn find(document: &Document, notes: &mut Notes) -> Vec<Command> {
         }
     }
     let prose = document.pieces.iter().filter(|piece| piece.form == Form::Prose);
-    commands.extend(prose.flat_map(|piece| piece.text.lines()).find_map(mentioned));
+    let mut sentences = prose.flat_map(|piece| piece.text.lines()).filter(|line| !line.trim_start().starts_with("//"));
+    commands.extend(sentences.find_map(mentioned));
     commands
 }
 
@@ -200,7 +201,8 @@ fn opt_flags(stages: &[Vec<String>], notes: &mut Notes) -> Option<Vec<String>> {
             }
             if joined.is_some() { break } else { continue }
         };
-        let mut args = stage_flags(&stage[tool + 1..])?;
+        let reads_pipe = stages.len() > 1 && tool + 1 == stage.len();
+        let mut args = if reads_pipe { Vec::new() } else { stage_flags(&stage[tool + 1..])? };
         let before = joined.get_or_insert_default();
         if has_pipeline(before) && has_passes(&args) || has_pipeline(&args) && has_passes(before) {
             notes.add("A `--pass-pipeline` cannot be joined with the next stage of its pipe, which is left out.");

@@ -1,36 +1,30 @@
 //! The wrappings of a report: GitHub's JSON, a mail, HTML, and Markdown's fences.
 
 use regex::Captures;
-use serde::Deserialize;
 
 use super::{Form, Piece};
 use crate::signature::pattern;
 
-/// What `gh issue view --json` and GitHub's API print.
-#[derive(Deserialize)]
-struct Issue {
-    #[serde(default)]
-    title: String,
-    body: Option<String>,
-    html_url: Option<String>,
-    url: Option<String>,
-    /// A list from `gh`, and a count from the API.
-    #[serde(default)]
-    comments: serde_json::Value,
-}
-
 /// The text inside, and the address of the issue.
 pub(super) fn open(text: &str) -> (String, Option<String>) {
     let text = text.trim_start_matches('\u{feff}');
-    if let Ok(issue) = serde_json::from_str::<Issue>(text) {
-        let comments = issue.comments.as_array().into_iter().flatten().filter_map(|comment| comment["body"].as_str());
-        let parts = [issue.title.as_str()].into_iter().chain(issue.body.as_deref()).chain(comments);
-        return (parts.map(with_fences_closed).collect::<Vec<_>>().join("\n\n"), issue.html_url.or(issue.url));
+    if let Some(issue) = issue_text(text) {
+        let url = pattern!(r#""(?:html_)?url"\s*:\s*"(https://[^"]*/issues/[0-9]+)""#).captures_iter(text);
+        return (issue, url.map(|url| url[1].to_owned()).find(|url| !url.starts_with("https://api.")));
     }
     let text = mail_body(text).unwrap_or_else(|| text.to_owned());
     let url = pattern!(r#"<th>Issue</th>\s*<td>\s*<a href="?(https://[^\s">]+)"#).captures(&text);
     let url = url.map(|url| url[1].to_owned());
     (text, url)
+}
+
+/// The title, the body and the comments in JSON from `gh issue view` or GitHub's API. They are picked out wherever
+/// they stand, so JSON that was fenced, commented or cut short is read too.
+fn issue_text(text: &str) -> Option<String> {
+    pattern!(r#"^(?:\s|```[a-z]*|//.*|\[)*\{\s*""#).find(text)?;
+    let fields = pattern!(r#""(?:title|body)"\s*:\s*("(?:[^"\\]|\\.)*")"#).captures_iter(text);
+    let texts: Vec<String> = fields.filter_map(|field| serde_json::from_str(&field[1]).ok()).collect();
+    (!texts.is_empty()).then(|| texts.iter().map(|text| with_fences_closed(text)).collect::<Vec<_>>().join("\n\n"))
 }
 
 fn with_fences_closed(text: &str) -> String {

@@ -108,7 +108,8 @@ fn names_outside(name: &str) -> bool {
         r"^[lo]$|[-_]to$|(?:^|[-_])(?:output|reproducer|opts|librar(?:y|ies)|libs?)$|^(?:load|dump|save)[-_].*[-_](?:to|from)[-_]",
         r"|(?:^|[-_])(?:files?|filenames?|paths?|dirs?|directory|folder|plugins?|toolkit|cmd|linker|gpu-triple)(?:$|[-_])"
     ));
-    outside.is_match(&name.to_ascii_lowercase()) && !name.starts_with("enable-")
+    // `O` is the optimization level.
+    name != "O" && outside.is_match(&name.to_ascii_lowercase()) && !name.starts_with("enable-")
 }
 
 /// Whether a value is a path, or a nested pipeline with something unsafe in it.

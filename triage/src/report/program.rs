@@ -80,7 +80,7 @@ fn starts_program(line: &str) -> bool {
         r#"^\s*(?:(?:module|func) *(?:attributes|private )? *[{@]|[#!][A-Za-z_][A-Za-z0-9_.$-]* *=|\{-#"#,
         r#"|(?:%[^=]+= *)?(?:["“]|&quot;)[A-Za-z_][A-Za-z0-9_]*\.[A-Za-z0-9_.]+(?:["”]|&quot;) *\("#,
         r#"|%[^=]+= *[a-z_][a-z0-9_]*\.[A-Za-z_]"#,
-        r#"|[a-z_][a-z0-9_]*(?:\.[A-Za-z_][A-Za-z0-9_]*)+(?: +[A-Za-z0-9_]+){0,3}(?: *[{@%]| +"))"#
+        r#"|[a-z_][a-z0-9_]*(?:\.[A-Za-z_][A-Za-z0-9_]*)+(?: +[A-Za-z0-9_]+){0,3}(?: *[{@%]| +"| *[(<=].*[{%]))"#
     ))
     .is_match(line)
 }
@@ -126,7 +126,7 @@ fn run_length(lines: &[&str]) -> usize {
     let (mut length, mut depth) = (1, depth_change(lines[0]));
     for (index, line) in lines.iter().enumerate().skip(1) {
         let is_neutral = line.trim().is_empty() || line.trim_start().starts_with("//");
-        let continues = || starts_program(line) || pattern!(r"^\s*(?:->|\{|attributes *\{|#-\})").is_match(line);
+        let continues = || starts_program(line) || is_code(line) || is_left_open(lines[length - 1]);
         if is_output_or_command(line) || line.contains("IR Dump") || depth <= 0 && !is_neutral && !continues() {
             break;
         }
@@ -136,6 +136,18 @@ fn run_length(lines: &[&str]) -> usize {
         }
     }
     length
+}
+
+/// Whether a line outside all brackets belongs to a program rather than to a sentence or a command.
+fn is_code(line: &str) -> bool {
+    let code = pattern!(
+        r"^\s*(?:->|attributes |\x22[A-Za-z0-9_]+\x22\(|[({:>^]|#-\}|%|[!#]?[a-z_][A-Za-z0-9_.]*<|[a-z_]+\.[a-z_.]+(?:$| [^a-z]| .*[={%])|[a-z].*\{$)"
+    );
+    code.is_match(line) && !pattern!(r"^\S*\.(?:mlir|txt|log)\W*$|^\s*\([a-z]+\) ").is_match(line)
+}
+
+fn is_left_open(line: &str) -> bool {
+    pattern!(r"(?:->|[,=:<])\s*(?://.*)?$").is_match(line)
 }
 
 fn depth_change(line: &str) -> isize {

@@ -65,6 +65,7 @@ fn every_envelope_gives_the_same_report() {
         format!("<div>{}</div>", escaped(&markdown()).replace("  ", "&nbsp; ").replace('\n', "<br>")),
         format!("Subject: crash\nContent-Type: text/plain\nContent-Transfer-Encoding: quoted-printable\n\n{quoted_printable}"),
         serde_json::json!({"title": "Crash", "body": markdown().replace('\n', "\r\n"), "comments": [{"body": "Same here."}]}).to_string(),
+        format!("```json\n{{\"body\": {},}}\n```", serde_json::json!(markdown())),
         serde_json::json!({"body": "See below.", "comments": [{"body": markdown()}]}).to_string(),
     ] {
         assert_read(&text);
@@ -132,6 +133,8 @@ fn every_form_of_command_gives_its_flags() {
         ("//mlir-opt --cse a.mlir\nmodule {}", &["--cse"]),
         ("// RUN: not --crash mlir-opt %s -toy=\"a=1 \\\n// RUN: b=2\" | FileCheck %s\nmodule {}", &["-toy=a=1  b=2"]),
         ("// RUN: mlir-opt %s --toy=mode=%mode\nmodule {}", &["--toy=mode=%mode"]),
+        ("// RUN: mlir-opt %s --cse | mlir-opt | FileCheck %s\nmodule {}", &["--cse"]),
+        ("mlir-opt a.mlir --nvvm-attach-target=O=3", &["--nvvm-attach-target=O=3"]),
         ("RUN: at line 1: /b/mlir-opt /t/a.mlir --cse | /b/FileCheck /t/a.mlir", &["--cse"]),
         ("+ /b/mlir-opt /t/a.mlir --cse", &["--cse"]),
         ("$ \"/b/mlir-opt\" \"/t/a.mlir\" \"--cse\"", &["--cse"]),
@@ -163,6 +166,7 @@ fn commands_that_disagree_are_all_kept_and_the_stack_dump_comes_first() {
 #[test]
 fn every_form_of_input_is_found() {
     let (first, second) = ("func.func private @a()\n", "\"toy.op\"() : () -> ()\n");
+    let spread = "#a = #toy.a<b = 1,\n  c = 2>\nfunc.func @f\n  (%x: i1) ->\n  i1 {\n}\ntoy.wait\n";
     let parts = format!("{first}\n// -----\n\n{second}");
     let quoted = format!("a.mlir:1:1: error: bad\n{second}^\na.mlir:1:1: note: see current operation:\n{second}");
     let dump = |pass: &str, ir: &str| format!("// -----// IR Dump Before Toy ({pass}) //----- //\n{ir}\n");
@@ -172,6 +176,7 @@ fn every_form_of_input_is_found() {
         (format!("```\n{PROGRAM}```\nAlso:\n```\n{first}```"), vec![PROGRAM, first]),
         (format!("```\nmodule {{\n  ...\n}}\n```\n```\n{first}```"), vec![first]),
         (format!("```\n{quoted}```"), vec![]),
+        (format!("See:\n{spread}a.mlir\nIt crashes."), vec![spread]),
         (dumps.clone(), vec![first]),
         ("echo | mlir-opt --cse".to_owned(), vec![""]),
         ("An empty file:\n```mlir\n```".to_owned(), vec![""]),
