@@ -1,1 +1,3 @@
 //! Generator, mutators and oracles.
+
+pub mod mutate;

@@ -2,6 +2,7 @@
 //!
 //! This frame owns time, threads, findings and progress. An [`Engine`] says what one step of work is.
 
+mod external;
 mod findings;
 mod progress;
 mod seeds;
@@ -95,7 +96,7 @@ pub(crate) fn run(target: Target, store: Store, settings: Settings) -> Result<Ou
 
 impl Campaign {
     fn engine(&self) -> Result<Box<dyn Engine + '_>> {
-        Err(anyhow!("there is no engine for {}", self.target.name()))
+        Ok(Box::new(external::Shared::new(self)?))
     }
 
     fn drive(&self, engine: &dyn Engine) -> Result<()> {

@@ -1,0 +1,40 @@
+//! Empties a region: down to its terminator, to an empty block, or to nothing, as in a declaration.
+
+use shakedown_ir::{Attribute, Op, Type, Use};
+
+use super::edit::{Edit, function, pick};
+
+pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
+    let op = edit.module.op(edit.op).ok()?;
+    let holder = if op.region_count() > 0 { op } else { op.parent()? };
+    let region = pick(edit.rng, holder.regions().filter(|region| !region.is_empty()))?;
+    let (is_function, holder) = (function(holder) == Some(holder), holder.id());
+    let ops: Vec<_> = region.ops().map(Op::id).collect();
+    match edit.rng.u8(..8) {
+        0..=3 => {
+            edit.module.clear_region(region.id()).ok()?;
+            if is_function {
+                let op = edit.module.op(holder).ok()?;
+                // Tools with properties keep a function's visibility among them.
+                let with = |dictionary: &shakedown_ir::Dictionary| match dictionary.get("sym_name") {
+                    Some(_) => dictionary.with("sym_visibility", Attribute::string("private")),
+                    None => dictionary.clone(),
+                };
+                edit.module.set_dictionaries(holder, with(op.properties()), with(op.attributes())).ok()?;
+            }
+            Some(())
+        }
+        4 => edit.module.erase_ops(&ops).ok(),
+        _ => {
+            let (&end, body) = ops.split_last().filter(|(_, body)| !body.is_empty())?;
+            let block = region.single_block()?.id();
+            let types: Vec<Type> = edit.module.op(end).ok()?.operand_types().cloned().collect();
+            edit.module.move_op(end, shakedown_ir::Position::Start(block)).ok()?;
+            for (index, ty) in types.iter().enumerate() {
+                let value = edit.obtain(ty, end)?;
+                edit.module.set_operand(Use { op: end, index }, value).ok()?;
+            }
+            edit.module.erase_ops(body).ok()
+        }
+    }
+}

@@ -1,0 +1,78 @@
+//! Moves an op into a region: of a loop or a condition, of an op from another program, or of a module.
+
+use shakedown_ir::{Attribute, Mapping, NewOp, Op, OpId, Position, Type, ValueId};
+
+use super::edit::{Edit, ends_block, is_symbol, pick};
+use super::splice::can_move;
+
+pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
+    let op = edit.op()?;
+    if is_symbol(op) {
+        return in_a_module(edit);
+    }
+    if ends_block(op) {
+        return None;
+    }
+    match edit.rng.u8(..8) {
+        0..=3 => in_a_donor(edit),
+        4..=5 => in_a_loop(edit),
+        6 => in_a_condition(edit),
+        _ => wrap(edit, NewOp::new("scf.execute_region").regions(1), &[]).map(drop),
+    }
+}
+
+fn in_a_module(edit: &mut Edit<'_>) -> Option<()> {
+    let name = edit.rng.choice(["builtin.module", "gpu.module"])?;
+    let inner: Vec<_> = edit.op()?.block()?.ops().map(Op::id).collect();
+    let outer = NewOp::new(name).regions(1).attr("sym_name", Attribute::string("nested"));
+    let outer = edit.module.insert(Position::Before(edit.op), outer).ok()?;
+    let body = edit.module.add_body(outer, 0, []).ok()?;
+    inner.into_iter().try_for_each(|op| edit.module.move_op(op, Position::End(body))).ok()
+}
+
+/// A copy of the op goes inside, since the donor's op cannot pass its results on.
+fn in_a_donor(edit: &mut Edit<'_>) -> Option<()> {
+    let holder = pick(edit.rng, edit.donor.walk().filter(|&op| can_move(op) && op.children().next().is_some()))?;
+    let holder = edit.import(holder, edit.op, &[])?;
+    let neighbour = pick(edit.rng, edit.module.op(holder).ok()?.walk().skip(1))?.id();
+    let copy = edit.module.clone_op(edit.op, Position::Before(neighbour), &mut Mapping::default()).ok()?;
+    edit.keep_alive(copy)?;
+    edit.keep_alive(holder)
+}
+
+/// The results are carried from one iteration to the next, and feed the operands that have their types.
+fn in_a_loop(edit: &mut Edit<'_>) -> Option<()> {
+    let carried: Vec<Type> = edit.op()?.result_types().cloned().collect();
+    let arguments: Vec<Type> = [Type::index()].into_iter().chain(carried).collect();
+    let mut shell = NewOp::new("scf.for").regions(1);
+    for ty in [Type::index(), Type::index()].iter().chain(&arguments) {
+        shell.operands.push(edit.obtain(ty, edit.op)?);
+    }
+    let shell = wrap(edit, shell, &arguments)?;
+    let (op, body) = (edit.op()?, edit.module.op(shell).ok()?.body(0).ok()?);
+    let mut unused: Vec<_> = body.arguments().collect();
+    let mut inside = |ty| Some(unused.remove(unused.iter().position(|argument| argument.ty() == ty)?).id());
+    let operands: Vec<ValueId> = op.operands().map(|value| inside(value.ty()).unwrap_or(value.id())).collect();
+    edit.module.set_operands(edit.op, &operands).ok()
+}
+
+fn in_a_condition(edit: &mut Edit<'_>) -> Option<()> {
+    let types: Vec<Type> = edit.op()?.result_types().cloned().collect();
+    let condition = edit.obtain(&Type::i1(), edit.op)?;
+    let others = types.iter().map(|ty| edit.obtain(ty, edit.op)).collect::<Option<Vec<_>>>()?;
+    let shell = wrap(edit, NewOp::new("scf.if").regions(2).operand(condition), &[])?;
+    let otherwise = edit.module.add_body(shell, 1, []).ok()?;
+    edit.module.insert(Position::End(otherwise), NewOp::new("scf.yield").group(others)).ok().map(drop)
+}
+
+/// Puts the op in the first region of `shell`, which yields its results.
+fn wrap(edit: &mut Edit<'_>, shell: NewOp, arguments: &[Type]) -> Option<OpId> {
+    let (results, shell) = (edit.op()?.result_ids().to_vec(), shell.results(edit.op()?.result_types().cloned()));
+    let shell = edit.module.insert(Position::Before(edit.op), shell).ok()?;
+    let outer = edit.module.op(shell).ok()?.result_ids().to_vec();
+    results.iter().zip(outer).try_for_each(|(&old, new)| edit.module.replace_uses(old, new)).ok()?;
+    let body = edit.module.add_body(shell, 0, arguments.iter().cloned()).ok()?;
+    edit.module.move_op(edit.op, Position::End(body)).ok()?;
+    edit.module.insert(Position::End(body), NewOp::new("scf.yield").group(results)).ok()?;
+    Some(shell)
+}

@@ -1,0 +1,198 @@
+//! The campaign on an external tool. Starting one costs as much as running hundreds of programs, so every run is
+//! packed, and the rest of the design keeps packed runs from being wasted.
+//!
+//! Seeds come in through `intake`, `breed` mutates them, `screen` keeps the valid ones, `plan` matches them to
+//! passes, and `hunt` runs them.
+
+mod arm;
+mod breed;
+mod catalog;
+mod corpus;
+mod crash;
+mod features;
+mod hunt;
+mod intake;
+mod leads;
+mod learn;
+mod memory;
+mod plan;
+mod program;
+mod screen;
+mod tool;
+mod turns;
+mod wire;
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+use fastrand::Rng;
+
+use super::{Campaign, Engine, Idea, Worker, lock, seeds};
+use breed::Refusals;
+use corpus::Corpus;
+use crash::Sites;
+use hunt::Hunter;
+use intake::{Intake, Source};
+use leads::Leads;
+use memory::Memory;
+use plan::Planner;
+use program::{Origin, Program};
+use screen::Screener;
+use tool::Tool;
+use turns::Turns;
+
+#[derive(Clone, Copy, Debug)]
+enum Activity {
+    Intake,
+    Hunt,
+    Screen,
+    Lower,
+    FollowLeads,
+}
+
+/// Each one's share of time, while it has something to do.
+const ACTIVITIES: [(Activity, f32); 5] = [
+    (Activity::Intake, 3.0),
+    (Activity::Hunt, 0.62),
+    (Activity::Screen, 0.32),
+    (Activity::Lower, 0.06),
+    (Activity::FollowLeads, 0.5),
+];
+
+/// What the workers share. Locks are taken in the order of the fields.
+pub(super) struct Shared<'c> {
+    campaign: &'c Campaign,
+    tool: Tool<'c>,
+    sources: Mutex<Vec<Source>>,
+    corpus: RwLock<Corpus>,
+    planner: Planner,
+    sites: Sites,
+    refusals: Mutex<Refusals>,
+    leads: Leads,
+    memory: Memory,
+    /// Parts of seed files that the target refused, and that it accepted.
+    seeds: [AtomicUsize; 2],
+}
+
+impl<'c> Shared<'c> {
+    pub(super) fn new(campaign: &'c Campaign) -> Result<Self> {
+        let settings = &campaign.settings;
+        let mut sources: Vec<_> = seeds::files(&settings.seeds)?.into_iter().map(Source::File).collect();
+        let (tool, memory) = (Tool::examine(campaign)?, Memory::open(campaign));
+        let learned = memory.learned(campaign.target.version());
+        sources.extend(Source::stored(&memory.corpus()?, learned.is_some()));
+        settings.rng(0).shuffle(&mut sources);
+        let mut learned = learned.unwrap_or_default();
+        let lessons = |pass: &str| learned.passes.remove(pass).unwrap_or_default();
+        Ok(Self {
+            planner: Planner::new(&tool, settings.shard, learned.common, lessons),
+            sources: Mutex::new(sources),
+            corpus: RwLock::default(),
+            sites: Sites::default(),
+            refusals: Mutex::new(learned.refusals),
+            leads: Leads::default(),
+            seeds: Default::default(),
+            campaign,
+            tool,
+            memory,
+        })
+    }
+
+    fn uses(&self, idea: Idea) -> bool {
+        self.campaign.settings.uses(idea)
+    }
+
+    /// Adds a program that the target has accepted.
+    fn admit(&self, program: Program, rng: &mut Rng) {
+        let program = Arc::new(program);
+        let mut corpus = write(&self.corpus);
+        let new_features = corpus.add(&program, rng);
+        self.campaign.corpus_size.store(corpus.len(), Relaxed);
+        drop(corpus);
+        self.planner.offer(&program);
+        if new_features > 0 && program.origin != Origin::Stored {
+            self.memory.offer(&program, new_features);
+        }
+    }
+
+    fn count_seed(&self, origin: Origin, is_accepted: bool) {
+        self.seeds[usize::from(is_accepted)].fetch_add((origin == Origin::Seed).into(), Relaxed);
+    }
+}
+
+impl Engine for Shared<'_> {
+    fn worker(&self, mut rng: Rng) -> Box<dyn Worker + '_> {
+        Box::new(ExternalWorker {
+            shared: self,
+            turns: Turns::new(ACTIVITIES.map(|(_, share)| share)),
+            intake: Intake::new(self, rng.fork()),
+            hunter: Hunter::new(self, rng.fork()),
+            screener: Screener::new(self, rng),
+            idle_steps: 0,
+        })
+    }
+
+    fn save(&self) -> Result<()> {
+        let [refused, accepted] = [0, 1].map(|at| self.seeds[at].load(Relaxed));
+        tracing::info!("the target accepted {accepted} parts of seed files and refused {refused}");
+        self.memory.save(self)
+    }
+}
+
+struct ExternalWorker<'s> {
+    shared: &'s Shared<'s>,
+    turns: Turns,
+    intake: Intake<'s>,
+    hunter: Hunter<'s>,
+    screener: Screener<'s>,
+    idle_steps: usize,
+}
+
+impl Worker for ExternalWorker<'_> {
+    fn step(&mut self) -> Result<()> {
+        let (turn, start) = (self.turns.next(0), Instant::now());
+        let (activity, _) = ACTIVITIES[turn];
+        let worked = match activity {
+            Activity::Intake => self.intake.step(),
+            Activity::Hunt => self.hunter.step(),
+            Activity::Screen => self.screener.step(),
+            Activity::Lower => self.intake.lower(&mut self.hunter.to_lower),
+            Activity::FollowLeads => self.shared.leads.follow(self.shared.campaign),
+        };
+        if let Ok(false) = worked {
+            self.turns.pass_over(turn);
+            return self.idle();
+        }
+        tracing::debug!("{activity:?} took {} ms", start.elapsed().as_millis());
+        self.turns.charge(turn, start.elapsed().as_secs_f32());
+        self.idle_steps = 0;
+        worked.map(drop)
+    }
+}
+
+impl ExternalWorker<'_> {
+    /// Another worker may still be reading the only seeds.
+    fn idle(&mut self) -> Result<()> {
+        self.idle_steps += 1;
+        if self.idle_steps > 10 * ACTIVITIES.len() {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        if self.idle_steps > 500 {
+            bail!(
+                "{} accepts none of the programs; give --seeds some of its own tests",
+                self.shared.campaign.target.name()
+            );
+        }
+        Ok(())
+    }
+}
+
+fn read<T>(lock: &RwLock<T>) -> RwLockReadGuard<'_, T> {
+    lock.read().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn write<T>(lock: &RwLock<T>) -> RwLockWriteGuard<'_, T> {
+    lock.write().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,152 @@
+//! A program as the campaign keeps it: generic text that can stand among siblings, and its features.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_fuzz::mutate::MUTATORS;
+use shakedown_ir::{Mapping, Module, Op, OpId, Position, PrintOptions};
+
+use super::features::{Feature, Key};
+use super::plan::HintId;
+
+/// Larger programs are slow to run, and a crash in one hides the rest of it.
+pub(super) const MOST_OPS: usize = 400;
+const MOST_BYTES: usize = 48 << 10;
+
+pub(super) struct Program {
+    pub(super) text: String,
+    pub(super) features: Box<[Feature]>,
+    /// The pipelines of the test file that it descends from.
+    pub(super) hints: Arc<[HintId]>,
+    pub(super) origin: Origin,
+    retired: AtomicBool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    Seed,
+    Stored,
+    Generated,
+    Lowered,
+    /// By this mutator, last.
+    Mutant(usize),
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Mutant(mutator) => f.write_str(MUTATORS[mutator].name()),
+            _ => write!(f, "{self:?}"),
+        }
+    }
+}
+
+/// What the target reads of generic form.
+#[derive(Clone, Copy)]
+pub(super) struct Syntax {
+    /// Before MLIR 17 every attribute stood in the one dictionary.
+    pub(super) has_properties: bool,
+}
+
+impl Syntax {
+    /// `None` for a program that is too large, or that would cut a packed file in two.
+    pub(super) fn write(self, mut module: Module) -> Option<String> {
+        module.clear_trailers();
+        // Siblings may not share a name.
+        module.remove_attr(module.root(), "sym_name").ok()?;
+        let mut options = PrintOptions::GENERIC;
+        (options.inline_aliases, options.locations, options.before_properties) = (true, false, !self.has_properties);
+        Some(module.print(options)).filter(|text| text.len() <= MOST_BYTES && !text.contains("// -----"))
+    }
+}
+
+pub(super) fn parse(text: &str) -> Option<Module> {
+    Module::parse(text).inspect_err(|error| tracing::debug!("cannot read what the target printed: {error}")).ok()
+}
+
+impl Program {
+    pub(super) fn new(text: String, features: Box<[Feature]>, hints: Arc<[HintId]>, origin: Origin) -> Self {
+        Self { text, features, hints, origin, retired: AtomicBool::new(false) }
+    }
+
+    pub(super) fn keys(&self) -> impl Iterator<Item = Key> + Clone {
+        self.features.iter().map(|feature| feature.key)
+    }
+
+    /// It turned out to be of no use, as when the target refuses it among its siblings.
+    pub(super) fn retire(&self) {
+        self.retired.store(true, Relaxed);
+    }
+
+    pub(super) fn is_retired(&self) -> bool {
+        self.retired.load(Relaxed)
+    }
+}
+
+/// A module of its own with copies of `ops`, and the attributes of `like`.
+pub(super) fn module_of<'m>(like: Op<'m>, ops: impl IntoIterator<Item = Op<'m>>) -> Option<Module> {
+    let (mut module, mut mapping) = (Module::new(), Mapping::default());
+    module.set_dictionaries(module.root(), like.properties().clone(), like.attributes().clone()).ok()?;
+    let end = Position::End(module.body().ok()?);
+    ops.into_iter().try_for_each(|op| module.import_op(op, end, &mut mapping).map(drop)).ok()?;
+    Some(module)
+}
+
+/// One module for each function that nothing refers to, with what it refers to and with every op that is no symbol.
+pub(super) fn by_function(module: Module) -> Vec<Module> {
+    let Ok(root) = module.op(module.root()) else { return Vec::new() };
+    let name = |op: Op<'_>| op.symbol_name().map(str::to_owned);
+    let symbols: FxHashMap<String, Op<'_>> = root.children().filter_map(|op| Some((name(op)?, op))).collect();
+    let referred: FxHashMap<OpId, Vec<Op<'_>>> =
+        root.children().map(|op| (op.id(), references(op, &symbols))).collect();
+    let used: FxHashSet<OpId> = referred.values().flatten().map(|op| op.id()).collect();
+    let is_head = |op: &Op<'_>| name(*op).is_some() && !used.contains(&op.id()) && op.children().next().is_some();
+    let heads: Vec<_> = root.children().filter(is_head).collect();
+    if heads.len() < 2 {
+        return vec![module];
+    }
+    let shared: Vec<_> = root.children().filter(|&op| name(op).is_none()).collect();
+    let order: FxHashMap<OpId, usize> = root.children().enumerate().map(|(position, op)| (op.id(), position)).collect();
+    let alone = |head| {
+        let mut kept: Vec<Op<'_>> = [head].into_iter().chain(shared.iter().copied().take(MOST_OPS)).collect();
+        let mut seen: FxHashSet<OpId> = kept.iter().map(|op| op.id()).collect();
+        let mut next = 0;
+        while let Some(op) = kept.get(next).filter(|_| next < MOST_OPS) {
+            kept.extend(referred[&op.id()].iter().filter(|other| seen.insert(other.id())));
+            next += 1;
+        }
+        kept.sort_by_key(|op| order[&op.id()]);
+        module_of(root, kept)
+    };
+    heads.into_iter().filter_map(alone).collect()
+}
+
+/// The other top-level symbols that are named anywhere in `op`.
+fn references<'m>(op: Op<'m>, symbols: &FxHashMap<String, Op<'m>>) -> Vec<Op<'m>> {
+    let named = op.walk().flat_map(Op::symbol_uses).filter_map(|symbol| symbols.get(&*symbol.root).copied());
+    named.filter(|&symbol| symbol != op).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_function_leaves_with_its_callees_and_the_ops_that_are_no_symbols() {
+        let text = r#"
+            "x.func"() ({ "x.end"() : () -> () }) {sym_name = "callee"} : () -> ()
+            "x.func"() ({ "x.call"() {to = @callee} : () -> () }) {sym_name = "caller"} : () -> ()
+            "x.func"() ({ "x.end"() : () -> () }) {sym_name = "alone"} : () -> ()
+            "x.script"() : () -> ()"#;
+        let holds = |module: &Module| {
+            ["\"callee", "caller", "alone", "x.script"].map(|word| module.print(PrintOptions::GENERIC).contains(word))
+        };
+        let modules = by_function(parse(text).unwrap());
+        assert_eq!(
+            modules.iter().map(holds).collect::<Vec<_>>(),
+            [[true, true, false, true], [false, false, true, true]]
+        );
+    }
+}
