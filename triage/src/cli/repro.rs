@@ -9,6 +9,7 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueHint;
 
 use super::{FOUND, FaultOptions, JsonOption, LimitOptions, StoreOptions, print_json, print_text};
+use crate::reduce::{self, Goal, Settings};
 use crate::report::{self, Command, Outcome, Replay, Report, Source};
 use crate::store::{Bucket, Finding, Marks, Standing, Store};
 use crate::target::Target;
@@ -133,7 +134,7 @@ impl Args {
 }
 
 impl Trial {
-    fn add(&mut self, store: &Store, report: &Report, reduce: bool) -> Result<()> {
+    fn add(&mut self, store: &Store, report: &Report, minimize: bool) -> Result<()> {
         let best = &self.replay.best;
         let Some(failure) = &best.failure else { return Ok(()) };
         let finding = Finding {
@@ -149,7 +150,22 @@ impl Trial {
         if best.outcome == Outcome::SameCrash && report.url.is_some() && bucket.decision.is_none() {
             bucket = store.update(&bucket.id, |bucket| bucket.decide(Standing::Known, report.url.as_deref(), None))?;
         }
-        let _ = reduce;
+        if minimize {
+            let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+            let settings = Settings { goal: Goal::Failure(Some(&failure.signature)), jobs, ..Settings::default() };
+            match reduce::reduce(&self.target, &best.case, &settings)? {
+                reduce::Outcome::Reduced(reduction) => {
+                    if let Some(smaller) = reduction.finding(&self.target) {
+                        bucket = store.record(&smaller)?.bucket;
+                    }
+                    let (before, after) = (best.case.input.len(), reduction.case.input.len());
+                    self.replay
+                        .notes
+                        .push(format!("Minimized from {before} to {after} bytes: {}", bucket.command_line()));
+                }
+                reduce::Outcome::NotFailing(why) => self.replay.notes.push(format!("Not minimized: {why}")),
+            }
+        }
         self.bucket = Some((bucket, recorded.is_new));
         Ok(())
     }

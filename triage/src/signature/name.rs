@@ -58,7 +58,7 @@ pub(super) fn qualified(symbol: &str) -> String {
     let symbol = pattern!(r"(?-u:\b)operator ?(\(\)|\[\]|[-+*/<>=!&|^%]+| [a-z]+)").replace_all(&symbol, "operator");
     let mut outside = String::new();
     let mut nesting = Nesting::default();
-    for c in symbol.chars() {
+    for c in symbol.replace(" < ", " ").chars() {
         let at_top = nesting.is_top();
         if at_top && (c == '\'' || c == '(' && !outside.trim_end().ends_with("decltype")) {
             break;
@@ -138,7 +138,7 @@ impl Nesting {
         match c {
             '(' | '[' | '{' => self.round += 1,
             ')' | ']' | '}' => self.round = self.round.saturating_sub(1),
-            '<' if self.round == 0 && self.previous != ' ' => self.angle += 1,
+            '<' if self.round == 0 => self.angle += 1,
             '>' if self.round == 0 && self.previous != '-' => self.angle = self.angle.saturating_sub(1),
             _ => {}
         }

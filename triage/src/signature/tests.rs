@@ -72,6 +72,10 @@ fn an_assertion_keeps_its_id_across_compilers_and_versions() {
         CAST,
         "t: /s/mlir/include/mlir/IR/Types.h:3: U mlir::Type::cast() const [with U = X]: Assertion `isa<U>() && \"wrong type\"' failed.",
     );
+    same(
+        "t: SmallVector.h:1: T &llvm::SmallVector<int>::back() [T = int]: Assertion `ok' failed.",
+        "t: SmallVector.h:2: T& llvm::SmallVector<T, <template-parameter-1-2> >::back() [with T = int]: Assertion `ok' failed.",
+    );
     let get = "t: /s/mlir/include/mlir/IR/StorageUniquerSupport.h:180: static T mlir::detail::StorageUserBase<T>::get(): Assertion";
     let with_reason =
         format!("<unknown>:0: error: size 0 is invalid\n{get} `succeeded( T::verifyInvariants(ctx))' failed.");

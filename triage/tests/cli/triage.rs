@@ -193,6 +193,15 @@ fn repro_adds_to_the_store_knows_it_afterwards_and_takes_a_buckets_id() {
 }
 
 #[test]
+fn repro_goes_on_to_minimize() {
+    let desk = Desk::new();
+    repro(&desk, &issue("--cse --assert"), &["--reduce"]);
+    let bucket = &desk.json(&["list"])[0];
+    assert_eq!(bucket["args"], json!(["--assert"]));
+    assert!(desk.read(bucket["input"].as_str().unwrap()).len() < PROGRAM.len());
+}
+
+#[test]
 #[ignore = "needs mlir-opt-22"]
 fn a_real_crash_has_one_id_with_and_without_the_symbolizer_and_threads() {
     let desk = Desk::new();
