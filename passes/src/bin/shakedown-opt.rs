@@ -1,0 +1,7 @@
+use std::process::ExitCode;
+
+use shakedown_passes::{Registry, driver};
+
+fn main() -> ExitCode {
+    driver::main(std::env::args_os().skip(1).collect(), &Registry::standard())
+}

@@ -1,0 +1,128 @@
+//! Applies rules greedily from a worklist. Fuel bounds the work, so rules that undo each other cannot hang a pass.
+
+use rustc_hash::FxHashSet;
+use shakedown_ir::{Module, Op, OpId, Result, Value};
+
+use super::{Rewrite, Rules, hoist_constants, remove_unreachable_blocks, simplify_regions};
+
+/// Rewrites allowed in one sweep for each op that it starts with, and for a program of any size.
+const FUEL_PER_OP: usize = 32;
+const BASE_FUEL: usize = 256;
+
+/// How many ops, from where a rewritten op stood, are looked at again at once. Others wait for the next sweep.
+const REVISITED_OPS: usize = 32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum RegionSimplify {
+    Disabled,
+    /// Removes unreachable blocks and dead block arguments.
+    Normal,
+    /// Also merges identical blocks.
+    Aggressive,
+}
+
+pub(crate) struct Config {
+    pub top_down: bool,
+    pub max_sweeps: usize,
+    /// The most rewrites in one sweep, if that is less than the fuel.
+    pub max_rewrites: usize,
+    pub regions: RegionSimplify,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self { top_down: true, max_sweeps: 10, max_rewrites: usize::MAX, regions: RegionSimplify::Normal }
+    }
+}
+
+/// Rewrites the ops inside `root` and erases dead ones. Says whether a sweep found nothing left to do.
+pub(crate) fn apply(module: &mut Module, root: OpId, rules: &Rules, config: &Config) -> Result<bool> {
+    let mut converged = false;
+    for _ in 0..config.max_sweeps {
+        if config.regions != RegionSimplify::Disabled {
+            remove_unreachable_blocks(module, root)?;
+        }
+        hoist_constants(module, root)?;
+        let rewritten = sweep(module, root, rules, config)?;
+        converged = !(simplify_regions(module, root, config.regions)? || rewritten);
+        if converged {
+            break;
+        }
+    }
+    Ok(converged)
+}
+
+fn sweep(module: &mut Module, root: OpId, rules: &Rules, config: &Config) -> Result<bool> {
+    let mut worklist = Worklist::new(module.op(root)?, config.top_down);
+    let fuel = worklist.stack.len().saturating_mul(FUEL_PER_OP).saturating_add(BASE_FUEL);
+    let mut fuel = fuel.min(config.max_rewrites);
+    let mut changed = false;
+    while let Some(op) = worklist.pop(module).filter(|_| fuel > 0) {
+        let id = op.id();
+        if op.is_unused() && op.is_removable() {
+            worklist.push_producers(op);
+            module.erase_op(id)?;
+            changed = true;
+        } else if let Some(rewrite) = rules.find(op) {
+            tracing::debug!(op = op.name(), "rewriting");
+            perform(module, id, rewrite, &mut worklist)?;
+            fuel = fuel.saturating_sub(1);
+            changed = true;
+        }
+    }
+    Ok(changed)
+}
+
+fn perform(module: &mut Module, id: OpId, rewrite: Rewrite, worklist: &mut Worklist) -> Result<()> {
+    let op = module.op(id)?;
+    let (block, previous, next) =
+        (op.block().map(|block| block.id()), op.previous().map(Op::id), op.next().map(Op::id));
+    op.results().flat_map(Value::users).for_each(|user| worklist.push(user.id()));
+    worklist.push_producers(op);
+    rewrite.perform(module, id)?;
+    worklist.push(id);
+    let first = match previous {
+        Some(previous) => module.op(previous).ok().and_then(Op::next),
+        None => block.and_then(|block| module.block(block).ok()?.first()),
+    };
+    let in_its_place = std::iter::successors(first, |op| op.next()).take_while(|op| Some(op.id()) != next);
+    let in_its_place: Vec<OpId> = in_its_place.take(REVISITED_OPS).map(Op::id).collect();
+    in_its_place.into_iter().rev().for_each(|op| worklist.push(op));
+    Ok(())
+}
+
+struct Worklist {
+    root: OpId,
+    stack: Vec<OpId>,
+    members: FxHashSet<OpId>,
+}
+
+impl Worklist {
+    fn new(root: Op<'_>, top_down: bool) -> Self {
+        let mut stack: Vec<OpId> = root.walk().skip(1).map(Op::id).collect();
+        if top_down {
+            stack.reverse();
+        }
+        Self { root: root.id(), members: stack.iter().copied().collect(), stack }
+    }
+
+    fn push(&mut self, op: OpId) {
+        if op != self.root && self.members.insert(op) {
+            self.stack.push(op);
+        }
+    }
+
+    /// The ops that may be dead once `op` is gone.
+    fn push_producers(&mut self, op: Op<'_>) {
+        let nearly_unused = op.operands().filter(|value| value.use_count() <= op.operand_count().saturating_add(1));
+        nearly_unused.filter_map(Value::defining_op).for_each(|producer| self.push(producer.id()));
+    }
+
+    /// Skips ops that were erased while they waited.
+    fn pop<'m>(&mut self, module: &'m Module) -> Option<Op<'m>> {
+        std::iter::from_fn(|| self.stack.pop()).find_map(|id| {
+            self.members.remove(&id);
+            module.op(id).ok()
+        })
+    }
+}
