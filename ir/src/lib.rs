@@ -19,6 +19,7 @@ mod error;
 mod interfaces;
 pub mod interpret;
 mod limits;
+pub mod shapes;
 mod storage;
 mod symbols;
 mod text;

@@ -14,6 +14,7 @@ pub use type_rule::{Containers, Elements, TypeRule, TypeSet};
 use self::format::Element;
 use crate::effects::{EffectKind, Effects};
 use crate::interpret::EvalFn;
+use crate::shapes::AffineScopes;
 use crate::text::{OpParser, OpPrinter};
 use crate::{Attribute, Op, Result, SymbolTables};
 
@@ -110,6 +111,7 @@ pub(crate) type ParseFn = fn(&mut OpParser<'_, '_>) -> Result<()>;
 pub(crate) type PrintFn = fn(&mut OpPrinter<'_, '_>) -> Result<()>;
 pub(crate) type VerifyFn = fn(Op<'_>) -> Result<()>;
 pub(crate) type VerifySymbolsFn = fn(Op<'_>, &mut SymbolTables) -> Result<()>;
+pub(crate) type VerifyAffineFn = fn(Op<'_>, &mut AffineScopes) -> Result<()>;
 
 #[derive(Debug)]
 pub struct OpDef {
@@ -129,6 +131,7 @@ pub struct OpDef {
     pub(crate) verifiers: Vec<VerifyFn>,
     pub(crate) verify_symbols: Option<VerifySymbolsFn>,
     pub(crate) evaluate: Option<EvalFn>,
+    pub(crate) verify_affine: Option<VerifyAffineFn>,
     format: Option<&'static str>,
     compiled: OnceLock<Result<Vec<Element>>>,
     directives: Vec<(&'static str, ParseFn, PrintFn)>,
@@ -152,6 +155,7 @@ impl OpDef {
             verifiers: Vec::new(),
             verify_symbols: None,
             evaluate: None,
+            verify_affine: None,
             format: None,
             compiled: OnceLock::new(),
             directives: Vec::new(),
@@ -303,6 +307,12 @@ impl OpDef {
     /// How the interpreter computes one element of a result from one element of each operand.
     pub(crate) fn evaluate(mut self, evaluate: EvalFn) -> Self {
         self.evaluate = Some(evaluate);
+        self
+    }
+
+    /// A check that operands are valid affine dimensions and symbols. It runs after the op's other checks.
+    pub(crate) fn verify_affine(mut self, check: VerifyAffineFn) -> Self {
+        self.verify_affine = Some(check);
         self
     }
 

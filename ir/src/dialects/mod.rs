@@ -1,5 +1,6 @@
 //! The declared ops, one module a dialect.
 
+mod affine;
 mod arith;
 mod builtin;
 mod cf;
@@ -7,8 +8,11 @@ mod func;
 mod index;
 mod integer_semantics;
 mod math;
+mod memref;
 mod scf;
+mod shaped;
 mod signature;
+mod tensor;
 mod ub;
 
 use std::sync::LazyLock;
@@ -37,6 +41,9 @@ const DIALECTS: &[fn() -> Vec<OpDef>] = &[
     scf::ops,
     ub::ops,
     // Tensors, buffers and affine loops.
+    tensor::ops,
+    memref::ops,
+    affine::ops,
     // Structured ops and accelerators.
 ];
 

@@ -102,7 +102,8 @@ impl Attribute {
             AttrKind::AffineMap(map) => map.check()?,
             AttrKind::IntegerSet(set) => set.check()?,
             AttrKind::IntArray(ty, _) => {
-                let whole_bytes = matches!(ty.kind(), TypeKind::Integer(0 | 1 | 8 | 16 | 24 | 32 | 40 | 48 | 56 | 64, _));
+                let whole_bytes =
+                    matches!(ty.kind(), TypeKind::Integer(0 | 1 | 8 | 16 | 24 | 32 | 40 | 48 | 56 | 64, _));
                 ensure!(whole_bytes, "a dense array holds i1, or integers of up to 8 whole bytes, not '{ty}'");
             }
             AttrKind::FloatArray(ty, values) => {

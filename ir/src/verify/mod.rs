@@ -5,6 +5,7 @@
 //! - terminators and ops with successors come last; successors lie in the same region and are not its entry;
 //! - a declared branch passes each successor its arguments;
 //! - each operand dominates its use (in a graph region, is in scope), and comes from inside any isolated op;
+//! - the inputs of an affine op are valid dimensions and symbols of its scope;
 //! - symbols in a table have distinct names, and declared references resolve to the right kind of op.
 //!
 //! An unknown op is given the benefit of every doubt: it may be a terminator, a table, or have graph regions.
@@ -13,6 +14,7 @@ mod declared;
 mod symbols;
 
 use crate::dominance::Hidden;
+use crate::shapes::AffineScopes;
 use crate::{Block, Dominance, Module, Op, Region, Result, SymbolTables, Traits};
 
 /// Returns an error at an op unless the condition holds.
@@ -34,14 +36,15 @@ impl Module {
 impl Op<'_> {
     /// Verifies this op and everything in it.
     pub fn verify(self) -> Result<()> {
-        let mut verifier = Verifier::default();
+        let mut verifier = Verifier { affine: AffineScopes::trusting(), ..Verifier::default() };
         verifier.op(self)?;
         let mut tables = SymbolTables::default();
         let check = |op: Op<'_>| op.def().and_then(|def| def.verify_symbols).map(|check| check(op, &mut tables));
         verifier.symbol_users.into_iter().filter_map(check).collect()
     }
 
-    /// Checks this op against its declaration, and nothing else: not the ops inside, dominance or symbols.
+    /// Checks this op against its declaration, and nothing else: not the ops inside, dominance, symbols or
+    /// affine scopes.
     pub fn verify_locally(self) -> Result<()> {
         let Some(def) = self.def() else { return Ok(()) };
         declared::check(self, def)?;
@@ -52,6 +55,7 @@ impl Op<'_> {
 #[derive(Default)]
 struct Verifier<'m> {
     dominance: Dominance,
+    affine: AffineScopes,
     symbol_users: Vec<Op<'m>>,
 }
 
@@ -75,7 +79,8 @@ impl<'m> Verifier<'m> {
             self.symbol_users.push(op);
         }
         symbols::check(op)?;
-        def.verifiers.iter().try_for_each(|check| check(op))
+        def.verifiers.iter().try_for_each(|check| check(op))?;
+        def.verify_affine.map_or(Ok(()), |check| check(op, &mut self.affine))
     }
 
     fn operands(&mut self, op: Op<'m>) -> Result<()> {

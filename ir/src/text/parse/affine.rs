@@ -91,7 +91,7 @@ impl<'s> Parser<'s> {
         Ok(inputs)
     }
 
-    pub(super) fn affine_map(&mut self) -> Result<AffineMap> {
+    pub(crate) fn affine_map(&mut self) -> Result<AffineMap> {
         let inputs = self.affine_inputs()?;
         self.expect("->")?;
         Ok(AffineMap {

@@ -116,6 +116,21 @@ impl<'s> Parser<'s> {
         Attribute::new(AttrKind::Dense(DenseElements::from_bytes(ty, bytes)?))
     }
 
+    /// `dense<...>` or its like, where the op's syntax implies the type.
+    pub(crate) fn elements_of(&mut self, ty: Type) -> Result<Attribute> {
+        match ["dense", "dense_resource", "sparse"].into_iter().find(|word| self.eat(word)) {
+            Some("dense") if ty.element_or_self().as_opaque().is_none() => {
+                let bytes = self.angled(|p| p.dense_bytes(&ty))?;
+                Attribute::new(AttrKind::Dense(DenseElements::from_bytes(ty, bytes)?))
+            }
+            Some(name) => {
+                let opaque = crate::Opaque { name: self.name(name), body: Some(self.opaque_body()?) };
+                Attribute::new(AttrKind::Opaque(opaque, Some(ty)))
+            }
+            None => self.attribute(),
+        }
+    }
+
     fn dense_bytes(&mut self, ty: &Type) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         if self.at("\"") {

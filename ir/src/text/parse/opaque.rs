@@ -71,7 +71,7 @@ impl<'s> Parser<'s> {
         }
     }
 
-    fn opaque_body(&mut self) -> Result<Vec<Piece>> {
+    pub(super) fn opaque_body(&mut self) -> Result<Vec<Piece>> {
         let mut pieces = Vec::new();
         self.scan_body(|parser, run, after| match parser.alias_piece(run, after) {
             Some(piece) => pieces.push(piece),

@@ -21,6 +21,14 @@ impl PartialEq for Operand<'_> {
     }
 }
 
+impl Eq for Operand<'_> {}
+
+impl std::hash::Hash for Operand<'_> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.key().hash(state);
+    }
+}
+
 type ValueName<'s> = (&'s str, u32);
 
 impl<'s> Operand<'s> {

@@ -76,9 +76,12 @@ impl Printer {
     }
 
     pub(super) fn affine_map(&mut self, map: &AffineMap) {
-        self.push("affine_map<");
+        self.list(["affine_map<", ">"], [map], Self::bare_map);
+    }
+
+    pub(super) fn bare_map(&mut self, map: &AffineMap) {
         self.affine_inputs(map.dims, map.symbols);
-        self.list([" -> (", ")>"], &map.results, Self::map_expr);
+        self.list([" -> (", ")"], &map.results, Self::map_expr);
     }
 
     pub(super) fn integer_set(&mut self, set: &IntegerSet) {

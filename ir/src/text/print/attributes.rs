@@ -114,7 +114,7 @@ impl Printer {
         self.list([if values.is_empty() { "" } else { ": " }, ">"], values, value);
     }
 
-    fn dense(&mut self, elements: &DenseElements) {
+    pub(super) fn dense(&mut self, elements: &DenseElements) {
         self.push("dense<");
         let shape = elements.ty().shape().filter(|shape| shape.len() < LIMITS.nesting / 2);
         // How booleans are packed depends on the version of MLIR, so they are always listed.

@@ -105,6 +105,22 @@ impl<'p, 'm> OpPrinter<'p, 'm> {
         self
     }
 
+    /// `dense<...>` or its like, where the op's syntax implies the type.
+    pub(crate) fn untyped_elements(&mut self, attribute: &Attribute) -> &mut Self {
+        match attribute.kind() {
+            crate::AttrKind::Dense(elements) => self.spaced().dense(elements),
+            crate::AttrKind::Opaque(opaque, _) if !opaque.name().starts_with('#') => self.spaced().opaque(opaque),
+            _ => self.spaced().attribute(attribute),
+        }
+        self
+    }
+
+    /// `(d0) -> (d0)`, without `affine_map<...>` around it.
+    pub(crate) fn bare_map(&mut self, map: &crate::AffineMap) -> &mut Self {
+        self.spaced().bare_map(map);
+        self
+    }
+
     pub(crate) fn symbol_name(&mut self, name: &str) -> &mut Self {
         self.spaced().symbol_name(name);
         self
