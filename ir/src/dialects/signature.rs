@@ -17,7 +17,7 @@ pub(super) fn function(name: &'static str) -> OpDef {
         .traits(Traits::FUNCTION | Traits::SYMBOL | Traits::ISOLATED | Traits::ALLOCATION_SCOPE)
 }
 
-fn set_dictionaries(p: &mut OpParser<'_, '_>, name: &str, dictionaries: Vec<Dictionary>) -> Result<()> {
+pub(super) fn set_dictionaries(p: &mut OpParser<'_, '_>, name: &str, dictionaries: Vec<Dictionary>) -> Result<()> {
     if dictionaries.iter().any(|dictionary| !dictionary.is_empty()) {
         let all = dictionaries.into_iter().map(|dictionary| Attribute::new(AttrKind::Dictionary(dictionary)));
         p.set_attr(name, Attribute::array(all.collect::<Result<_>>()?)?);
@@ -27,7 +27,8 @@ fn set_dictionaries(p: &mut OpParser<'_, '_>, name: &str, dictionaries: Vec<Dict
 
 /// Gives the arguments, if they have names.
 pub(super) fn parse_signature<'s>(p: &mut OpParser<'_, 's>) -> Result<Vec<Argument<'s>>> {
-    p.attr_of("sym_name")?;
+    let name = Attribute::string(&p.symbol_name()?);
+    p.set_attr("sym_name", name);
     let mut arguments = Vec::new();
     let inputs = p.list(["(", ")"], |p| {
         let name = p.at_operand().then(|| p.operand()).transpose()?;

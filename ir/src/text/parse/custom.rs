@@ -111,6 +111,11 @@ impl<'p, 's> OpParser<'p, 's> {
         self.groups().zip(&self.slots).find(|(declared, _)| declared.name == group)?.1.types.as_deref()
     }
 
+    /// How many operands a group has been given so far.
+    pub(crate) fn operand_count_of(&self, group: &str) -> usize {
+        self.groups().zip(&self.slots).filter(|(declared, _)| declared.name == group).map(|x| x.1.operands.len()).sum()
+    }
+
     /// Deals `types` out to the operand groups, by the operands that each has.
     pub(crate) fn set_operand_types(&mut self, types: Vec<Type>) -> Result<()> {
         let count = self.slots.iter().flat_map(|slot| &slot.operands).count();
