@@ -15,6 +15,16 @@ mod signature;
 mod tensor;
 mod ub;
 
+mod amdgpu;
+mod combining;
+mod emitc;
+pub mod gpu;
+mod iterators;
+pub mod linalg;
+mod positions;
+mod tosa;
+mod vector;
+
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
@@ -45,6 +55,12 @@ const DIALECTS: &[fn() -> Vec<OpDef>] = &[
     memref::ops,
     affine::ops,
     // Structured ops and accelerators.
+    linalg::ops,
+    vector::ops,
+    tosa::ops,
+    gpu::ops,
+    amdgpu::ops,
+    emitc::ops,
 ];
 
 static OPS: LazyLock<Vec<OpDef>> = LazyLock::new(|| DIALECTS.iter().flat_map(|ops| ops()).collect());

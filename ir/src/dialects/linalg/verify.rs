@@ -1,0 +1,85 @@
+//! The rules that structured ops share.
+
+use super::view::{is_structured, rank_of};
+use super::{Structured, element_of, shape_of};
+use crate::AffineMap;
+use crate::dialects::prelude::*;
+
+pub(super) fn destinations(op: Op<'_>) -> Result<()> {
+    let destinations = op.destinations()?;
+    let tensors = destinations.iter().map(|destination| destination.value.ty()).filter(|ty| ty.as_tensor().is_some());
+    require!(op, op.result_types().eq(tensors), "expected one result for each output tensor, and of its type");
+    Ok(())
+}
+
+pub(super) fn structured(op: Op<'_>) -> Result<()> {
+    let view = Structured::of(op)?;
+    let on_buffers =
+        op.operand_types().any(|ty| ty.as_memref().is_some()) && op.operand_types().all(|ty| ty.as_tensor().is_none());
+    let pure = view.is_on_tensors() || on_buffers || op.operand_count() == 0;
+    require!(op, pure, "expected to have pure tensor or buffer semantics");
+    let (maps, operands, loops) = (view.maps.len(), op.operand_count(), view.iterators.len());
+    require!(op, maps == operands, "has {maps} indexing maps for {operands} operands");
+    for (position, (operand, map)) in op.operands().zip(&view.maps).enumerate() {
+        require!(op, map.symbols == 0, "cannot have symbols in indexing map #{position}");
+        require!(op, map.dims == loops, "expected indexing map #{position} to have {loops} dimensions, one a loop");
+        let rank = rank_of(op, operand)?;
+        require!(op, map.results.len() == rank, "expected indexing map #{position} to have {rank} results");
+    }
+    let elements = op.operand_types().map(element_of);
+    require!(op, view.body.argument_types().eq(elements), "expected the body to take an element of each operand");
+    let sizes = view.loop_sizes().ok_or_else(|| op.error("has a loop whose size no operand gives"))?;
+    // With a dynamic or empty loop, the types say nothing about the positions that are reached.
+    let last: Option<Vec<i64>> = sizes.into_iter().map(|size| size.filter(|size| *size > 0)?.checked_sub(1)).collect();
+    let Some(last) = last else { return Ok(()) };
+    op.operands().zip(&view.maps).enumerate().try_for_each(|(position, (operand, map))| {
+        let inside = stays_inside(map, &last, operand.ty());
+        require!(op, inside, "has loops that do not fit the shape of operand #{position}");
+        Ok(())
+    })
+}
+
+/// Looks at the first and the last iteration only, as MLIR does.
+fn stays_inside(map: &AffineMap, last: &[i64], ty: &Type) -> bool {
+    let first = vec![0; last.len()];
+    map.results.iter().zip(shape_of(ty).into_iter().flatten()).all(|(expr, size)| {
+        let ends = expr.evaluate(&first, &[]).zip(expr.evaluate(last, &[]));
+        let (Some((start, end)), Some(size @ 1..)) = (ends, *size) else { return true };
+        let reached = start.max(end).saturating_add(1);
+        start.min(end) >= 0 && if expr.as_dim().is_some() { reached == size } else { reached <= size }
+    })
+}
+
+/// The structured op whose body holds `op`; `None` if the parent is unknown, and so may be one.
+fn owner(op: Op<'_>) -> Result<Option<Op<'_>>> {
+    match op.parent() {
+        Some(parent) if parent.def().is_none() => Ok(None),
+        Some(parent) if is_structured(parent) => Ok(Some(parent)),
+        _ => Err(op.error("expected parent op with LinalgOp interface")),
+    }
+}
+
+pub(super) fn yielded(op: Op<'_>) -> Result<()> {
+    let Some(parent) = owner(op)? else { return Ok(()) };
+    let outputs = parent.destinations()?;
+    let elements = outputs.iter().map(|output| element_of(output.value.ty()));
+    require!(op, op.operand_types().eq(elements), "expected to yield an element of each output");
+    Ok(())
+}
+
+pub(super) fn index(op: Op<'_>) -> Result<()> {
+    let Some(parent) = owner(op)? else { return Ok(()) };
+    let (dim, loops) = (op.attr_as("dim", Attribute::as_i64)?, Structured::of(parent)?.iterators.len());
+    require!(op, usize::try_from(dim).is_ok_and(|dim| dim < loops), "names loop {dim} of an op with {loops} loops");
+    Ok(())
+}
+
+pub(super) fn softmax(op: Op<'_>) -> Result<()> {
+    let (input, output) = (op.operand(0)?.ty(), op.operand(1)?.ty());
+    let alike = input.is_compatible_shape(output) && input.element_or_self() == output.element_or_self();
+    require!(op, alike, "requires input and output of one shape and element type");
+    let dimension = usize::try_from(op.attr_as("dimension", Attribute::as_i64)?);
+    let exists = dimension.is_ok_and(|dimension| input.rank().is_none_or(|rank| dimension < rank));
+    require!(op, exists, "names a dimension that its input does not have");
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! Loads and stores that are always in bounds, or masked.
+
+use super::{MASK, extents};
+use crate::dialects::prelude::*;
+
+const VECTOR: TypeSet = TypeSet::VECTOR;
+
+pub(super) fn ops() -> Vec<OpDef> {
+    let plain = |def: OpDef| def.default_attr("nontemporal", AttrRule::Bool, Attribute::bool(false));
+    vec![
+        plain(access(OpDef::new("vector.load"), EffectKind::Read))
+            .result("result", VECTOR)
+            .format("$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)")
+            .verify(|op| verify_access(op, "result")),
+        plain(access(OpDef::new("vector.store").operand("valueToStore", VECTOR), EffectKind::Write))
+            .format("$valueToStore `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($valueToStore)")
+            .verify(|op| verify_access(op, "valueToStore")),
+        masked_load("vector.maskedload"),
+        masked_load("vector.expandload"),
+        masked_store("vector.maskedstore"),
+        masked_store("vector.compressstore"),
+    ]
+}
+
+fn access(def: OpDef, effect: EffectKind) -> OpDef {
+    def.operand("base", TypeSet::RANKED_MEMREF)
+        .operands("indices", TypeSet::INDEX)
+        .optional_attr("alignment", AttrRule::Int(Elements::I64))
+        .effect(effect, "base")
+}
+
+fn masked_load(name: &'static str) -> OpDef {
+    access(OpDef::new(name), EffectKind::Read)
+        .operand("mask", MASK)
+        .operand("pass_thru", VECTOR)
+        .result("result", SameAs("pass_thru"))
+        .format(
+            "$base `[` $indices `]` `,` $mask `,` $pass_thru attr-dict \
+             `:` type($base) `,` type($mask) `,` type($pass_thru) `into` type($result)",
+        )
+        .verify(|op| verify_masked(op, "result"))
+}
+
+fn masked_store(name: &'static str) -> OpDef {
+    access(OpDef::new(name), EffectKind::Write)
+        .operand("mask", MASK)
+        .operand("valueToStore", VECTOR)
+        .format(
+            "$base `[` $indices `]` `,` $mask `,` $valueToStore attr-dict \
+             `:` type($base) `,` type($mask) `,` type($valueToStore)",
+        )
+        .verify(|op| verify_masked(op, "valueToStore"))
+}
+
+fn verify_access(op: Op<'_>, vector: &str) -> Result<()> {
+    let (base, vector) = (op.named("base")?.ty(), op.named(vector)?.ty());
+    let element = base.element_or_self();
+    require!(op, element == vector || element == vector.element_or_self(), "requires the element type of its buffer");
+    require!(op, base.rank() == Some(op.group_range("indices")?.len()), "requires an index for each dimension");
+    let alignment = op.attr("alignment").and_then(Attribute::as_i64);
+    require!(op, alignment.is_none_or(|bytes| bytes > 0 && bytes.count_ones() == 1), "must be aligned to a power of 2");
+    Ok(())
+}
+
+fn verify_masked(op: Op<'_>, vector: &str) -> Result<()> {
+    let rows = |name| op.named(name).map(|value| extents(value.ty()).first().map(|(size, _)| *size));
+    require!(op, rows("mask")?.is_some() && rows("mask")? == rows(vector)?, "requires a mask of its vector's size");
+    verify_access(op, vector)
+}
