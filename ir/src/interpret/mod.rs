@@ -1,11 +1,38 @@
-//! The reference interpreter.
+//! The reference interpreter. It models poison and undefined behaviour, and shares no code with the passes' folders.
+//!
+//! ```
+//! use shakedown_ir::interpret::{Data, run};
+//! use shakedown_ir::{LIMITS, Module, Type};
+//!
+//! let module = Module::parse("func.func @f(%a: i8) -> i8 { %0 = arith.muli %a, %a : i8  return %0 : i8 }")?;
+//! let function = module.walk().find_map(|op| op.as_function()).expect("there is one");
+//! let outcome = run(function, &[Data::parse("20", &Type::i8())?], LIMITS.fuel);
+//! assert_eq!(outcome.expect("it is defined").to_string(), "result 0 = -112 : i8");
+//! # Ok::<(), shakedown_ir::Error>(())
+//! ```
 
+mod affine;
+mod control;
+mod data;
+mod elementwise;
+mod linalg;
+mod machine;
+mod memory;
+mod memref;
+mod outcome;
 mod scalar;
+mod tensor;
+mod view;
 
+use std::fmt;
+
+pub use data::Data;
+pub use outcome::Outcome;
 pub use scalar::Scalar;
 pub(crate) use scalar::{EvalFn, Evaluated, Lane, Special};
 
-use crate::{Error, Op, Type};
+use self::machine::{Machine, Order};
+use crate::{Error, Function, Op, Type};
 
 /// Why a run has no result.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,10 +40,14 @@ use crate::{Error, Op, Type};
 pub enum Stop {
     /// The program has undefined behaviour here, or an assertion failed.
     Undefined(Error),
+    /// An op was misused, but it is one that MLIR lets a pass run speculatively, so this proves nothing of a pass.
+    Misused(Error),
     /// It uses what the interpreter does not model, or its path depends on a value that it does not fix.
     Unsupported(Error),
     OutOfFuel,
 }
+
+type Step<T> = Result<T, Stop>;
 
 impl From<Error> for Stop {
     fn from(error: Error) -> Self {
@@ -25,11 +56,50 @@ impl From<Error> for Stop {
 }
 
 impl Stop {
+    /// The reason, placed at the op where the run stopped.
+    pub fn error(&self) -> Option<&Error> {
+        match self {
+            Self::Undefined(error) | Self::Misused(error) | Self::Unsupported(error) => Some(error),
+            Self::OutOfFuel => None,
+        }
+    }
+
     fn unsupported_type(ty: &Type) -> Self {
         Self::Unsupported(Error::new(format!("values of type '{ty}' are not interpreted")))
+    }
+
+    fn unsupported(op: Op<'_>) -> Self {
+        Self::Unsupported(op.error("is not interpreted"))
     }
 
     pub(crate) fn unknown(op: Op<'_>) -> Self {
         Self::Unsupported(op.error("depends on a value that the program does not fix"))
     }
+
+    /// `op` was given operands that it has no meaning for.
+    fn misuse(op: Op<'_>, why: &str) -> Self {
+        if op.is_effect_free() { Self::Misused(op.error(why)) } else { Self::Undefined(op.error(why)) }
+    }
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Undefined(error) | Self::Misused(error) => write!(f, "undefined behaviour: {error}"),
+            Self::Unsupported(error) => write!(f, "inconclusive: {error}"),
+            Self::OutOfFuel => f.write_str("inconclusive: out of fuel"),
+        }
+    }
+}
+
+/// Runs a function of a verified module. Each op, and each element that one touches, costs a unit of `fuel`.
+///
+/// Where iterations may run in any order, it runs forwards and backwards, and what differs is [`Scalar::Unknown`].
+pub fn run(function: Function<'_>, arguments: &[Data], fuel: u64) -> Result<Outcome, Stop> {
+    let mut machine = Machine::new(Order::Forward, fuel);
+    let forward = machine.observe(function, arguments)?;
+    if !machine.order_mattered {
+        return Ok(forward);
+    }
+    Ok(forward.merge(&Machine::new(Order::Backward, fuel).observe(function, arguments)?))
 }

@@ -1,0 +1,87 @@
+//! Structured `linalg` ops, on tensors and on buffers.
+
+use std::rc::Rc;
+
+use super::machine::{Datum, Machine};
+use super::memory::Memory;
+use super::{Scalar, Step, Stop};
+use crate::{AffineMap, Op};
+
+pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
+    if op.name() == "linalg.index" {
+        let dimension = op.attr_as("dim", |dimension| usize::try_from(dimension.as_i64()?).ok())?;
+        let index = machine.loop_point.get(dimension).ok_or_else(|| Stop::unsupported(op))?;
+        return Ok(vec![Datum::int(*index)]);
+    }
+    let structured = op.as_structured().ok_or_else(|| Stop::unsupported(op))?;
+    let (maps, first_output) = (&structured.maps, structured.inputs.len());
+    let mut operands = machine.all(op.operands())?;
+    let trips = trip_counts(op, maps, &operands, structured.iterators.len())?;
+    check_aliases(machine, op, maps, &operands, first_output)?;
+    // The body of `linalg.map` may leave out the outputs.
+    let arguments = structured.body.argument_ids().len();
+    let outer = std::mem::take(&mut machine.loop_point);
+    for point in machine.unordered_points(op, &trips)? {
+        let places: Option<Vec<Vec<i64>>> = maps.iter().map(|map| map.evaluate(&point)).collect();
+        let places = places.ok_or_else(|| Stop::unsupported(op))?;
+        let elements =
+            operands.iter().zip(&places).take(arguments).map(|(operand, place)| read(machine, op, operand, place));
+        let elements = elements.collect::<Step<_>>()?;
+        machine.loop_point = point;
+        let yielded = machine.region(op, 0, elements)?;
+        for ((output, place), value) in operands.iter_mut().zip(&places).skip(first_output).zip(yielded) {
+            write(machine, op, output, place, value.scalar(op)?)?;
+        }
+    }
+    machine.loop_point = outer;
+    Ok(operands.into_iter().skip(first_output).filter(|output| matches!(output, Datum::Tensor(_))).collect())
+}
+
+/// The size of every dimension that a loop indexes directly. They must agree.
+fn trip_counts(op: Op<'_>, maps: &[AffineMap], operands: &[Datum], loops: usize) -> Step<Vec<i64>> {
+    let mut trips = vec![None; loops];
+    for (expr, size) in maps.iter().zip(operands).flat_map(|(map, operand)| map.results.iter().zip(operand.shape())) {
+        let count = expr.as_dim().and_then(|position| trips.get_mut(position));
+        if count.is_some_and(|count| count.get_or_insert(*size) != size) {
+            return Err(Stop::misuse(op, "has operands whose sizes disagree"));
+        }
+    }
+    trips.into_iter().collect::<Option<_>>().ok_or_else(|| Stop::unsupported(op))
+}
+
+/// An output may share memory with another operand only element for element.
+fn check_aliases(
+    machine: &mut Machine,
+    op: Op<'_>,
+    maps: &[AffineMap],
+    operands: &[Datum],
+    first_output: usize,
+) -> Step<()> {
+    for (position, (output, map)) in operands.iter().zip(maps).enumerate().skip(first_output) {
+        for (other, other_map) in operands.iter().zip(maps).take(position) {
+            let (Datum::Buffer(output), Datum::Buffer(other)) = (output, other) else { continue };
+            machine.afford(op, &output.view.sizes)?;
+            machine.afford(op, &other.view.sizes)?;
+            if (output.view != other.view || map != other_map) && Memory::overlap(output, other) {
+                return Err(Stop::unknown(op));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn read(machine: &mut Machine, op: Op<'_>, operand: &Datum, place: &[i64]) -> Step<Datum> {
+    match operand {
+        Datum::Tensor(tensor) => tensor.get(op, place).map(Datum::Scalar),
+        Datum::Buffer(buffer) => machine.memory.load(op, buffer, place).map(Datum::Scalar),
+        Datum::Scalar(_) | Datum::Function(_) => Ok(operand.clone()),
+    }
+}
+
+fn write(machine: &mut Machine, op: Op<'_>, output: &mut Datum, place: &[i64], value: Scalar) -> Step<()> {
+    match output {
+        Datum::Tensor(tensor) => Rc::make_mut(tensor).cell(op, place).map(|cell| *cell = value),
+        Datum::Buffer(buffer) => machine.memory.store(op, buffer, place, value),
+        Datum::Scalar(_) | Datum::Function(_) => Err(Stop::unsupported(op)),
+    }
+}

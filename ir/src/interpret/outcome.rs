@@ -1,0 +1,80 @@
+//! What a run leaves to be seen, and whether another run may stand in for it.
+
+use std::fmt;
+
+use super::{Data, Scalar};
+use crate::Type;
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// By name: `result 0`, `argument 1` for what a buffer argument holds afterwards, and `@name` for a public global.
+    pub observed: Vec<(String, Data)>,
+}
+
+fn is_same_float(a: f64, b: f64) -> bool {
+    a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
+}
+
+/// Agreement in half the digits. Near the end of the range, one implementation overflows before another.
+fn is_close(a: f64, b: f64, ty: &Type) -> bool {
+    let Some(kind) = ty.as_float() else { return false };
+    let tolerance = 0.5f64.powf(f64::from(kind.precision()) / 2.0);
+    let is_huge = |value: f64| super::scalar::round(value * 4.0, kind).is_infinite();
+    is_same_float(a, b)
+        || (is_huge(a) && is_huge(b) && a.signum() == b.signum())
+        || (a.is_finite() && b.is_finite() && (a - b).abs() <= tolerance * a.abs().max(b.abs()).max(1.0))
+}
+
+impl Scalar {
+    /// Whether it is proved wrong for `later` to take the place of this value.
+    fn excludes(self, later: Self, ty: &Type) -> bool {
+        match (self, later) {
+            (Self::Poison | Self::Unknown, _) | (_, Self::Unknown) => false,
+            (Self::Int(a), Self::Int(b)) => a != b,
+            (Self::Float(a), Self::Float(b)) => !is_same_float(a, b),
+            (Self::Float(a) | Self::Near(a), Self::Float(b) | Self::Near(b)) => !is_close(a, b, ty),
+            _ => true,
+        }
+    }
+}
+
+impl Outcome {
+    fn get(&self, name: &str) -> Option<&Data> {
+        self.observed.iter().find(|(other, _)| other == name).map(|(_, data)| data)
+    }
+
+    /// The first thing in which `later` is no refinement of this outcome. Poison may become anything, all NaNs are
+    /// alike, and the results of `math` functions are compared loosely.
+    pub fn difference(&self, later: &Outcome) -> Option<&str> {
+        let differs = |before: &Data, after: &Data| {
+            let mut pairs = before.elements.iter().zip(&after.elements);
+            before.shape != after.shape || pairs.any(|(a, b)| a.excludes(*b, before.ty.element_or_self()))
+        };
+        let first = self.observed.iter().find(|(name, data)| later.get(name).is_some_and(|other| differs(data, other)));
+        first.map(|(name, _)| &**name)
+    }
+
+    /// Keeps what two runs agree on.
+    pub(super) fn merge(mut self, other: &Outcome) -> Self {
+        self.observed.retain(|(name, data)| other.get(name).is_some_and(|other| other.shape == data.shape));
+        for (name, data) in &mut self.observed {
+            for (ours, theirs) in data.elements.iter_mut().zip(other.get(name).into_iter().flat_map(|d| &d.elements)) {
+                let same = match (*ours, *theirs) {
+                    (Scalar::Float(a), Scalar::Float(b)) | (Scalar::Near(a), Scalar::Near(b)) => is_same_float(a, b),
+                    (a, b) => a == b,
+                };
+                *ours = if same { *ours } else { Scalar::Unknown };
+            }
+        }
+        self
+    }
+}
+
+/// One line for each thing observed.
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines: Vec<String> = self.observed.iter().map(|(name, data)| format!("{name} = {data}")).collect();
+        f.write_str(&lines.join("\n"))
+    }
+}
