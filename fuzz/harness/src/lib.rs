@@ -1,3 +1,4 @@
 //! Generator, mutators and oracles.
 
 pub mod mutate;
+pub mod oracle;

@@ -14,6 +14,7 @@ mod output;
 mod reduce;
 mod report;
 mod repro;
+mod run;
 mod show;
 
 use std::io;
@@ -71,6 +72,7 @@ enum Command {
     Export(export::Args),
     Report(report::Args),
     Merge(merge::Args),
+    Run(run::Args),
     Completions(completions::Args),
     #[command(hide = true, disable_help_flag = true)]
     Opt(opt::Args),
@@ -90,6 +92,7 @@ impl Command {
             Self::Export(args) => export::run(args),
             Self::Report(args) => report::run(args),
             Self::Merge(args) => merge::run(args),
+            Self::Run(args) => run::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Opt(args) => opt::run(args),
         }

@@ -98,7 +98,8 @@ impl Target {
             return Ok(Verdict::Failed(Failure { signature, log: run.stderr }));
         }
         if run.exit == Exit::Code(0) {
-            return Ok(Verdict::Accepted { output: run.stdout });
+            let failure = if run.stdout_is_cut { None } else { self.judge_output(case, &run.stdout, options)? };
+            return Ok(failure.map_or(Verdict::Accepted { output: run.stdout }, Verdict::Failed));
         }
         if options.oracles >= Oracles::Output
             && let Some(signature) = self.invalid_output(case, &run.stderr, options)?
@@ -142,7 +143,7 @@ pub(crate) fn with_flags<'a>(args: &'a [String], flags: &[&'a str]) -> Vec<&'a s
 }
 
 /// Where each dump of the IR starts, and the pass that it names.
-fn dumps(log: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(super) fn dumps(log: &str) -> impl Iterator<Item = (usize, &str)> {
     pattern!(r"(?m)^// -----// IR Dump (?:Before|After) .*?(?:\(([a-z][\w.-]*)\)|: ([a-z][\w.-]*)\S*)(?: \(.*\))? //----- //$")
         .captures_iter(log)
         .filter_map(|header| Some((header.get(0)?.start(), header.get(1).or(header.get(2))?.as_str())))

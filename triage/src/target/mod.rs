@@ -1,6 +1,7 @@
 //! The tool under test: the built-in pipeline, or any executable with mlir-opt's command line.
 
 mod judge;
+mod oracles;
 pub(crate) mod process;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -41,7 +42,9 @@ pub(crate) enum Oracles {
     /// Valid input that a pass made invalid.
     #[default]
     Output,
-    /// A changed round trip, and wrong code.
+    /// Wrong code.
+    Results,
+    /// Output that does not read back as it was.
     All,
 }
 
@@ -69,7 +72,8 @@ impl RunOptions {
     pub(crate) fn expecting(kind: Kind) -> Self {
         let oracles = match kind {
             Kind::InvalidOutput => Oracles::Output,
-            Kind::RoundTrip | Kind::WrongCode => Oracles::All,
+            Kind::WrongCode => Oracles::Results,
+            Kind::RoundTrip => Oracles::All,
             _ => Oracles::Crashes,
         };
         Self { oracles, expect_stall: matches!(kind, Kind::Hang | Kind::OutOfMemory), ..Self::default() }

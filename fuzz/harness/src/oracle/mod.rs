@@ -1,0 +1,69 @@
+//! Oracles for what does not crash: invalid output, a changed round trip, and wrong code. They never panic.
+
+mod round_trip;
+mod semantics;
+
+use shakedown_ir::{Error, Module, Result};
+use shakedown_passes::syntax::PassCall;
+use shakedown_passes::{PassManager, Registry, RunError};
+
+pub use round_trip::{Change, first_change, round_trip};
+pub use semantics::{Baseline, Miscompilation};
+
+/// Which oracles run, beside the verifier.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Checks {
+    pub round_trip: bool,
+    pub semantics: bool,
+}
+
+/// A bug in a pass, or in the printer or parser.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Violation {
+    #[error("pass '{pass}' left invalid IR: {error}")]
+    InvalidOutput { pass: String, error: Error },
+    #[error("printing and parsing changes the program: {0}")]
+    RoundTrip(Change),
+    #[error("pass '{pass}' changes what the program computes\n{miscompilation}")]
+    WrongCode { pass: String, miscompilation: Miscompilation },
+}
+
+/// Runs passes on a valid module, as bare flags, and gives the first violation. An error is an orderly refusal.
+pub fn check(
+    module: &mut Module,
+    registry: &Registry,
+    calls: &[PassCall],
+    checks: Checks,
+) -> Result<Option<Violation>> {
+    let original = checks.semantics.then(|| module.clone());
+    let finished = match PassManager::from_calls(registry, calls)?.run(module) {
+        Err(RunError::InvalidOutput { pass, error }) => {
+            return Ok(Some(Violation::InvalidOutput { pass: pass.to_owned(), error }));
+        }
+        finished => finished,
+    };
+    finished?;
+    if let Some(original) = original {
+        let baseline = Baseline::of(&original);
+        if baseline.check(module).is_some() {
+            return first_miscompiling_pass(original, &baseline, registry, calls);
+        }
+    }
+    Ok(checks.round_trip.then(|| round_trip(module)).flatten().map(Violation::RoundTrip))
+}
+
+fn first_miscompiling_pass(
+    mut module: Module,
+    baseline: &Baseline,
+    registry: &Registry,
+    calls: &[PassCall],
+) -> Result<Option<Violation>> {
+    for call in calls {
+        PassManager::from_calls(registry, std::slice::from_ref(call))?.run(&mut module)?;
+        if let Some(miscompilation) = baseline.check(&module) {
+            return Ok(Some(Violation::WrongCode { pass: call.name.clone(), miscompilation }));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,90 @@
+//! Wrong code: a function's results before and after passes, by the reference interpreter.
+
+use std::fmt;
+
+use shakedown_ir::interpret::{Data, Outcome, Stop, run};
+use shakedown_ir::{Function, FunctionType, Module, Name, Op, SymbolRef, SymbolTables, Visibility};
+
+/// Fuel for one run of the original. A pass may make a program longer, so its output gets more.
+const FUEL: u64 = 50_000;
+const FUEL_AFTER: u64 = 20 * FUEL;
+/// Sets of arguments tried on a function that takes any.
+const SAMPLES: u64 = 3;
+
+struct Sample {
+    function: SymbolRef,
+    ty: FunctionType,
+    arguments: Vec<Data>,
+    outcome: Outcome,
+}
+
+/// What a module's public functions compute on made-up arguments. A pass may specialize a private one to its callers.
+pub struct Baseline {
+    samples: Vec<Sample>,
+}
+
+/// A call whose result changed. `Display` shows the arguments and both results.
+#[derive(Clone, Debug)]
+pub struct Miscompilation(String);
+
+impl fmt::Display for Miscompilation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// The reference to a public symbol from the root, if every table on the way has a name.
+fn public_reference(op: Op<'_>) -> Option<SymbolRef> {
+    let chain = std::iter::once(op).chain(op.ancestors()).filter(|op| op.parent().is_some());
+    let name = |op: Op<'_>| op.symbol_name().filter(|_| op.visibility() == Visibility::Public).map(Name::from);
+    let mut nested: Vec<Name> = chain.map(name).collect::<Option<_>>()?;
+    let root = nested.pop()?;
+    nested.reverse();
+    Some(SymbolRef { root, nested })
+}
+
+fn samples_of(function: Function<'_>) -> impl Iterator<Item = Sample> {
+    let (reference, ty) = (public_reference(function.op()), function.ty());
+    (0..if ty.inputs.is_empty() { 1 } else { SAMPLES }).filter_map(move |seed| {
+        let (name, arguments) = (reference.clone()?, Data::samples(&ty.inputs, seed).ok()?);
+        let outcome = run(function, &arguments, FUEL).ok()?;
+        Some(Sample { function: name, ty: ty.clone(), arguments, outcome })
+    })
+}
+
+impl Baseline {
+    /// Runs that are undefined or inconclusive are left out: they permit anything.
+    pub fn of(module: &Module) -> Self {
+        let functions = module.walk().filter(|op| op.name() == "func.func").filter_map(Op::as_function);
+        Self { samples: functions.flat_map(samples_of).collect() }
+    }
+
+    /// Whether there is nothing to compare.
+    pub fn is_empty(&self) -> bool {
+        self.samples.is_empty()
+    }
+
+    /// The first call on which `later` is proved to differ. A function that is gone, or has another type, proves nothing.
+    pub fn check(&self, later: &Module) -> Option<Miscompilation> {
+        let (root, mut tables) = (later.op(later.root()).ok()?, SymbolTables::default());
+        self.samples.iter().find_map(|sample| {
+            let function = tables.find_in(root, &sample.function)?.as_function().filter(|f| *f.ty() == sample.ty)?;
+            match run(function, &sample.arguments, FUEL_AFTER) {
+                Ok(outcome) => sample.outcome.difference(&outcome).map(|name| sample.report(name, &outcome)),
+                Err(stop @ Stop::Undefined(_)) => Some(sample.report("behaviour", &stop)),
+                Err(_) => None,
+            }
+        })
+    }
+}
+
+impl Sample {
+    fn report(&self, what: &str, after: &dyn fmt::Display) -> Miscompilation {
+        let indented =
+            |text: &dyn fmt::Display| text.to_string().lines().map(|line| format!("\n  {line}")).collect::<String>();
+        let function = shakedown_ir::Attribute::from(self.function.clone());
+        let arguments: Vec<String> = self.arguments.iter().map(Data::to_string).collect();
+        let (arguments, before, after) = (arguments.join(", "), indented(&self.outcome), indented(after));
+        Miscompilation(format!("{function}({arguments}) differs in {what}\nbefore:{before}\nafter:{after}"))
+    }
+}
