@@ -2,6 +2,8 @@
 
 mod round_trip;
 mod semantics;
+#[cfg(test)]
+mod tests;
 
 use shakedown_ir::{Error, Module, Result};
 use shakedown_passes::syntax::PassCall;

@@ -1,0 +1,61 @@
+use shakedown_ir::{Attribute, Module, Op, OpId, Result};
+use shakedown_passes::syntax::PassCall;
+use shakedown_passes::{Pass, PassContext, Registry};
+
+use super::{Baseline, Checks, Violation, check, first_change};
+
+const SCALE: &str = "func.func @scale(%x: i32) -> i32 {
+  %three = arith.constant 3 : i32
+  %y = arith.divsi %x, %three : i32
+  return %y : i32
+}";
+
+fn set_constants(module: &mut Module, value: &Attribute) -> Result<()> {
+    let constants: Vec<OpId> = module.walk().filter(|op| op.name() == "arith.constant").map(Op::id).collect();
+    constants.into_iter().try_for_each(|op| module.set_attr(op, "value", value.clone()))
+}
+
+fn violation(text: &str, pass: fn(&mut Module, OpId, &PassContext<'_>) -> Result<()>) -> Option<Violation> {
+    let mut registry = Registry::standard();
+    registry.insert(Pass::new("suspect", "", pass));
+    let calls = ["cse", "suspect", "canonicalize"].map(PassCall::new);
+    check(&mut Module::parse(text).unwrap(), &registry, &calls, Checks { round_trip: true, semantics: true }).unwrap()
+}
+
+#[test]
+fn wrong_code_names_the_first_pass_and_shows_both_results() {
+    let report = violation(SCALE, |module, _, _| set_constants(module, &Attribute::i32(-1))).unwrap().to_string();
+    assert!(report.starts_with("pass 'suspect' changes what the program computes\n@scale("), "{report}");
+    assert!(report.contains("before:\n  result 0 = ") && report.contains("after:\n  result 0 = -"), "{report}");
+}
+
+#[test]
+fn new_undefined_behaviour_is_wrong_code_but_old_permits_anything() {
+    let report = violation(SCALE, |module, _, _| set_constants(module, &Attribute::i32(0))).unwrap().to_string();
+    assert!(report.contains("divides by zero"), "{report}");
+    let undefined = SCALE.replace("constant 3", "constant 0");
+    assert!(violation(&undefined, |module, _, _| set_constants(module, &Attribute::i32(1))).is_none());
+}
+
+#[test]
+fn invalid_output_names_its_pass() {
+    let found = violation(SCALE, |module, _, _| set_constants(module, &Attribute::unit()));
+    assert!(matches!(found, Some(Violation::InvalidOutput { pass, .. }) if pass == "suspect"));
+    assert!(violation(SCALE, |_, _, _| Ok(())).is_none());
+}
+
+#[test]
+fn a_private_function_is_judged_only_through_its_callers() {
+    assert!(Baseline::of(&Module::parse(&SCALE.replace("@scale", "private @scale")).unwrap()).is_empty());
+}
+
+#[test]
+fn a_change_names_the_op_and_the_part() {
+    let change = |from: &str, to: &str| {
+        first_change(&Module::parse(SCALE).unwrap(), &Module::parse(&SCALE.replace(from, to)).unwrap())
+            .map(|c| c.to_string())
+    };
+    assert_eq!(change("%three", "%renamed"), None);
+    assert_eq!(change("%x, %three", "%three, %x").unwrap(), "arith.divsi changes in its operands");
+    assert_eq!(change("%x, %three", "%x, %three exact").unwrap(), "arith.divsi changes in its isExact");
+}

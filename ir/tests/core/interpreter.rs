@@ -1,0 +1,147 @@
+use shakedown_ir::interpret::{Data, Outcome, Stop, run};
+use shakedown_ir::{Op, Type};
+
+use crate::valid;
+
+fn outcome(text: &str, arguments: &[&str]) -> Result<Outcome, Stop> {
+    let module = valid(text);
+    let function = module.walk().find_map(Op::as_function).unwrap();
+    let arguments = arguments.iter().zip(&function.ty().inputs).map(|(text, ty)| Data::parse(text, ty).unwrap());
+    run(function, &arguments.collect::<Vec<_>>(), 10_000)
+}
+
+/// What the first function leaves, without names and types, or why it stopped.
+fn result(text: &str, arguments: &[&str]) -> String {
+    let value = |(_, data): &(String, Data)| data.to_string().split(" : ").next().unwrap().to_owned();
+    outcome(text, arguments)
+        .map_or_else(|stop| stop.to_string(), |o| o.observed.iter().map(value).collect::<Vec<_>>().join("; "))
+}
+
+fn binary(op: &str, ty: &str) -> String {
+    let (name, flags) = op.split_once(' ').unwrap_or((op, ""));
+    format!("func.func @f(%a: {ty}, %b: {ty}) -> {ty} {{ %r = {name} %a, %b {flags} : {ty}\nreturn %r : {ty} }}")
+}
+
+#[test]
+fn scalar_corners() {
+    for (op, ty, a, b, expected) in [
+        ("arith.addi", "i8", "127", "1", "-128"),
+        ("arith.addi overflow<nsw>", "i8", "127", "1", "poison"),
+        ("arith.addi overflow<nuw>", "i8", "127", "1", "-128"),
+        ("arith.subi overflow<nuw>", "i8", "0", "1", "poison"),
+        ("arith.muli overflow<nuw>", "i64", "-1", "-1", "poison"),
+        ("arith.shli", "i8", "1", "8", "poison"),
+        ("arith.shrui", "i3", "-1", "1", "3"),
+        ("arith.shrsi exact", "i8", "3", "1", "poison"),
+        ("arith.ceildivsi", "i8", "-7", "2", "-3"),
+        ("arith.ceildivsi", "i8", "-7", "-2", "4"),
+        ("arith.floordivsi", "i8", "7", "-2", "-4"),
+        ("arith.remui", "i8", "-1", "10", "5"),
+        ("arith.divsi", "i8", "-128", "-1", "undefined behaviour: 'arith.divsi' op overflows"),
+        ("arith.divui", "i8", "1", "poison", "undefined behaviour: 'arith.divui' op divides by poison"),
+        ("arith.andi", "i8", "0", "poison", "poison"),
+        ("math.ipowi", "i8", "3", "5", "-13"),
+        ("arith.addf", "f16", "2048", "1", "2048.0"),
+        ("arith.maximumf", "f32", "-0.0", "0.0", "0.0"),
+        ("arith.maxnumf", "f32", "-0.0", "0.0", "unknown"),
+        ("arith.minimumf", "f32", "nan", "1", "NaN"),
+        ("arith.addf fastmath<nnan>", "f32", "1", "1", "unknown"),
+        ("math.powf", "f64", "2", "3", "~8.0"),
+        ("arith.muli", "tensor<2xi8>", "[2, poison]", "3", "[6, poison]"),
+    ] {
+        assert_eq!(result(&binary(op, ty), &[a, b]), expected, "{op} {a}, {b}");
+    }
+}
+
+#[test]
+fn calls_branches_and_loops() {
+    let program = "func.func @factorial(%n: i32) -> i32 {
+      %one = arith.constant 1 : i32
+      %done = arith.cmpi sle, %n, %one : i32
+      cf.cond_br %done, ^out(%one : i32), ^more
+    ^more:
+      %m = arith.subi %n, %one : i32
+      %rest = call @factorial(%m) : (i32) -> i32
+      %product = scf.for %i = %one to %n step %one iter_args(%sum = %rest) -> i32 : i32 {
+        %next = arith.addi %sum, %rest : i32
+        scf.yield %next : i32
+      }
+      cf.br ^out(%product : i32)
+    ^out(%r: i32):
+      return %r : i32
+    }";
+    assert_eq!(result(program, &["5"]), "120");
+    assert_eq!(outcome(program, &["100000"]), Err(Stop::OutOfFuel));
+    assert!(matches!(outcome(program, &["poison"]), Err(Stop::Undefined(_))));
+    assert_eq!(outcome("func.func @f() { cf.br ^spin\n^spin: cf.br ^spin }", &[]), Err(Stop::OutOfFuel));
+}
+
+#[test]
+fn buffers_alias_and_are_checked() {
+    let program = "func.func @f(%m: memref<2x3xi8>, %i: index) {
+      %column = memref.subview %m[0, 1] [2, 1] [1, 1] : memref<2x3xi8> to memref<2xi8, strided<[3], offset: 1>>
+      %nine = arith.constant 9 : i8
+      memref.store %nine, %column[%i] : memref<2xi8, strided<[3], offset: 1>>
+      return
+    }";
+    assert_eq!(result(program, &["0", "1"]), "[[0, 0, 0], [0, 9, 0]]");
+    assert_eq!(result(program, &["0", "2"]), "undefined behaviour: 'memref.store' op is out of bounds");
+    let fresh = |free: &str| {
+        format!(
+            "func.func @f() -> i8 {{ %m = memref.alloc() : memref<i8>\n{free}\n%v = memref.load %m[] : memref<i8>\nreturn %v : i8 }}"
+        )
+    };
+    assert_eq!(result(&fresh(""), &[]), "poison");
+    assert!(result(&fresh("memref.dealloc %m : memref<i8>"), &[]).contains("after its end"));
+}
+
+#[test]
+fn tensors_and_structured_ops() {
+    let program = "func.func @f(%a: tensor<1x2xi32>, %b: tensor<2x2xi32>) -> tensor<4xi32> {
+      %seven = arith.constant 7 : i32
+      %padded = tensor.pad %a low[1, 0] high[0, 0] {
+      ^bb0(%i: index, %j: index):
+        tensor.yield %seven : i32
+      } : tensor<1x2xi32> to tensor<2x2xi32>
+      %zero = arith.constant dense<0> : tensor<2x2xi32>
+      %c = linalg.matmul ins(%padded, %b : tensor<2x2xi32>, tensor<2x2xi32>) outs(%zero : tensor<2x2xi32>) -> tensor<2x2xi32>
+      %flat = tensor.collapse_shape %c [[0, 1]] : tensor<2x2xi32> into tensor<4xi32>
+      return %flat : tensor<4xi32>
+    }";
+    assert_eq!(result(program, &["[[1, 2]]", "[[1, 2], [3, 4]]"]), "[28, 42, 7, 10]");
+}
+
+#[test]
+fn what_depends_on_the_order_of_parallel_iterations_is_unknown() {
+    let program = "func.func @f(%m: memref<3xindex>) {
+      affine.parallel (%i) = (0) to (2) {
+        affine.store %i, %m[%i] : memref<3xindex>
+        affine.store %i, %m[2] : memref<3xindex>
+      }
+      return
+    }";
+    assert_eq!(result(program, &["9"]), "[0, 1, unknown]");
+}
+
+#[test]
+fn outcomes_compare_by_refinement() {
+    let differs = |ty: &str, (op, a): (&str, &str), (later_op, later): (&str, &str)| {
+        let run = |op, value| outcome(&binary(op, ty), &[value, "1"]).unwrap();
+        run(op, a).difference(&run(later_op, later)).is_some()
+    };
+    assert!(!differs("i8", ("arith.addi", "poison"), ("arith.addi", "1")));
+    assert!(differs("i8", ("arith.addi", "1"), ("arith.addi", "poison")));
+    assert!(differs("f32", ("arith.mulf", "0.0"), ("arith.mulf", "-0.0")));
+    assert!(!differs("f32", ("arith.mulf", "nan"), ("arith.mulf", "-nan")));
+    assert!(!differs("f32", ("math.powf", "3"), ("arith.mulf", "3.000001")));
+    assert!(differs("f32", ("math.powf", "3"), ("arith.mulf", "3.1")));
+}
+
+#[test]
+fn an_argument_must_have_its_type() {
+    let matrix: Type = "tensor<2x?xi8>".parse().unwrap();
+    assert_eq!(Data::parse("[[1, 2, 3], [4, 5, 6]]", &matrix).unwrap().shape, [2, 3]);
+    for wrong in ["[[1], [2, 3]]", "[1, 2]", "[[1], 2]", "[[300], [1]]", "[[1], [2]] 3", "[[1], [2]", "1"] {
+        assert!(Data::parse(wrong, &matrix).is_err(), "{wrong}");
+    }
+}
