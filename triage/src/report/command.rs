@@ -209,7 +209,7 @@ fn opt_flags(stages: &[Vec<String>], notes: &mut Notes) -> Option<Vec<String>> {
             break;
         }
         args.retain(|arg| {
-            !flags::is_harmless_option(arg) || !essence(before).contains(&essence(&[arg.clone()]).concat())
+            !flags::is_harmless_option(arg) || !essence(before).contains(&essence(std::slice::from_ref(arg)).concat())
         });
         before.extend(args);
     }
