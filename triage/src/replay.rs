@@ -8,7 +8,7 @@ use serde::{Serialize, Serializer};
 use crate::report::{run_lines, unsafe_to_run};
 use crate::signature::{Relation, Signature};
 use crate::store::{Bucket, Example, Finding, Marks, Status, Store};
-use crate::target::{Case, Failure, Oracles, RunOptions, Target, Verdict, usage_error};
+use crate::target::{Case, Exit, Failure, Oracles, RunOptions, Target, Verdict, first_error, usage_error};
 use crate::text::one_line;
 
 const TRIES_IF_FLAKY: usize = 10;
@@ -140,6 +140,9 @@ fn replay_example(bucket: &Bucket, example: &Example, target: &Target) -> Result
             let marks = Marks { reduced: false, ..example.marks };
             Seen::Other(Box::new(Finding { signature, case, log, count: 1, marks, target: target.identity().clone() }))
         }
+        verdict @ Verdict::Rejected { .. } if is_unreadable(&case, example.marks, target)? => {
+            Seen::NotRun(format!("the target cannot read the input; {}", verdict.summary()))
+        }
         verdict => refused_flags(&verdict).map_or_else(|| Seen::NoFailure(verdict.summary()), Seen::NotRun),
     })
 }
@@ -153,6 +156,15 @@ fn is_same_bug(stored: &Signature, seen: &Signature) -> bool {
             stored.related(seen),
             Some(Relation::ReleaseBuild | Relation::MessageMissing | Relation::TraceMissing)
         )
+}
+
+/// A stricter verifier is a common fix, but a missing dialect or a changed syntax says nothing about the bug.
+fn is_unreadable(case: &Case, marks: Marks, target: &Target) -> Result<bool> {
+    let driver_flags: Vec<_> = case.args.iter().filter(|arg| arg.contains("allow-unregistered-dialect")).collect();
+    let run = target.run(&case.input, &driver_flags, &RunOptions::unsymbolized())?;
+    let Some(error) = first_error(&run.stderr).filter(|_| run.exit == Exit::Code(1)) else { return Ok(false) };
+    let is_unknown = error.contains("unregistered") || error.contains("is unknown");
+    Ok(is_unknown || !marks.invalid_input && !error.contains("' op "))
 }
 
 /// A renamed pass says nothing about the bug.

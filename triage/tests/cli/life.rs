@@ -69,6 +69,14 @@ fn exported_tests_fail_until_the_bug_is_fixed() {
 }
 
 #[test]
+fn a_stricter_verifier_is_a_fix_but_another_syntax_is_not() {
+    let desk = desk_with_store();
+    let mut command = desk.command(&["check", "--target", &fixture("targets/moody-opt")]);
+    Ran::of(command.env("MENDED", "syntax")).refused("cannot read the input");
+    assert_eq!(check(&desk, "verifier", &[]), (0, "fixed fixed".to_owned()));
+}
+
+#[test]
 fn forgetting_the_target_fixes_nothing() {
     let desk = desk_with_store();
     desk.run(&["check"]).refused("it was found on moody-opt");

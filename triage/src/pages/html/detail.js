@@ -36,6 +36,11 @@ function stack(bucket) {
     const className = index === bucket.responsible ? "responsible" : index < bucket.responsible ? "faint" : "";
     return element("li", { className, title: data.strings[role] }, data.strings[text]);
   });
+  if (bucket.responsible > 3) {
+    const skipped = element("ol", {}, ...frames.splice(0, bucket.responsible));
+    const summary = element("summary", {}, `${bucket.responsible} frames of failure handling and helpers`);
+    frames.unshift(element("li", {}, element("details", {}, summary, skipped)));
+  }
   if (bucket.more_frames) frames.push(element("li", { className: "faint" }, counted(bucket.more_frames, "more frame")));
   return element("ol", {}, ...frames);
 }

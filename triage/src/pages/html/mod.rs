@@ -104,5 +104,5 @@ fn pass(bucket: &Bucket) -> String {
     if passes.len() > 1 && !bucket.best().marks.reduced {
         return "(not minimized)".to_owned();
     }
-    passes.pop().unwrap_or_else(|| "(no pass)".to_owned())
+    passes.pop().unwrap_or_else(|| "(parser or verifier)".to_owned())
 }
