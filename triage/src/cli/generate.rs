@@ -1,0 +1,45 @@
+//! `shakedown gen`
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::ValueHint;
+use shakedown_fuzz::generate::{self, Mode};
+use shakedown_ir::PrintOptions;
+
+/// Write random valid programs, one .mlir file each
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The same seed gives the same programs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many programs to write
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    count: u64,
+    /// The folder to write them to, as 00000.mlir and so on; files of those names are replaced
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    out: PathBuf,
+    /// Write programs that end, have no undefined behaviour, and return their results from @main
+    #[arg(long)]
+    executable: bool,
+    /// Write custom syntax, as MLIR 22 spells it, instead of the generic form
+    #[arg(long)]
+    custom: bool,
+}
+
+pub(super) fn run(args: Args) -> Result<ExitCode> {
+    fs::create_dir_all(&args.out).with_context(|| format!("cannot create the folder {}", args.out.display()))?;
+    let mode = if args.executable { Mode::Executable } else { Mode::Valid };
+    let syntax = if args.custom { PrintOptions::CUSTOM } else { PrintOptions::GENERIC };
+    let mut seeds = fastrand::Rng::with_seed(args.seed);
+    for number in 0..args.count {
+        let program = generate::from_seed(seeds.u64(..), mode).and_then(|module| module.print(syntax));
+        let text = program.with_context(|| format!("cannot generate program {number}, which is a bug in shakedown"))?;
+        let path = args.out.join(format!("{number:05}.mlir"));
+        fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+    }
+    eprintln!("wrote {} programs to {}", args.count, args.out.display());
+    Ok(ExitCode::SUCCESS)
+}
