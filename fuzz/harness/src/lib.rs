@@ -1,4 +1,7 @@
 //! Generator, mutators and oracles.
 
+pub mod artifact;
+pub mod faults;
+pub mod generate;
 pub mod mutate;
 pub mod oracle;

@@ -32,10 +32,10 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     fs::create_dir_all(&args.out).with_context(|| format!("cannot create the folder {}", args.out.display()))?;
     let mode = if args.executable { Mode::Executable } else { Mode::Valid };
-    let syntax = if args.custom { PrintOptions::CUSTOM } else { PrintOptions::GENERIC };
+    let syntax = if args.custom { PrintOptions::default() } else { PrintOptions::GENERIC };
     let mut seeds = fastrand::Rng::with_seed(args.seed);
     for number in 0..args.count {
-        let program = generate::from_seed(seeds.u64(..), mode).and_then(|module| module.print(syntax));
+        let program = generate::from_seed(seeds.u64(..), mode).map(|module| module.print(syntax));
         let text = program.with_context(|| format!("cannot generate program {number}, which is a bug in shakedown"))?;
         let path = args.out.join(format!("{number:05}.mlir"));
         fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;

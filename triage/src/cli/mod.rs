@@ -5,6 +5,7 @@ mod check;
 mod completions;
 mod export;
 mod fuzz;
+mod generate;
 mod list;
 mod mark;
 mod merge;
@@ -73,6 +74,7 @@ enum Command {
     Report(report::Args),
     Merge(merge::Args),
     Run(run::Args),
+    Gen(generate::Args),
     Completions(completions::Args),
     #[command(hide = true, disable_help_flag = true)]
     Opt(opt::Args),
@@ -93,6 +95,7 @@ impl Command {
             Self::Report(args) => report::run(args),
             Self::Merge(args) => merge::run(args),
             Self::Run(args) => run::run(args),
+            Self::Gen(args) => generate::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Opt(args) => opt::run(args),
         }

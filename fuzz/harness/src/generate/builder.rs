@@ -185,10 +185,6 @@ impl<'a> Builder<'a> {
     pub(super) fn terminate(&mut self, name: &str, types: &[Type]) -> Result<()> {
         op(name).group(self.latest_of(types)?).add(self)
     }
-
-    pub(super) fn result_of(&self, op: OpId) -> Result<ValueId> {
-        Ok(self.module.op(op)?.result(0)?.id())
-    }
 }
 
 pub(super) fn op(name: &str) -> NewOp {

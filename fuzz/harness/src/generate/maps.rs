@@ -1,6 +1,8 @@
 //! Chooses affine expressions, maps and sets, and their operands.
 
-use shakedown_ir::{AffineExpr, AffineMap, AffineOp, AttrKind, Attribute, Constraint, Dim, IntegerSet, Result, ValueId};
+use shakedown_ir::{
+    AffineExpr, AffineMap, AffineOp, AttrKind, Attribute, Constraint, Dim, IntegerSet, Result, ValueId,
+};
 
 use super::builder::{Builder, Known, Role};
 
@@ -38,7 +40,14 @@ impl Inputs {
     fn nested_expression(&self, b: &mut Builder<'_>, depth: usize) -> Result<AffineExpr> {
         let Some(depth) = depth.checked_sub(1) else { return Ok(self.leaf(b)) };
         let left = self.nested_expression(b, depth)?;
-        let kind = b.pick.among(&[AffineOp::Add, AffineOp::Mul, AffineOp::Mod, AffineOp::Add, AffineOp::FloorDiv, AffineOp::CeilDiv]);
+        let kind = b.pick.among(&[
+            AffineOp::Add,
+            AffineOp::Mul,
+            AffineOp::Mod,
+            AffineOp::Add,
+            AffineOp::FloorDiv,
+            AffineOp::CeilDiv,
+        ]);
         let right = match kind {
             AffineOp::Add if b.pick.one_in(2) => self.nested_expression(b, depth)?,
             AffineOp::Add | AffineOp::Mul => AffineExpr::constant(b.pick.among(&[2, -1, 3, -4, 1, -7])),

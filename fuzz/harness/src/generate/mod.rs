@@ -14,16 +14,23 @@ mod constants;
 mod declared;
 mod features;
 mod maps;
+mod pipelines;
 mod recipes;
 mod symbols;
+#[cfg(test)]
+mod tests;
 mod types;
 mod values;
 
+use std::fmt;
+
 use fastrand::Rng;
-use shakedown_ir::{Module, Result};
+use shakedown_ir::{Module, PrintOptions, Result};
+use shakedown_passes::Pass;
+use shakedown_passes::syntax::Pipeline;
 
 use builder::Builder;
-use choices::RECORD;
+use choices::{Choices, RECORD};
 
 /// What a generated program promises.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +58,40 @@ pub fn from_seed(seed: u64, mode: Mode) -> Result<Module> {
 pub fn bytes_of_seed(seed: u64) -> Vec<u8> {
     // Neighbouring seeds must not give overlapping streams.
     let mut rng = Rng::with_seed(seed).fork();
-    let mut bytes = vec![0; rng.usize(8..=28) * RECORD];
+    let mut bytes = vec![0; rng.usize(10..=30) * RECORD];
     rng.fill(&mut bytes);
     bytes
+}
+
+/// A program, and the passes to run on it.
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub module: Module,
+    pub pipeline: Pipeline,
+}
+
+impl Case {
+    /// The first bytes choose among `passes`, and the rest describe the program.
+    pub fn from_bytes(bytes: &[u8], mode: Mode, passes: &[&Pass]) -> Result<Self> {
+        let (head, rest) = bytes.split_at(RECORD.min(bytes.len()));
+        Ok(Self { module: program(rest, mode)?, pipeline: pipeline(head, passes) })
+    }
+
+    /// The flags with which an opt tool runs this case.
+    pub fn flags(&self) -> Vec<String> {
+        vec!["--allow-unregistered-dialect".to_owned(), self.pipeline.to_flag()]
+    }
+}
+
+/// A lit test: a `RUN` line and the program.
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let program = self.module.print(PrintOptions::GENERIC);
+        write!(f, "// RUN: shakedown-opt %s '{}'\n{program}", self.flags().join("' '"))
+    }
+}
+
+/// Up to four of `passes`, with options and nesting.
+pub fn pipeline(bytes: &[u8], passes: &[&Pass]) -> Pipeline {
+    pipelines::choose(&mut Choices::new(bytes), passes)
 }

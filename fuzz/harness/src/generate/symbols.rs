@@ -117,7 +117,12 @@ fn global(b: &mut Builder<'_>) -> Result<()> {
 }
 
 /// Builds the body of a function-like op.
-fn body<T>(b: &mut Builder<'_>, op: OpId, inputs: &[Type], fill: impl FnOnce(&mut Builder<'_>) -> Result<T>) -> Result<T> {
+fn body<T>(
+    b: &mut Builder<'_>,
+    op: OpId,
+    inputs: &[Type],
+    fill: impl FnOnce(&mut Builder<'_>) -> Result<T>,
+) -> Result<T> {
     let entry = b.module.add_body(op, 0, inputs.to_vec())?;
     b.place = Place { allows_branches: true, ..Place::default() };
     b.within(entry, |b, _| fill(b))

@@ -24,9 +24,14 @@ impl Builder<'_> {
 
     pub(super) fn new_element(&mut self, elements: Elements) -> Result<Type> {
         use Elements as E;
-        const PLAIN: [E; 9] = [E::I32, E::I64, E::INDEX, E::F32, E::I8, E::I32, E::OTHER_FLOAT, E::I1, E::OTHER_SIGNLESS];
+        const PLAIN: [E; 9] =
+            [E::I32, E::I64, E::INDEX, E::F32, E::I8, E::I32, E::OTHER_FLOAT, E::I1, E::OTHER_SIGNLESS];
         const RARE: [E; 3] = [E::SIGNED_OR_UNSIGNED, E::COMPLEX, E::OTHER];
-        let unwanted = if self.has(Features::FLOATS) || (elements & ARITHMETIC - E::FLOAT).is_empty() { E::empty() } else { E::FLOAT };
+        let unwanted = if self.has(Features::FLOATS) || (elements & ARITHMETIC - E::FLOAT).is_empty() {
+            E::empty()
+        } else {
+            E::FLOAT
+        };
         let fitting = |classes: &[E]| -> smallvec::SmallVec<[E; 9]> {
             classes.iter().copied().filter(|class| (elements - unwanted).contains(*class)).collect()
         };

@@ -6,6 +6,7 @@ use shakedown_ir::{Attribute, Container, Dim, Result, Shaped, Type, ValueId, dia
 use super::builder::{Body, Builder, Emit, Known, Role, op};
 use super::constants;
 use super::features::Features;
+use super::recipes::arith::convert;
 use super::types::{ARITHMETIC, dims, indices};
 
 impl Builder<'_> {
@@ -33,9 +34,30 @@ impl Builder<'_> {
         for ty in types {
             let fits = |known: &&Known| known.ty == *ty && self.is_unused(known) && !chosen.contains(&known.id);
             let unused = self.scope.iter().rfind(fits).map(|known| known.id).filter(|_| !self.pick.one_in(8));
-            chosen.push(unused.map_or_else(|| self.value(ty), Ok)?);
+            chosen.push(unused.map_or_else(|| self.salvage(ty, &chosen), Ok)?);
         }
         Ok(chosen)
+    }
+
+    /// A value of type `ty`, if possible cast from a number that this block made and has not used.
+    fn salvage(&mut self, ty: &Type, taken: &[ValueId]) -> Result<ValueId> {
+        let is_made_here = |id| {
+            self.module.value(id).is_ok_and(|value| {
+                value.defining_op().and_then(|op| op.block()).is_some_and(|block| block.id() == self.block)
+            })
+        };
+        let is_spare =
+            |known: &&Known| ARITHMETIC.admits(&known.ty) && self.is_unused(known) && !taken.contains(&known.id);
+        match self.scope.last().filter(is_spare).map(|known| known.id).filter(|id| is_made_here(*id)) {
+            Some(spare) if ARITHMETIC.admits(ty) && !self.dares(2) => convert(self, spare, ty),
+            _ => self.value(ty),
+        }
+    }
+
+    /// The types that a loop carries. An executable loop with none could show its work only in memory.
+    pub(super) fn carried_types(&mut self) -> Result<Vec<Type>> {
+        let count = self.pick.among(if self.is_executable() { &[1, 2, 1, 0, 1, 2] } else { &[1, 0, 2] });
+        (0..count).map(|_| self.carried_type()).collect()
     }
 
     pub(super) fn is_unused(&self, known: &Known) -> bool {

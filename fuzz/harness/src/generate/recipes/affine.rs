@@ -10,7 +10,7 @@ use crate::generate::maps::{Inputs, constant_map};
 use crate::generate::types::{dims, indices};
 
 pub(super) fn for_loop(b: &mut Builder<'_>) -> Result<()> {
-    let carried = if b.pick.one_in(2) { b.some(2, Builder::carried_type)? } else { Vec::new() };
+    let carried = if b.sometimes(Features::MEMREF, 2) { Vec::new() } else { b.carried_types()? };
     let (lower, upper) = (b.pick.among(&[0, 0, 0, 1, 2]), b.pick.among(&[4, 2, 3, 4, 5, 1, 0]));
     let mut each = op("affine.for").attr("lowerBoundMap", constant_map(&[lower])?).group([]);
     each = if b.pick.one_in(3) {
@@ -67,7 +67,8 @@ pub(super) fn apply(b: &mut Builder<'_>) -> Result<()> {
         // The map's operands have to be small, and at this depth any index will do as one.
         b.index_below(Some(16))?;
     }
-    let (inputs, name) = (Inputs::choose(b), b.pick.among(&["affine.apply", "affine.apply", "affine.min", "affine.max"]));
+    let (inputs, name) =
+        (Inputs::choose(b), b.pick.among(&["affine.apply", "affine.apply", "affine.min", "affine.max"]));
     let count = if name == "affine.apply" { 1 } else { b.pick.within(1..=3) };
     let results = (0..count).map(|_| inputs.expression(b)).collect::<Result<_>>()?;
     let result = op(name).attr("map", inputs.map(results)?).group(inputs.operands()).value(&Type::index(), b)?;

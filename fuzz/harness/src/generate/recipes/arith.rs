@@ -23,7 +23,10 @@ pub(in crate::generate) fn guard_of(name: &str) -> Option<Guard> {
         (_, "divsi" | "remsi" | "ceildivsi" | "floordivsi") => Guard::SignedDivisor,
         ("index", "divs" | "rems" | "ceildivs" | "floordivs") => Guard::SignedDivisor,
         (_, "shli" | "shrsi" | "shrui" | "shl" | "shrs" | "shru") => Guard::ShiftAmount,
-        ("arith", "addi" | "subi" | "muli" | "andi" | "ori" | "xori" | "maxsi" | "maxui" | "minsi" | "minui" | "cmpi")
+        (
+            "arith",
+            "addi" | "subi" | "muli" | "andi" | "ori" | "xori" | "maxsi" | "maxui" | "minsi" | "minui" | "cmpi",
+        )
         | ("arith", "mulsi_extended" | "mului_extended")
         | ("arith", "addf" | "subf" | "mulf" | "divf" | "remf" | "negf" | "maximumf" | "minimumf" | "cmpf")
         | ("index", "add" | "sub" | "mul" | "and" | "or" | "xor" | "maxs" | "maxu" | "mins" | "minu" | "cmp")
@@ -48,6 +51,10 @@ impl Guard {
                 b.number(1, &ty)?
             }
             Self::UnsignedDivisor | Self::SignedDivisor if constant.is_some_and(|by| by != 0 && by != -1) => *right,
+            Self::UnsignedDivisor | Self::SignedDivisor if width > 4 && b.pick.one_in(2) => {
+                let by = b.pick.among(&[2, 4, 3, 8, -2, 7]);
+                b.number(by, &ty)?
+            }
             Self::UnsignedDivisor => {
                 let one = b.number(1, &ty)?;
                 b.binary("arith.maxui", *right, one)?
@@ -70,12 +77,13 @@ impl Guard {
 
 pub(super) fn cast(b: &mut Builder<'_>) -> Result<()> {
     let from = if b.is_executable() { b.type_in(ARITHMETIC.scalar())? } else { b.type_in(ARITHMETIC.like())? };
+    let from = if from.as_shaped().is_some() && from.rank().is_none() { from.element_or_self().clone() } else { from };
     let (value, to) = (b.value(&from)?, b.new_element(ARITHMETIC)?);
     convert(b, value, &to).map(drop)
 }
 
 /// `value` with elements of type `to`, through as many casts as that takes.
-pub(super) fn convert(b: &mut Builder<'_>, mut value: ValueId, to: &Type) -> Result<ValueId> {
+pub(in crate::generate) fn convert(b: &mut Builder<'_>, mut value: ValueId, to: &Type) -> Result<ValueId> {
     let whole = b.module.value(value)?.ty().clone();
     let from = whole.element_or_self();
     let widens = from.bit_width() < to.bit_width();

@@ -54,7 +54,8 @@ pub(super) fn switch(b: &mut Builder<'_>) -> Result<()> {
     targets.extend(b.pick.one_in(2).then(|| join.clone()));
     let passed = targets.iter().map(|target| b.values(&target.1)).collect::<Result<Vec<_>>>()?;
     let mut switch = op("cf.switch").operand(b.value(&ty)?).group(b.values(&join.1)?).group(passed.concat());
-    switch = switch.attr("case_operand_segments", Attribute::i32_array(passed.iter().map(|values| values.len() as i32)));
+    switch =
+        switch.attr("case_operand_segments", Attribute::i32_array(passed.iter().map(|values| values.len() as i32)));
     if !targets.is_empty() {
         let cases = (b.pick.within(-1..=1)..).take(targets.len()).map(|case| Attribute::number(case, &ty));
         let cases = cases.collect::<Result<Vec<_>>>()?;

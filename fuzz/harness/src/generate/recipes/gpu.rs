@@ -1,6 +1,6 @@
 //! Launches.
 
-use shakedown_ir::{NewOp, Result};
+use shakedown_ir::{Attribute, NewOp, Result};
 
 use crate::generate::builder::{Body, Builder, Emit, op};
 use crate::generate::types::indices;
@@ -15,7 +15,7 @@ fn with_sizes(b: &mut Builder<'_>, name: &str) -> Result<NewOp> {
 }
 
 pub(super) fn launch(b: &mut Builder<'_>) -> Result<()> {
-    let launch = with_sizes(b, "gpu.launch")?.start(b)?;
+    let launch = with_sizes(b, "gpu.launch")?.attr("workgroup_attributions", Attribute::i64(0)).start(b)?;
     b.region((launch, 0), Body::Branching, indices(BODY_ARGUMENTS), |b, _| {
         b.statements()?;
         op("gpu.terminator").add(b)

@@ -150,7 +150,11 @@ pub(super) fn elementwise(b: &mut Builder<'_>) -> Result<()> {
     };
     let (name, on_integers, on_floats) = b.pick.among(table);
     // What has no named op here is written as a map.
-    let (name, inner) = if is_float { (name, on_floats) } else { on_integers.map_or(("linalg.map", "arith.xori"), |inner| (name, inner)) };
+    let (name, inner) = if is_float {
+        (name, on_floats)
+    } else {
+        on_integers.map_or(("linalg.map", "arith.xori"), |inner| (name, inner))
+    };
     let inputs = (0..arity).map(|_| nest.input(b, &nest.all())).collect::<Result<_>>()?;
     let output = nest.output(b, &nest.all())?;
     structured(b, op(name), (inputs, output), |b, arguments| {
@@ -185,7 +189,8 @@ pub(super) fn contraction(b: &mut Builder<'_>) -> Result<()> {
     }
     let operands = (vec![nest.input(b, accesses[0])?, nest.input(b, accesses[1])?], nest.output(b, accesses[2])?);
     let new = if name.ends_with("matmul") { op(name).attr("indexing_maps", maps(rank, &accesses)?) } else { op(name) };
-    let [times, plus] = if nest.element.is_float() { ["arith.mulf", "arith.addf"] } else { ["arith.muli", "arith.addi"] };
+    let [times, plus] =
+        if nest.element.is_float() { ["arith.mulf", "arith.addf"] } else { ["arith.muli", "arith.addi"] };
     structured(b, new, operands, |b, arguments| {
         let product = b.binary(times, arguments[0], arguments[1])?;
         b.binary(plus, arguments[2], product)
@@ -200,6 +205,8 @@ pub(super) fn rearrange(b: &mut Builder<'_>) -> Result<()> {
     let array = |loops: &[usize]| Attribute::i64_array(loops.iter().map(|position| *position as i64).collect());
     let may_reduce = !(b.is_executable() && nest.element.is_float());
     let (new, from, to, reduces) = match b.pick.below(2 + usize::from(may_reduce)) {
+        // Transposing a scalar crashes the verifier of MLIR 22, which would hide every other bug.
+        0 if all.is_empty() => return Ok(()),
         0 => (op("linalg.transpose").attr("permutation", array(&order)), &all, &order, false),
         1 => (op("linalg.broadcast").attr("dimensions", array(&others)), &kept, &all, false),
         _ => (op("linalg.reduce").attr("dimensions", array(&others)), &all, &kept, true),

@@ -141,7 +141,8 @@ pub(super) struct Menu(Vec<&'static Recipe>);
 
 impl Menu {
     pub(super) fn new(features: F, mode: Mode) -> Self {
-        let is_on = |recipe: &&Recipe| features.contains(recipe.features) && (recipe.is_executable || mode == Mode::Valid);
+        let is_on =
+            |recipe: &&Recipe| features.contains(recipe.features) && (recipe.is_executable || mode == Mode::Valid);
         Self(RECIPES.iter().filter(is_on).collect())
     }
 

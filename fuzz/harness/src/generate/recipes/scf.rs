@@ -20,7 +20,7 @@ fn bounds(b: &mut Builder<'_>) -> Result<[ValueId; 3]> {
 }
 
 pub(super) fn for_loop(b: &mut Builder<'_>) -> Result<()> {
-    let carried = b.some(2, Builder::carried_type)?;
+    let carried = b.carried_types()?;
     let ty = if b.pick.one_in(6) { b.element(Elements::I8 | Elements::I32 | Elements::I64)? } else { Type::index() };
     let [lower, upper, step] = if ty.is_index() { bounds(b)? } else { integer_bounds(b, &ty)? };
     let each = op("scf.for").operand(lower).operand(upper).operand(step).group(b.values(&carried)?);
@@ -87,7 +87,7 @@ pub(super) fn index_switch(b: &mut Builder<'_>) -> Result<()> {
 
 /// The first carried value counts the trips.
 pub(super) fn while_loop(b: &mut Builder<'_>) -> Result<()> {
-    let carried = b.some(2, Builder::carried_type)?;
+    let carried = b.carried_types()?;
     let all = [vec![Type::index()], carried.clone()].concat();
     let [start, limit, step] = bounds(b)?;
     let first = [vec![start], b.values(&carried)?].concat();

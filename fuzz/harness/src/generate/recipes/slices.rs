@@ -46,7 +46,8 @@ impl Slice {
             let offset = b.pick.within(0..=(extent - 1).min(2)).max(0);
             let stride = b.pick.among(&[1, 1, 1, 2]);
             let most = (extent - offset + stride - 1) / stride;
-            let size = if b.sometimes(Features::ODD_SHAPES, 8) { 0 } else { most - b.pick.within(0..=(most - 1).min(2)) };
+            let size =
+                if b.sometimes(Features::ODD_SHAPES, 8) { 0 } else { most - b.pick.within(0..=(most - 1).min(2)) };
             // An empty dimension has no offset that lies within it, and only a constant one is checked.
             let loose = [extent == 0 || b.pick.one_in(4), b.sometimes(Features::ODD_SHAPES, 4), b.dares(8)];
             slice.offsets.push(b, offset, loose[0])?;
@@ -69,7 +70,8 @@ impl Slice {
     }
 
     pub(super) fn describe(&self, new: NewOp) -> NewOp {
-        let lists = [("static_offsets", &self.offsets), ("static_sizes", &self.sizes), ("static_strides", &self.strides)];
+        let lists =
+            [("static_offsets", &self.offsets), ("static_sizes", &self.sizes), ("static_strides", &self.strides)];
         lists.into_iter().fold(new, |new, (name, list)| new.group(list.operands.clone()).attr(name, list.attribute()))
     }
 }

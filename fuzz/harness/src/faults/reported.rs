@@ -1,0 +1,68 @@
+//! The five defects that were reported against MLIR. Each takes unchecked the step that the real pass checks.
+
+use shakedown_ir::{Module, Op, OpId, Result};
+use shakedown_passes::{Pass, PassContext};
+
+use super::{announce, ops_named};
+
+/// What C++ does with a failed `cast` or a null pointer.
+#[track_caller]
+fn assume<T>(pass: &Pass, value: Option<T>, assumption: &str) -> T {
+    let Some(value) = value else {
+        announce(pass);
+        panic!("assumed that {assumption}");
+    };
+    value
+}
+
+/// llvm-project issue 149318. Outlining an inner launch leaves a nested reference in the outer one.
+pub(super) fn nested_symbol(pass: &Pass, module: &mut Module, root: OpId, context: &PassContext<'_>) -> Result<()> {
+    pass.run(module, root, context)?;
+    for kernel in ops_named(module, root, "gpu.func")? {
+        for symbol in module.op(kernel)?.symbol_uses() {
+            assume(pass, symbol.as_flat(), "a symbol reference is flat");
+        }
+    }
+    Ok(())
+}
+
+/// llvm-project issue 128324. [`super::registry`] lets the pass be scheduled on any op.
+pub(super) fn unnamed_module(pass: &Pass, module: &mut Module, root: OpId, context: &PassContext<'_>) -> Result<()> {
+    assume(pass, module.op(root)?.symbol_name(), "the op is a symbol");
+    pass.run(module, root, context)
+}
+
+/// llvm-project issue 58411: the fold of a transposed constant looks at the input's shape.
+pub(super) fn scalar_constant(pass: &Pass, module: &mut Module, root: OpId, context: &PassContext<'_>) -> Result<()> {
+    for generic in ops_named(module, root, "linalg.generic")? {
+        if let [input] = module.op(generic)?.group("inputs")?[..]
+            && input.constant().is_some()
+        {
+            assume(pass, input.ty().as_shaped(), "a constant input has a shape");
+        }
+    }
+    pass.run(module, root, context)
+}
+
+/// llvm-project issue 129416: following a carried value through an op that writes into it.
+pub(super) fn missing_result(pass: &Pass, module: &mut Module, root: OpId, context: &PassContext<'_>) -> Result<()> {
+    for each in ops_named(module, root, "scf.for")? {
+        for carried in module.op(each)?.body(0)?.arguments().skip(1) {
+            let writes = carried.users().flat_map(|user| Op::destinations(user).into_iter().flatten());
+            for write in writes.filter(|write| write.value.id() == carried.id()) {
+                assume(pass, write.tied_result, "a destination has a tied result");
+            }
+        }
+    }
+    pass.run(module, root, context)
+}
+
+/// llvm-project issue 205063: the arguments are looked up in the entry block.
+pub(super) fn missing_body(pass: &Pass, module: &mut Module, root: OpId, context: &PassContext<'_>) -> Result<()> {
+    if let Some(function) = module.op(root)?.as_function()
+        && !context.list("args")?.is_empty()
+    {
+        assume(pass, function.entry(), "a function has a body");
+    }
+    pass.run(module, root, context)
+}
