@@ -94,6 +94,20 @@ impl Rules {
         }
     }
 
+    /// Drops the patterns of every op but these. Folds and updates stay.
+    pub fn keep_patterns_of(&mut self, names: &[&str]) {
+        for (_, rules) in self.0.iter_mut().filter(|(name, _)| !names.contains(name)) {
+            rules.retain(|rule| !matches!(rule, Rule::Pattern(_)));
+        }
+    }
+
+    /// Puts `table` before the rules that are there.
+    pub fn add_first(&mut self, table: &[(&'static str, Rule)]) {
+        for (names, rule) in table.iter().rev() {
+            names.split_whitespace().for_each(|name| self.0.entry(name).or_default().insert(0, *rule));
+        }
+    }
+
     /// Rules rely on what the verifier checked, so an undeclared op has none.
     fn of(&self, op: Op<'_>) -> &[Rule] {
         op.def().and_then(|_| self.0.get(op.name())).map_or(&[], Vec::as_slice)

@@ -1,9 +1,10 @@
 //! The rules that structured ops share.
 
-use super::view::{is_structured, rank_of};
+use super::view::is_structured;
 use super::{Structured, element_of, shape_of};
-use crate::AffineMap;
 use crate::dialects::prelude::*;
+use crate::error::{bail, ensure};
+use crate::{AffineMap, Dim};
 
 pub(super) fn destinations(op: Op<'_>) -> Result<()> {
     let destinations = op.destinations()?;
@@ -14,29 +15,39 @@ pub(super) fn destinations(op: Op<'_>) -> Result<()> {
 
 pub(super) fn structured(op: Op<'_>) -> Result<()> {
     let view = Structured::of(op)?;
-    let on_buffers =
-        op.operand_types().any(|ty| ty.as_memref().is_some()) && op.operand_types().all(|ty| ty.as_tensor().is_none());
-    let pure = view.is_on_tensors() || on_buffers || op.operand_count() == 0;
-    require!(op, pure, "expected to have pure tensor or buffer semantics");
-    let (maps, operands, loops) = (view.maps.len(), op.operand_count(), view.iterators.len());
+    let (maps, operands) = (view.maps.len(), op.operand_count());
     require!(op, maps == operands, "has {maps} indexing maps for {operands} operands");
-    for (position, (operand, map)) in op.operands().zip(&view.maps).enumerate() {
-        require!(op, map.symbols == 0, "cannot have symbols in indexing map #{position}");
-        require!(op, map.dims == loops, "expected indexing map #{position} to have {loops} dimensions, one a loop");
-        let rank = rank_of(op, operand)?;
-        require!(op, map.results.len() == rank, "expected indexing map #{position} to have {rank} results");
-    }
+    let operands: Vec<_> = op.operand_types().zip(&view.maps).collect();
+    check_operands(&operands, view.iterators.len()).map_err(|error| op.error(error))?;
     let elements = op.operand_types().map(element_of);
     require!(op, view.body.argument_types().eq(elements), "expected the body to take an element of each operand");
-    let sizes = view.loop_sizes().ok_or_else(|| op.error("has a loop whose size no operand gives"))?;
+    Ok(())
+}
+
+/// Whether a structured op with so many loops may have operands of these types, under these maps. A rewrite asks this
+/// before it drops or retypes an operand, since that can lose the size of a loop or uncover two sizes that disagree.
+pub fn check_operands(operands: &[(&Type, &AffineMap)], loops: usize) -> Result<()> {
+    let any = |set: TypeSet| operands.iter().any(|(ty, _)| set.contains(ty));
+    let pure = any(TypeSet::TENSOR) != any(TypeSet::MEMREF) || operands.is_empty();
+    ensure!(pure, "expected to have pure tensor or buffer semantics");
+    let mut sizes: Vec<Option<Dim>> = vec![None; loops];
+    for (position, (ty, map)) in operands.iter().enumerate() {
+        let Some(shape) = shape_of(ty) else { bail!("requires ranked operands") };
+        ensure!(map.symbols == 0, "cannot have symbols in indexing map #{position}");
+        ensure!(map.dims == loops, "expected indexing map #{position} to have {loops} dimensions, one a loop");
+        ensure!(map.results.len() == shape.len(), "expected indexing map #{position} to have {} results", shape.len());
+        for (expr, size) in map.results.iter().zip(shape) {
+            expr.as_dim().and_then(|at| sizes.get_mut(at)).map(|known| known.get_or_insert(*size));
+        }
+    }
+    ensure!(!sizes.contains(&None), "has a loop whose size no operand gives");
     // With a dynamic or empty loop, the types say nothing about the positions that are reached.
-    let last: Option<Vec<i64>> = sizes.into_iter().map(|size| size.filter(|size| *size > 0)?.checked_sub(1)).collect();
-    let Some(last) = last else { return Ok(()) };
-    op.operands().zip(&view.maps).enumerate().try_for_each(|(position, (operand, map))| {
-        let inside = stays_inside(map, &last, operand.ty());
-        require!(op, inside, "has loops that do not fit the shape of operand #{position}");
-        Ok(())
-    })
+    let last = sizes.into_iter().flatten().map(|size| size.filter(|size| *size > 0)?.checked_sub(1));
+    let Some(last) = last.collect::<Option<Vec<i64>>>() else { return Ok(()) };
+    match operands.iter().position(|(ty, map)| !stays_inside(map, &last, ty)) {
+        Some(position) => bail!("has loops that do not fit the shape of operand #{position}"),
+        None => Ok(()),
+    }
 }
 
 /// Looks at the first and the last iteration only, as MLIR does.
