@@ -24,16 +24,22 @@ mod registry;
 mod control_flow;
 mod equivalence;
 mod mixed;
+mod retype;
 mod rewrite;
 
 // The passes.
 mod canonicalize;
 mod cse;
+mod fusion;
 mod inline;
+mod input_shape;
 mod licm;
+mod outlining;
 mod sccp;
 mod scf_to_cf;
+mod subset_hoisting;
 mod symbol_dce;
+mod topological_sort;
 
 pub use manager::{PassManager, RunError};
 pub use options::{OptionKind, OptionSpec};

@@ -12,11 +12,17 @@ const STANDARD: &[fn() -> Pass] = &[
     crate::canonicalize::pass,
     crate::canonicalize::single_fold_pass,
     crate::cse::pass,
+    crate::fusion::pass,
     crate::inline::pass,
+    crate::input_shape::pass,
     crate::licm::pass,
+    crate::outlining::pass,
+    crate::outlining::sink_pass,
     crate::sccp::pass,
     crate::scf_to_cf::pass,
+    crate::subset_hoisting::pass,
     crate::symbol_dce::pass,
+    crate::topological_sort::pass,
 ];
 
 impl Registry {
