@@ -7,6 +7,7 @@
 
 use std::fs;
 use std::io;
+use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
@@ -42,17 +43,23 @@ impl Cell {
     fn new() -> io::Result<Self> {
         // Inherited by every child; setting it in the child would cost a `fork` of this whole process.
         setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) })?;
-        let scratch = tempfile::Builder::new().prefix("shakedown-").tempdir()?;
-        let folder = scratch.path().canonicalize()?;
+        let parent = std::env::temp_dir().canonicalize()?;
+        let mut names = tempfile::Builder::new();
+        Ok(names.prefix("shakedown-").rand_bytes(12).disable_cleanup(true).make_in(parent, Self::at)?.into_file())
+    }
+
+    /// The warden starts before the folder exists, so that at no moment would a kill leave the folder behind.
+    fn at(folder: &Path) -> io::Result<Self> {
         let anchor = shell(":").stdin(Stdio::null()).spawn()?;
-        let warden = shell(WARDEN)
-            .arg("shakedown-warden")
-            .arg(anchor.id().to_string())
-            .arg(&folder)
-            .stdin(Stdio::piped())
-            .spawn()?;
-        let _removed_by_the_warden = scratch.keep();
-        Ok(Self { folder, anchor, warden })
+        let group = anchor.id().to_string();
+        let warden = shell(WARDEN).args(["shakedown-warden", &group]).arg(folder).stdin(Stdio::piped()).spawn()?;
+        let mut cell = Self { folder: folder.to_owned(), anchor, warden };
+        if let Err(error) = fs::DirBuilder::new().mode(0o700).create(folder) {
+            // Whatever has that name is not ours to clean up.
+            cell.warden.kill()?;
+            return Err(error);
+        }
+        Ok(cell)
     }
 
     pub(super) fn folder(&self) -> &Path {
