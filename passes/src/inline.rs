@@ -1,6 +1,7 @@
 //! `inline`: replaces calls by the bodies of their callees, callees first, and erases the functions left unused.
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_ir::shapes::{AffineRole, AffineScopes};
 use shakedown_ir::{
     Error, Function, LIMITS, Mapping, Module, Op, OpId, Position, Region, Result, SymbolTables, Traits, ValueId,
 };
@@ -138,7 +139,7 @@ impl Inliner {
     fn inline_into(&mut self, module: &mut Module, caller: OpId) -> Result<bool> {
         let sites: Vec<OpId> = calls(module.op(caller)?).map(Op::id).collect();
         let largest = module.op(caller)?.walk().count().saturating_mul(self.threshold) / 100;
-        let mut changed = false;
+        let (mut changed, mut scopes) = (false, AffineScopes::default());
         // Last first, so that splitting a block at a call moves each op once.
         for call in sites.into_iter().rev() {
             let view = module.op(call)?;
@@ -146,7 +147,7 @@ impl Inliner {
             let Some(summary) = self.finished.get(&callee.id()) else { continue };
             if summary.size <= largest.min(self.budget) && summary.suits(view, caller) {
                 self.budget = self.budget.saturating_sub(summary.size);
-                changed |= inline(module, call, callee.id(), summary.is_affine)?;
+                changed |= inline(module, call, callee.id(), summary.is_affine.then_some(&mut scopes))?;
             }
         }
         Ok(changed)
@@ -161,14 +162,15 @@ impl Callee {
     }
 }
 
-/// Says whether the body may stand where the call does.
-fn inline(module: &mut Module, call: OpId, callee: OpId, is_affine: bool) -> Result<bool> {
+/// Says whether the body may stand where the call does. `scopes` is given for a body with affine ops.
+fn inline(module: &mut Module, call: OpId, callee: OpId, scopes: Option<&mut AffineScopes>) -> Result<bool> {
     let (view, body) = (module.op(call)?, module.op(callee)?.region(0)?);
     if body.single_block().is_some() {
-        return inline_block(module, call, callee, is_affine);
+        return inline_block(module, call, callee, scopes);
     }
     let is_at_top = view.parent().is_some_and(|parent| parent.has(Traits::AFFINE_SCOPE));
-    let Some(region) = view.parent_region().filter(|region| allows_branches(*region) && (is_at_top || !is_affine))
+    let Some(region) =
+        view.parent_region().filter(|region| allows_branches(*region) && (is_at_top || scopes.is_none()))
     else {
         return Ok(false);
     };
@@ -188,18 +190,34 @@ fn inline(module: &mut Module, call: OpId, callee: OpId, is_affine: bool) -> Res
     module.erase_op(call).map(|()| true)
 }
 
-fn inline_block(module: &mut Module, call: OpId, callee: OpId, is_affine: bool) -> Result<bool> {
+fn inline_block(module: &mut Module, call: OpId, callee: OpId, scopes: Option<&mut AffineScopes>) -> Result<bool> {
     let body = module.op(callee)?.body(0)?;
     let end = terminator(body)?;
     let (returned, ops) = (end.operand_ids(), body.ops().filter(|op| *op != end).map(Op::id).collect::<Vec<_>>());
     let mut mapping = Mapping::default();
     mapping.values.extend(body.argument_ids().iter().copied().zip(module.op(call)?.operand_ids()));
-    let copies = ops.into_iter().map(|op| module.clone_op(op, Position::Before(call), &mut mapping));
+    let copies = ops.iter().map(|op| module.clone_op(*op, Position::Before(call), &mut mapping));
     let copies = copies.collect::<Result<Vec<_>>>()?;
-    let is_valid = |copy: &OpId| module.op(*copy).is_ok_and(|copy| copy.walk().all(|op| op.verify_locally().is_ok()));
-    if is_affine && !copies.iter().all(is_valid) {
-        return module.erase_ops(&copies).map(|()| false);
+    if let Some(scopes) = scopes {
+        let pairs = ops.iter().zip(&copies).map(|(op, copy)| Ok(module.op(*op)?.walk().zip(module.op(*copy)?.walk())));
+        if !pairs.collect::<Result<Vec<_>>>()?.into_iter().flatten().all(|(op, copy)| keeps_roles(op, copy, scopes)) {
+            return module.erase_ops(&copies).map(|()| false);
+        }
     }
     let results: Vec<ValueId> = returned.into_iter().map(|value| mapping.value(value)).collect();
     module.replace_op(call, &results).map(|()| true)
+}
+
+/// Whether the operands of an affine op are still the dimensions and symbols that it needs.
+fn keeps_roles(op: Op<'_>, copy: Op<'_>, scopes: &mut AffineScopes) -> bool {
+    if op.dialect() != "affine" || op.name() == "affine.yield" {
+        return true;
+    }
+    let symbols = op.attr("map").and_then(|map| map.as_affine_map()).map_or(usize::MAX, |map| map.symbols);
+    let mut inputs =
+        op.operands().rev().zip(copy.operands().rev()).enumerate().filter(|(_, (old, _))| old.ty().is_index());
+    inputs.all(|(from_end, (old, new))| {
+        let most = if from_end < symbols { AffineRole::Symbol } else { AffineRole::Dimension };
+        scopes.role(new, copy) >= scopes.role(old, op).min(most)
+    })
 }

@@ -34,6 +34,8 @@ mod fusion;
 mod inline;
 mod input_shape;
 mod licm;
+mod lower_affine;
+mod mem2reg;
 mod outlining;
 mod sccp;
 mod scf_to_cf;

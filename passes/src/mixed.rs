@@ -1,9 +1,10 @@
 //! Lists of offsets, sizes, strides or bounds in which each entry is a number or a value.
 
-use shakedown_ir::{Attribute, DYNAMIC, Dim, Op, Result, Value, ValueId};
+use shakedown_ir::{Attribute, DYNAMIC, Dim, Op, Result, Value, ValueId, shapes};
 
 use crate::rewrite::{Term, constant_int};
 
+/// Unlike [`shapes::Mixed`] it borrows nothing, so it outlives an edit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mixed {
     Static(i64),
@@ -18,10 +19,11 @@ impl Mixed {
 
     /// The entries that an op keeps in the attribute `numbers` and the operand group `values`.
     pub fn list(op: Op<'_>, numbers: &str, values: &str) -> Result<Vec<Self>> {
-        let mut values = op.group(values)?.into_iter().map(|value| Self::Dynamic(value.id()));
-        let entry = |number: &i64| if *number == DYNAMIC { values.next() } else { Some(Self::Static(*number)) };
-        let entries = op.attr_as(numbers, Attribute::as_int_array)?.iter().map(entry).collect::<Option<_>>();
-        entries.ok_or_else(|| op.error(format!("has too few operands for '{numbers}'")))
+        let owned = |entry| match entry {
+            shapes::Mixed::Static(number) => Self::Static(number),
+            shapes::Mixed::Dynamic(value) => Self::Dynamic(value.id()),
+        };
+        Ok(shapes::mixed(op, values, numbers)?.into_iter().map(owned).collect())
     }
 
     /// The attribute and the operands that hold `entries`.
@@ -41,6 +43,13 @@ impl Mixed {
     /// The same entry, static if its value in the module of `op` is a constant.
     pub fn folded(self, op: Op<'_>) -> Self {
         self.value().and_then(|value| op.module().value(value).ok()).map_or(self, Self::of)
+    }
+
+    /// The entries with each constant of at least `least` made static.
+    pub fn fold_all(entries: &[Self], op: Op<'_>, least: i64) -> Vec<Self> {
+        let fold =
+            |entry: &Self| Some(entry.folded(op)).filter(|folded| folded.number() >= Some(least)).unwrap_or(*entry);
+        entries.iter().map(fold).collect()
     }
 
     pub fn term(self) -> Term {
@@ -67,4 +76,12 @@ pub(crate) fn loop_bounds(op: Op<'_>) -> Result<[Vec<Mixed>; 3]> {
         ["lowerBound", "upperBound", "step"].map(|group| op.group(group).map(dynamic))
     };
     Ok([lower?, upper?, steps?])
+}
+
+/// The basis of `affine.delinearize_index` or `affine.linearize_index`, without the outermost extent, which is optional.
+pub(crate) fn inner_extents(op: Op<'_>) -> Result<Vec<Mixed>> {
+    let basis = Mixed::list(op, "static_basis", "dynamic_basis")?;
+    let rank = if op.name() == "affine.linearize_index" { op.group("multi_index")?.len() } else { op.result_count() };
+    let has_outermost = basis.len() == rank;
+    Ok(basis.into_iter().skip(has_outermost.into()).collect())
 }

@@ -16,6 +16,8 @@ const STANDARD: &[fn() -> Pass] = &[
     crate::inline::pass,
     crate::input_shape::pass,
     crate::licm::pass,
+    crate::lower_affine::pass,
+    crate::mem2reg::pass,
     crate::outlining::pass,
     crate::outlining::sink_pass,
     crate::sccp::pass,

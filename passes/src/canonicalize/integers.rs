@@ -9,7 +9,7 @@ use crate::rewrite::{Fold, Term};
 
 /// How the bits of an integer are read.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Reading {
+pub(crate) enum Reading {
     Signed,
     Unsigned,
 }
@@ -70,7 +70,7 @@ pub(super) fn binary(name: &str, lhs: &Integer, rhs: &Integer) -> Option<Integer
 
 /// A predicate of `arith.cmpi` and `index.cmp`, in the order of their numbers.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Predicate {
+pub(crate) enum Predicate {
     Eq,
     Ne,
     Slt,

@@ -2,28 +2,46 @@
 //!
 //! A rule may make a program more defined, never less: it may replace poison or undefined behaviour by anything.
 
+mod affine;
 mod arith;
 mod builtin;
+mod cf;
 mod floats;
 mod index;
 mod integers;
 mod matching;
 mod math;
+mod scf;
+mod shaped;
+mod structured;
+mod vector;
 
 use std::sync::LazyLock;
 
+use shakedown_ir::declare::OpDef;
 use shakedown_ir::{Module, Op, OpId, Result, Traits, dialects};
 
+pub(crate) use self::integers::Predicate;
 use crate::rewrite::{self, Config, RegionSimplify, Rule, RuleTable, Rules};
 use crate::{OptionKind, OptionSpec, Pass, PassContext};
 
-const DIALECTS: &[&[RuleTable]] = &[&[builtin::RULES, index::RULES, math::RULES], arith::RULES];
+const DIALECTS: &[&[RuleTable]] = &[
+    &[builtin::RULES, index::RULES, math::RULES, cf::RULES, vector::RULES, structured::RULES],
+    arith::RULES,
+    scf::RULES,
+    affine::RULES,
+    shaped::RULES,
+];
 
 pub(crate) fn rules() -> &'static Rules {
     static RULES: LazyLock<Rules> = LazyLock::new(|| {
         let mut rules = Rules::default();
         for def in dialects::ops().iter().filter(|def| def.traits.contains(Traits::COMMUTATIVE)) {
             rules.add(&[(def.name, Rule::Update(builtin::constant_last))]);
+        }
+        let yields = |def: &&OpDef| def.regions.iter().any(|region| region.terminator == Some("linalg.yield"));
+        for def in dialects::ops().iter().filter(yields) {
+            rules.add(&structured::OF_EVERY_STRUCTURED_OP.map(|rule| (def.name, rule)));
         }
         DIALECTS.iter().copied().flatten().for_each(|table| rules.add(table));
         rules
@@ -92,8 +110,9 @@ fn fold_only(module: &mut Module, root: OpId, context: &PassContext<'_>) -> Resu
     let attempts = sweeps(context)?;
     for id in ops {
         for _ in 0..attempts {
-            let Some(fold) = module.op(id).ok().and_then(|op| rules().find_fold(op)) else { break };
-            fold.perform(module, id)?;
+            if module.op(id).is_err() || !rules().apply_fold(module, id)? {
+                break;
+            }
         }
     }
     let dead = module.op(root)?.walk().filter(|op| op.has(Traits::CONSTANT) && op.is_unused()).map(Op::id);

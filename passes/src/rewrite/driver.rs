@@ -1,9 +1,9 @@
 //! Applies rules greedily from a worklist. Fuel bounds the work, so rules that undo each other cannot hang a pass.
 
 use rustc_hash::FxHashSet;
-use shakedown_ir::{Module, Op, OpId, Result, Value};
+use shakedown_ir::{Block, Module, Op, OpId, Result, Value};
 
-use super::{Rewrite, Rules, hoist_constants, remove_unreachable_blocks, simplify_regions};
+use super::{Rules, hoist_constants, remove_unreachable_blocks, simplify_regions};
 
 /// Rewrites allowed in one sweep for each op that it starts with, and for a program of any size.
 const FUEL_PER_OP: usize = 32;
@@ -60,12 +60,10 @@ fn sweep(module: &mut Module, root: OpId, rules: &Rules, config: &Config) -> Res
     while let Some(op) = worklist.pop(module).filter(|_| fuel > 0) {
         let id = op.id();
         if op.is_unused() && op.is_removable() {
-            worklist.push_producers(op);
+            producers(op).for_each(|producer| worklist.push(producer.id()));
             module.erase_op(id)?;
             changed = true;
-        } else if let Some(rewrite) = rules.find(op) {
-            tracing::debug!(op = op.name(), "rewriting");
-            perform(module, id, rewrite, &mut worklist)?;
+        } else if rewrite(module, id, rules, &mut worklist)? {
             fuel = fuel.saturating_sub(1);
             changed = true;
         }
@@ -73,13 +71,19 @@ fn sweep(module: &mut Module, root: OpId, rules: &Rules, config: &Config) -> Res
     Ok(changed)
 }
 
-fn perform(module: &mut Module, id: OpId, rewrite: Rewrite, worklist: &mut Worklist) -> Result<()> {
-    let op = module.op(id)?;
-    let (block, previous, next) =
-        (op.block().map(|block| block.id()), op.previous().map(Op::id), op.next().map(Op::id));
-    op.results().flat_map(Value::users).for_each(|user| worklist.push(user.id()));
-    worklist.push_producers(op);
-    rewrite.perform(module, id)?;
+/// Says whether a rule applied.
+fn rewrite(module: &mut Module, id: OpId, rules: &Rules, worklist: &mut Worklist) -> Result<bool> {
+    let (mut block, mut previous, mut next) = (None, None, None);
+    let mut affected = Vec::new();
+    let changed = rules.apply(module, id, true, &mut |op| {
+        tracing::debug!(op = op.name(), "rewriting");
+        (block, previous, next) = (op.block().map(Block::id), op.previous().map(Op::id), op.next().map(Op::id));
+        affected.extend(op.results().flat_map(Value::users).chain(producers(op)).map(Op::id));
+    })?;
+    if !changed {
+        return Ok(false);
+    }
+    affected.into_iter().for_each(|op| worklist.push(op));
     worklist.push(id);
     let first = match previous {
         Some(previous) => module.op(previous).ok().and_then(Op::next),
@@ -88,7 +92,14 @@ fn perform(module: &mut Module, id: OpId, rewrite: Rewrite, worklist: &mut Workl
     let in_its_place = std::iter::successors(first, |op| op.next()).take_while(|op| Some(op.id()) != next);
     let in_its_place: Vec<OpId> = in_its_place.take(REVISITED_OPS).map(Op::id).collect();
     in_its_place.into_iter().rev().for_each(|op| worklist.push(op));
-    Ok(())
+    Ok(true)
+}
+
+/// The ops that may be dead once `op` is gone.
+fn producers(op: Op<'_>) -> impl Iterator<Item = Op<'_>> {
+    op.operands()
+        .filter(move |value| value.use_count() <= op.operand_count().saturating_add(1))
+        .filter_map(Value::defining_op)
 }
 
 struct Worklist {
@@ -110,12 +121,6 @@ impl Worklist {
         if op != self.root && self.members.insert(op) {
             self.stack.push(op);
         }
-    }
-
-    /// The ops that may be dead once `op` is gone.
-    fn push_producers(&mut self, op: Op<'_>) {
-        let nearly_unused = op.operands().filter(|value| value.use_count() <= op.operand_count().saturating_add(1));
-        nearly_unused.filter_map(Value::defining_op).for_each(|producer| self.push(producer.id()));
     }
 
     /// Skips ops that were erased while they waited.

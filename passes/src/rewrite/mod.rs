@@ -7,15 +7,17 @@ mod constants;
 mod driver;
 mod fold;
 mod merge_blocks;
+mod rebuild;
 mod regions;
 mod term;
 
 use rustc_hash::FxHashMap;
-use shakedown_ir::{Module, Op, OpId, Result};
+use shakedown_ir::{Module, Op, OpId, Result, Value};
 
 pub(crate) use self::constants::hoist_constants;
 pub(crate) use self::driver::{Config, RegionSimplify, apply};
 pub(crate) use self::fold::{Constant, Fold, constant_int, dense};
+pub(crate) use self::rebuild::Rebuild;
 pub(crate) use self::regions::{remove_unreachable_blocks, simplify_regions};
 pub(crate) use self::term::Term;
 
@@ -25,6 +27,7 @@ type Edit = Box<dyn FnOnce(&mut Module) -> Result<()>>;
 pub(crate) enum Rewrite {
     /// A term for each result; the op is erased.
     Replace(Vec<Term>),
+    Rebuild(Box<Rebuild>),
     Edit(Edit),
 }
 
@@ -45,21 +48,34 @@ pub(crate) fn edit(edit: impl FnOnce(&mut Module) -> Result<()> + 'static) -> Op
     Some(Rewrite::Edit(Box::new(edit)))
 }
 
+/// Gives the uses of each value, if any has some, to its term, which is built before `op`.
+pub(crate) fn replace_uses<'m>(op: Op<'m>, pairs: impl IntoIterator<Item = (Value<'m>, Term)>) -> Option<Rewrite> {
+    let changes =
+        |(old, new): &(Value<'m>, Term)| !old.is_unused() && !matches!(new, Term::Value(same) if *same == old.id());
+    let pairs: Vec<_> = pairs.into_iter().filter(changes).map(|(old, new)| (old.id(), new)).collect();
+    let op = Some(op.id()).filter(|_| !pairs.is_empty())?;
+    edit(move |module| {
+        pairs.into_iter().try_for_each(|(old, new)| new.build(module, op).and_then(|new| module.replace_uses(old, new)))
+    })
+}
+
 impl Rewrite {
     fn fits(&self, op: Op<'_>) -> bool {
         match self {
             Self::Replace(terms) => fit(terms, op),
-            Self::Edit(_) => true,
+            Self::Rebuild(_) | Self::Edit(_) => true,
         }
     }
 
-    pub fn perform(self, module: &mut Module, op: OpId) -> Result<()> {
+    /// Says whether the program changed.
+    fn perform(self, module: &mut Module, op: OpId) -> Result<bool> {
         match self {
             Self::Replace(terms) => {
                 let values = terms.into_iter().map(|term| term.build(module, op)).collect::<Result<Vec<_>>>()?;
-                module.replace_op(op, &values)
+                module.replace_op(op, &values).map(|()| true)
             }
-            Self::Edit(edit) => edit(module),
+            Self::Rebuild(rebuild) => rebuild.perform(module, op),
+            Self::Edit(edit) => edit(module).map(|()| true),
         }
     }
 }
@@ -124,20 +140,36 @@ impl Rules {
         })
     }
 
-    /// The first fold that applies, or else the first update.
-    pub fn find_fold(&self, op: Op<'_>) -> Option<Rewrite> {
-        let rules = Some(self.of(op)).filter(|rules| !rules.is_empty())?;
-        self.fold(&Fold::new(op)).map(Rewrite::Replace).or_else(|| {
-            let mut updates = rules.iter().filter_map(|rule| if let Rule::Update(f) = rule { Some(f) } else { None });
-            updates.find_map(|update| update(op).filter(|rewrite| rewrite.fits(op)))
-        })
+    /// Applies the first fold that fits, or else the first update. Says whether there was one.
+    pub fn apply_fold(&self, module: &mut Module, id: OpId) -> Result<bool> {
+        self.apply(module, id, false, &mut |_| {})
     }
 
-    /// The first rule that applies. Patterns come last.
-    pub fn find(&self, op: Op<'_>) -> Option<Rewrite> {
-        let mut patterns =
-            self.of(op).iter().filter_map(|rule| if let Rule::Pattern(f) = rule { Some(f) } else { None });
-        self.find_fold(op).or_else(|| patterns.find_map(|pattern| pattern(op).filter(|rewrite| rewrite.fits(op))))
+    /// `before_change` is shown the op just before a rewrite is tried.
+    fn apply(
+        &self,
+        module: &mut Module,
+        id: OpId,
+        patterns: bool,
+        before_change: &mut dyn FnMut(Op<'_>),
+    ) -> Result<bool> {
+        let op = module.op(id)?;
+        let rules = self.of(op);
+        if let Some(terms) = rules.first().and_then(|_| self.fold(&Fold::new(op))) {
+            before_change(op);
+            return Rewrite::Replace(terms).perform(module, id);
+        }
+        let updates = rules.iter().filter_map(|rule| if let Rule::Update(find) = rule { Some(find) } else { None });
+        let others = rules.iter().filter_map(|rule| if let Rule::Pattern(find) = rule { Some(find) } else { None });
+        for find in updates.chain(others.filter(|_| patterns)) {
+            let op = module.op(id)?;
+            let Some(rewrite) = find(op).filter(|rewrite| rewrite.fits(op)) else { continue };
+            before_change(op);
+            if rewrite.perform(module, id)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     #[cfg(test)]

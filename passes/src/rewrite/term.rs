@@ -27,6 +27,12 @@ impl Term {
         Attribute::number(value, ty).ok().map(Self::Constant)
     }
 
+    /// A tensor or memref in the compatible type `ty`.
+    pub fn cast(value: Value<'_>, ty: &Type) -> Self {
+        let name = if ty.as_memref().is_some() { "memref.cast" } else { "tensor.cast" };
+        if value.ty() == ty { value.into() } else { Self::op(name, ty, [value.into()]) }
+    }
+
     /// Appends an operand group to a new op.
     pub fn group<T: Into<Term>>(mut self, terms: impl IntoIterator<Item = T>) -> Self {
         if let Self::Op(_, groups) = &mut self {

@@ -6,15 +6,13 @@ use shakedown_ir::{
     Attribute, Block, BlockId, Integer, Module, NewOp, Op, OpId, Position, Region, Result, Type, ValueId,
 };
 
+pub(crate) use self::parallel::reduce_into;
+use crate::canonicalize::Predicate;
 use crate::control_flow::{
     Edge, allows_branches, conditional_branch, continuation, ids, replace_terminator, switch, terminator,
 };
 use crate::rewrite::Term;
 use crate::{Pass, PassContext};
-
-/// The numbers of `slt` and `ult` among the predicates of `arith.cmpi`.
-const SIGNED_LESS: i64 = 2;
-const UNSIGNED_LESS: i64 = 6;
 
 pub(crate) fn pass() -> Pass {
     Pass::new("convert-scf-to-cf", "Convert structured control flow to a graph of blocks", run)
@@ -108,7 +106,7 @@ fn enter_for(module: &mut Module, op: OpId, rest: BlockId) -> Result<NewOp> {
     let view = module.op(op)?;
     let (header, end) = (view.body(0)?, terminator(view.body(0)?)?);
     let (counter, carried) = (header.argument(0)?, ids(header.arguments().skip(1)));
-    let predicate = Attribute::i64(if view.attr("unsignedCmp").is_some() { UNSIGNED_LESS } else { SIGNED_LESS });
+    let predicate = if view.attr("unsignedCmp").is_some() { Predicate::Ult } else { Predicate::Slt }.attribute();
     let in_range =
         Term::op("arith.cmpi", &Type::i1(), [counter.into(), view.operand(1)?.into()]).attr("predicate", predicate);
     let stepped = Term::op("arith.addi", counter.ty(), [counter.into(), view.operand(2)?.into()]);
