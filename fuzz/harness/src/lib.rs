@@ -5,3 +5,4 @@ pub mod faults;
 pub mod generate;
 pub mod mutate;
 pub mod oracle;
+pub mod seeds;

@@ -1,18 +1,25 @@
 //! From a suspected failure to its bucket: confirmed alone, marked, and stored.
 
+use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
 use super::{Campaign, Oracle, StoreFailed, lock};
+use crate::reduce::{self, Goal};
 use crate::signature::{Kind, Signature};
 use crate::store::{Bucket, Finding, Marks, Store};
 use crate::target::{Case, Failure, RunOptions, Verdict};
 use crate::text::one_line;
 
 pub(super) const ALLOW_UNREGISTERED: &str = "--allow-unregistered-dialect";
+/// A finding from the last step may take the campaign this far past its time.
+const LEAST_TIME_TO_REDUCE: Duration = Duration::from_secs(5);
+const MOST_TIME_TO_REDUCE: Duration = Duration::from_secs(120);
 
 /// A failure that a worker saw among other programs, or in its own process.
 pub(super) struct Suspect {
@@ -28,6 +35,8 @@ pub(super) struct Suspect {
 pub(super) struct Findings {
     /// By bucket id.
     met: Mutex<IndexMap<String, Met>>,
+    /// The ids of buckets whose best example is not minimized.
+    to_reduce: Mutex<VecDeque<String>>,
     unconfirmed: AtomicU64,
     /// The symbolizer, which takes longer than the crash, adds no name to this target's traces.
     is_stripped: AtomicBool,
@@ -99,11 +108,37 @@ impl Campaign {
     fn record(&self, case: Case, Failure { signature, log }: Failure, marks: Marks) -> Result<()> {
         let finding = Finding { signature, case, log, count: 1, marks, target: self.target.identity().clone() };
         let recorded = self.store.record(&finding).context(StoreFailed)?;
-        let (id, title) = (recorded.bucket.id, one_line(&finding.signature.title(), 140));
+        let (id, title) = (&recorded.bucket.id, one_line(&finding.signature.title(), 140));
         if recorded.is_new {
             self.progress.say(&format!("new bucket {id}  {title}"));
         }
-        lock(&self.findings.met).entry(id).or_insert(Met { is_new: false, unsaved_hits: 0 }).is_new |= recorded.is_new;
+        let mut met = lock(&self.findings.met);
+        let is_reduced = recorded.bucket.examples().iter().any(|example| example.marks.reduced);
+        if self.settings.reduce && !is_reduced && !met.contains_key(id) {
+            lock(&self.findings.to_reduce).push_back(id.clone());
+        }
+        met.entry(id.clone()).or_insert(Met { is_new: false, unsaved_hits: 0 }).is_new |= recorded.is_new;
         Ok(())
+    }
+
+    /// Minimizes one finding, if any waits.
+    pub(super) fn reduce_next(&self) -> Result<bool> {
+        let Some(id) = lock(&self.findings.to_reduce).pop_front() else { return Ok(false) };
+        let Some(bucket) = self.store.bucket(&id)? else { return Ok(true) };
+        let settings = reduce::Settings {
+            goal: Goal::Failure(Some(&bucket.signature)),
+            deadline: Some(Instant::now() + self.remaining().clamp(LEAST_TIME_TO_REDUCE, MOST_TIME_TO_REDUCE)),
+            stop: Some(&self.stopped),
+            jobs: 1,
+            ..Default::default()
+        };
+        if let reduce::Outcome::Reduced(reduction) =
+            reduce::reduce(&self.target, &bucket.case(bucket.best())?, &settings)?
+            && let Some(mut finding) = reduction.finding(&self.target)
+        {
+            finding.marks.flaky |= bucket.best().marks.flaky;
+            self.store.record(&finding).context(StoreFailed)?;
+        }
+        Ok(true)
     }
 }

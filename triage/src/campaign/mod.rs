@@ -136,7 +136,8 @@ impl Campaign {
         let mut rng = self.settings.rng(number);
         let mut worker = engine.worker(rng.fork());
         while !self.is_over() {
-            let step = catch_unwind(AssertUnwindSafe(|| worker.step())).unwrap_or_else(|_| {
+            let step = || worker.step().and_then(|()| self.reduce_findings());
+            let step = catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|_| {
                 worker = engine.worker(rng.fork());
                 Err(anyhow!("a worker panicked, which is a bug in shakedown"))
             });
@@ -149,6 +150,12 @@ impl Campaign {
                 _ => {}
             }
         }
+        Ok(())
+    }
+
+    /// Minimizing goes before more fuzzing, so that a campaign which is cut short leaves findings that can be used.
+    fn reduce_findings(&self) -> Result<()> {
+        while self.reduce_next()? && !self.is_over() {}
         Ok(())
     }
 

@@ -10,6 +10,7 @@ use crate::target::Target;
 const MARKER: &str = "// -----";
 /// Larger programs run too slowly to be worth mutating.
 const MAX_FILE_BYTES: u64 = 8 << 20;
+const MAX_SHARED_BYTES: usize = 8 << 10;
 
 /// Every `.mlir` and `.mlirbc` file under the folders, and every file that is named itself, in a fixed order.
 pub(super) fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
@@ -51,6 +52,34 @@ pub(super) fn parts(text: &str) -> Vec<String> {
     text.split(MARKER).enumerate().map(code).filter(|part| !part.is_empty()).collect()
 }
 
+/// Each function of a part that has several, with everything else in that part. Top-level ops are told apart by
+/// indentation, since the text cannot be parsed.
+pub(super) fn functions(part: &str) -> Vec<String> {
+    let mut items: Vec<String> = Vec::new();
+    for line in part.split_inclusive('\n') {
+        match items.last_mut() {
+            Some(item)
+                if !line.starts_with(['#', '!']) && !line.starts_with("func.func ") && !line.starts_with("module ") =>
+            {
+                item.push_str(line)
+            }
+            _ => items.push(line.to_owned()),
+        }
+    }
+    let is_function = |item: &str| item.starts_with("func.func ") && item.trim_end().ends_with('}');
+    let (functions, shared): (Vec<_>, Vec<_>) = (0..items.len()).partition(|&position| is_function(&items[position]));
+    let shared_bytes: usize = shared.iter().map(|&position| items[position].len()).sum();
+    let alone = |own: usize| {
+        let (before, after) = shared.split_at(shared.partition_point(|&position| position < own));
+        before.iter().chain([&own]).chain(after).map(|&position| &*items[position]).collect()
+    };
+    if functions.len() < 2 || shared_bytes > MAX_SHARED_BYTES {
+        Vec::new()
+    } else {
+        functions.into_iter().map(alone).collect()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -59,5 +88,13 @@ mod tests {
     fn parts_lose_comments_and_the_rest_of_the_marker_line() {
         let text = "// RUN: opt %s\r\nfirst\r\n\r\n// -------- more\n  // CHECK: x\nsecond\n// -----\n// nothing\n";
         assert_eq!(parts(text), ["first\n", "second\n"]);
+    }
+
+    #[test]
+    fn functions_keep_aliases_and_declarations() {
+        let (shared, first, second) =
+            ("!t = i1\nfunc.func private @d()\n", "func.func @a() {\n^b:\n}\n", "func.func @b() {\n}\n");
+        assert_eq!(functions(&[shared, first, second].concat()), [[shared, first].concat(), [shared, second].concat()]);
+        assert!(functions(&[shared, first].concat()).is_empty());
     }
 }

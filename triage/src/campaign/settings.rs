@@ -73,6 +73,8 @@ pub(crate) enum Idea {
     Packing,
     Mutation,
     Generation,
+    /// Ops that no seed has are built from the verifier's complaints.
+    Discovery,
     /// Lowered outputs become seeds.
     Lowering,
     /// Programs are matched to passes by what is new and what a pass rewrites.

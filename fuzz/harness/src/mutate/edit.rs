@@ -184,6 +184,11 @@ impl Edit<'_> {
     }
 }
 
+/// Few of the dialects' types can be elements of a vector or a memref, and a parser's error is dear to a packed run.
+pub(super) fn may_parse(ty: &Type) -> bool {
+    ty.as_vector().or(ty.as_memref()).is_none_or(|shaped| shaped.element.as_opaque().is_none())
+}
+
 /// Replaces types throughout `module`, in values and in attributes. `None` if nothing changed.
 pub(super) fn retype(module: &mut Module, mut replace: impl FnMut(&Type) -> Option<Type>) -> Option<()> {
     let mut known = FxHashMap::default();
@@ -193,6 +198,7 @@ pub(super) fn retype(module: &mut Module, mut replace: impl FnMut(&Type) -> Opti
         let arguments = op.regions().flat_map(|region| region.blocks()).flat_map(Block::arguments);
         for value in op.results().chain(arguments) {
             let ty = value.ty().replace_types(&mut replace).ok()?;
+            (may_parse(&ty) || ty == *value.ty()).then_some(())?;
             values.extend((ty != *value.ty()).then_some((value.id(), ty)));
         }
         // A plain number is a count or a position, unless the op is a constant.

@@ -27,7 +27,7 @@ pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
 
 /// Mostly a type of the same family.
 pub(super) fn other_than(old: &Type, rng: &mut Rng) -> Option<Type> {
-    if old.as_opaque().is_some() && rng.bool() {
+    if old.as_opaque().is_some() && !one_in(rng, 6) {
         return reword(&old.to_string(), rng)?.parse().ok();
     }
     let family = match rng.u8(..10) {

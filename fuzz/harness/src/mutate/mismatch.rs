@@ -1,6 +1,6 @@
 //! Changes the type of one operand or result alone, which finds what a verifier forgets to compare.
 
-use super::edit::{Edit, one_in, pick};
+use super::edit::{Edit, may_parse, one_in, pick};
 use super::{element, shape};
 
 pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
@@ -15,6 +15,7 @@ pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
     } else {
         old.with_element(element::other_than(old.element_or_self(), edit.rng)?).ok()?
     };
+    may_parse(&new).then_some(())?;
     match defined {
         Some((value, _)) => edit.module.set_type(value, new).ok(),
         None => {

@@ -79,7 +79,9 @@ fn size(old: Dim, container: Container, rng: &mut Rng) -> Dim {
 
 /// A type with the same elements as `old` and one other property.
 pub(super) fn other_than(old: &Type, rng: &mut Rng) -> Option<Type> {
-    let Some(shaped) = old.as_shaped() else { return format!("{}{old}>", rng.choice(WRAPPERS)?).parse().ok() };
+    let Some(shaped) = old.as_shaped() else {
+        return format!("{}{old}>", rng.choice(WRAPPERS)?).parse().ok().filter(|_| old.as_opaque().is_none());
+    };
     let (mut new, rank) = (shaped.clone(), old.rank().unwrap_or(0));
     let position = (rng.f32() * rank as f32) as usize;
     let reshaped = |shape| Shaped { shape, layout: None, scalable: Vec::new(), ..shaped.clone() };

@@ -5,11 +5,13 @@ use std::sync::Arc;
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 use shakedown_fuzz::mutate::MUTATORS;
-use shakedown_ir::{Module, OpId};
+use shakedown_ir::Module;
 
 use super::corpus::OpChoice;
-use super::features::{Describer, Feature, OpKey};
+use super::discover::Draft;
+use super::features::{Describer, Feature, Key, OpKey, key};
 use super::learn::Blame;
+use super::plan::HintId;
 use super::program::{self, MOST_OPS, Origin, Program};
 use super::{Shared, read};
 use crate::campaign::{Idea, lock};
@@ -23,6 +25,8 @@ const DONORS: usize = 64;
 pub(super) struct Refusals {
     pub(super) errors: Blame,
     pub(super) crashes: Blame,
+    /// By mutator and op.
+    pub(super) recipes: Blame,
 }
 
 /// A program that the target has not seen.
@@ -30,6 +34,9 @@ pub(super) struct Candidate {
     pub(super) program: Program,
     /// Its features that no program of the corpus had.
     pub(super) unseen: Vec<Feature>,
+    /// The mutator and the op that it changed.
+    pub(super) recipe: Option<Key>,
+    pub(super) draft: Option<Draft>,
 }
 
 pub(super) struct Breeder<'s> {
@@ -74,11 +81,15 @@ impl<'s> Breeder<'s> {
         };
         let (module, kin) = (program::parse(&parent.text)?, program::parse(&kin.text)?);
         for _ in 0..ATTEMPTS_A_PARENT {
-            let Some((mut mutator, mut mutant)) = self.mutate(&module, op, &kin) else { continue };
+            let Some((mutator, recipe, mut mutant)) = self.mutate(&module, op, &kin) else { continue };
+            let mut recipe = Some(recipe);
             while self.rng.u8(..5) == 0 {
-                (mutator, mutant) = self.mutate(&mutant, op, &kin).unwrap_or((mutator, mutant));
+                if let Some((.., again)) = self.mutate(&mutant, op, &kin) {
+                    (mutant, recipe) = (again, None);
+                }
             }
-            candidates.extend(self.candidate(mutant, &parent, Origin::Mutant(mutator)));
+            let candidate = self.candidate(mutant, &parent.hints, Origin::Mutant(mutator));
+            candidates.extend(candidate.map(|candidate| Candidate { recipe, ..candidate }));
         }
         if self.donors.len() >= DONORS {
             self.donors.swap_remove(self.rng.usize(..DONORS));
@@ -87,21 +98,24 @@ impl<'s> Breeder<'s> {
         Some(())
     }
 
-    fn mutate(&mut self, module: &Module, name: OpKey, kin: &Module) -> Option<(usize, Module)> {
+    fn mutate(&mut self, module: &Module, name: OpKey, kin: &Module) -> Option<(usize, Key, Module)> {
         let rng = &mut self.rng;
         let anywhere = name == OpKey::ANY || rng.u8(..5) == 0;
         let places = module.walk().skip(1).filter(|op| anywhere || OpKey::of(op.name()) == name);
-        let place: OpId = rng.choice(places.map(|op| op.id()).collect::<Vec<_>>())?;
+        let place = rng.choice(places.collect::<Vec<_>>())?;
         let donor = match rng.u8(..8) {
             0 => module,
             1..=4 => kin,
             _ => rng.choice(&self.donors).unwrap_or(kin),
         };
         let mutator = *rng.choice(&self.lottery)?;
-        Some((mutator, MUTATORS[mutator].apply(module, place, donor, rng)?))
+        let recipe = key((MUTATORS[mutator].name(), place.name()));
+        let refused = lock(&self.shared.refusals).recipes.risk([recipe]);
+        (rng.f32() > refused.powi(4) * 1.1).then_some(())?;
+        Some((mutator, recipe, MUTATORS[mutator].apply(module, place.id(), donor, rng)?))
     }
 
-    fn candidate(&mut self, module: Module, parent: &Program, origin: Origin) -> Option<Candidate> {
+    fn candidate(&mut self, module: Module, hints: &Arc<[HintId]>, origin: Origin) -> Option<Candidate> {
         let features = (module.op_count() <= MOST_OPS).then(|| self.describer.features(&module))?;
         let unseen = read(&self.shared.corpus).unseen(&features);
         // Features miss much, such as which value flows where.
@@ -115,7 +129,16 @@ impl<'s> Breeder<'s> {
         if self.rng.f32() * (1.0 + 20.0 * errors.powi(3) + 400.0 * crashes * crashes) >= 1.0 {
             return None;
         }
-        let program = Program::new(self.shared.tool.syntax.write(module)?, features, Arc::clone(&parent.hints), origin);
-        Some(Candidate { program, unseen })
+        let program = Program::new(self.shared.tool.syntax.write(module)?, features, Arc::clone(hints), origin);
+        Some(Candidate { program, unseen, recipe: None, draft: None })
+    }
+
+    /// A draft is tried however often its like was refused, since each refusal says what to change.
+    pub(super) fn drafted(&mut self, draft: Draft) -> Option<Candidate> {
+        let module = draft.module().ok()?;
+        let features = self.describer.features(&module);
+        let program =
+            Program::new(self.shared.tool.syntax.write(module)?, features, Arc::default(), Origin::Discovered);
+        Some(Candidate { program, unseen: Vec::new(), recipe: None, draft: Some(draft) })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::features::{Feature, Key, OpKey};
 use super::program::{Origin, Program};
@@ -13,6 +13,8 @@ const MOST_BYTES: usize = 96 << 20;
 const MOST_FEATURES: usize = 1_500_000;
 /// An op with fewer programs than this keeps them all.
 const FEW: usize = 8;
+/// A dialect with more ops than this is mostly intrinsics, which are all alike.
+const LARGE_DIALECT: f32 = 60.0;
 
 #[derive(Default)]
 pub(super) struct Corpus {
@@ -92,9 +94,11 @@ impl Corpus {
 
     /// `weight` is given each op and how many programs are listed under it.
     pub(super) fn choice(&self, mut weight: impl FnMut(OpKey, usize) -> f32) -> OpChoice {
+        let mut dialects: FxHashMap<_, f32> = FxHashMap::default();
+        self.by_op.keys().for_each(|op| *dialects.entry(op.dialect()).or_default() += 1.0);
         let mut sum = 0.0;
         let running = self.by_op.iter().map(|(&op, list)| {
-            sum += weight(op, list.len());
+            sum += weight(op, list.len()) * (LARGE_DIALECT / dialects[&op.dialect()]).min(1.0).powf(0.7);
             (sum, op)
         });
         OpChoice(running.collect())

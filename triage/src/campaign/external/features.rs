@@ -31,8 +31,8 @@ impl OpKey {
         Self(key(name.split('.').next()) << 16 | key(name) >> 16)
     }
 
-    pub(super) fn shares_dialect(self, other: Self) -> bool {
-        self.0 >> 16 == other.0 >> 16
+    pub(super) fn dialect(self) -> Key {
+        self.0 >> 16
     }
 
     /// The feature that a program has such an op at all.

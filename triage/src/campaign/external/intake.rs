@@ -14,7 +14,7 @@ use super::plan::{Batch, HintId};
 use super::program::{self, MOST_OPS, Origin, Program};
 use super::tool::{NO_THREADS, Output, SPLIT, case};
 use super::wire::{self, Pack};
-use super::{Shared, lock, read};
+use super::{Shared, discover, lock, read};
 use crate::campaign::findings::ALLOW_UNREGISTERED;
 use crate::campaign::{Idea, seeds};
 use crate::text::one_line;
@@ -35,6 +35,8 @@ pub(super) enum Source {
     Stored(Vec<String>),
     /// The same, but the target has changed since.
     Outdated(Vec<String>),
+    /// The names in the tool's own files. They come last, when the seeds have shown what types look like.
+    OpNames,
 }
 
 struct Seed {
@@ -49,6 +51,8 @@ pub(super) struct Intake<'s> {
     describer: Describer,
     /// Each gets a run of its own.
     groups: VecDeque<Vec<Seed>>,
+    /// The functions of refused parts, which may be refused for one function only.
+    salvaged: Vec<Seed>,
 }
 
 impl Source {
@@ -61,13 +65,16 @@ impl Source {
 
 impl<'s> Intake<'s> {
     pub(super) fn new(shared: &'s Shared<'s>, rng: Rng) -> Self {
-        Self { shared, rng, describer: Describer::default(), groups: VecDeque::new() }
+        Self { shared, rng, describer: Describer::default(), groups: VecDeque::new(), salvaged: Vec::new() }
     }
 
     /// Takes in some seeds. False if none are left.
     pub(super) fn step(&mut self) -> Result<bool> {
         let mut seeds = self.groups.pop_front().unwrap_or_default();
         let is_retry = !seeds.is_empty();
+        if !is_retry {
+            seeds = std::mem::take(&mut self.salvaged);
+        }
         while !is_retry && seeds.len() < SEEDS_A_RUN {
             let Some(source) = lock(&self.shared.sources).pop() else { break };
             match source {
@@ -76,6 +83,15 @@ impl<'s> Intake<'s> {
                     Err(error) => tracing::warn!("skipped a seed: {}", one_line(&format!("{error:#}"), 300)),
                 },
                 Source::Text(text) => seeds.extend(self.seeds_of(text)),
+                Source::OpNames if !seeds.is_empty() => {
+                    lock(&self.shared.sources).push(source);
+                    break;
+                }
+                Source::OpNames => {
+                    let names = discover::names_in_tool(&self.shared.campaign.target, &self.shared.tool.dialects)?;
+                    lock(&self.shared.vocabulary).add_names(names, &mut self.rng);
+                    return Ok(true);
+                }
                 Source::Outdated(texts) => {
                     seeds.extend(texts.into_iter().map(|text| Seed {
                         text,
@@ -121,6 +137,10 @@ impl<'s> Intake<'s> {
         for (seed, output) in seeds.iter().zip(outputs) {
             let module = program::parse(output).filter(|_| !output.trim().is_empty());
             self.shared.count_seed(seed.origin, module.is_some());
+            if module.is_none() {
+                let alone = |text| Seed { text, hints: Arc::clone(&seed.hints), origin: seed.origin };
+                self.salvaged.extend(seeds::functions(&seed.text).into_iter().map(alone));
+            }
             module
                 .into_iter()
                 .flat_map(program::by_function)
@@ -160,6 +180,9 @@ impl<'s> Intake<'s> {
         let features = self.describer.features(&module);
         if origin == Origin::Lowered && read(&self.shared.corpus).unseen(&features).is_empty() {
             return;
+        }
+        if origin != Origin::Lowered {
+            lock(&self.shared.vocabulary).observe(&module);
         }
         if let Some(text) = self.shared.tool.syntax.write(module) {
             self.shared.admit(Program::new(text, features, Arc::clone(hints), origin), &mut self.rng);

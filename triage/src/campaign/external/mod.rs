@@ -9,6 +9,7 @@ mod breed;
 mod catalog;
 mod corpus;
 mod crash;
+mod discover;
 mod features;
 mod hunt;
 mod intake;
@@ -33,6 +34,7 @@ use super::{Campaign, Engine, Idea, Worker, lock, seeds};
 use breed::Refusals;
 use corpus::Corpus;
 use crash::Sites;
+use discover::Vocabulary;
 use hunt::Hunter;
 use intake::{Intake, Source};
 use leads::Leads;
@@ -70,6 +72,7 @@ pub(super) struct Shared<'c> {
     planner: Planner,
     sites: Sites,
     refusals: Mutex<Refusals>,
+    vocabulary: Mutex<Vocabulary>,
     leads: Leads,
     memory: Memory,
     /// Parts of seed files that the target refused, and that it accepted.
@@ -83,7 +86,11 @@ impl<'c> Shared<'c> {
         let (tool, memory) = (Tool::examine(campaign)?, Memory::open(campaign));
         let learned = memory.learned(campaign.target.version());
         sources.extend(Source::stored(&memory.corpus()?, learned.is_some()));
+        sources.extend(shakedown_fuzz::seeds::FILES.iter().copied().map(Source::Text));
         settings.rng(0).shuffle(&mut sources);
+        if settings.uses(Idea::Discovery) {
+            sources.insert(0, Source::OpNames);
+        }
         let mut learned = learned.unwrap_or_default();
         let lessons = |pass: &str| learned.passes.remove(pass).unwrap_or_default();
         Ok(Self {
@@ -92,6 +99,7 @@ impl<'c> Shared<'c> {
             corpus: RwLock::default(),
             sites: Sites::default(),
             refusals: Mutex::new(learned.refusals),
+            vocabulary: Mutex::default(),
             leads: Leads::default(),
             seeds: Default::default(),
             campaign,

@@ -29,6 +29,7 @@ pub(super) enum Origin {
     Seed,
     Stored,
     Generated,
+    Discovered,
     Lowered,
     /// By this mutator, last.
     Mutant(usize),

@@ -7,6 +7,7 @@ use fastrand::Rng;
 
 use super::breed::{Breeder, Candidate};
 use super::crash::{Mishap, ended_early};
+use super::discover::Draft;
 use super::features::OpKey;
 use super::tool::{Output, case};
 use super::wire::{self, Pack, PartReport};
@@ -15,6 +16,9 @@ use crate::campaign::Idea;
 use crate::target::Exit;
 
 const CANDIDATES_A_RUN: usize = 1200;
+const DRAFTS_A_RUN: usize = 500;
+/// The parser refuses drafts often, and that ends their part.
+const DRAFTS_A_GROUP: usize = 16;
 const LARGEST_GROUP: f32 = 100.0;
 
 pub(super) struct Screener<'s> {
@@ -23,6 +27,8 @@ pub(super) struct Screener<'s> {
     rng: Rng,
     /// Each becomes one part of a run.
     groups: VecDeque<Vec<Candidate>>,
+    /// Repaired, and waiting for their next try.
+    drafts: Vec<Draft>,
     /// Fading counts of decided programs and of errors that ended a part, which set the size of a group.
     decided: f32,
     stops: f32,
@@ -35,6 +41,7 @@ impl<'s> Screener<'s> {
             breeder: Breeder::new(shared, rng.fork()),
             rng,
             groups: VecDeque::new(),
+            drafts: Vec::new(),
             decided: 40.0,
             stops: 1.0,
         }
@@ -76,12 +83,20 @@ impl<'s> Screener<'s> {
         match Mishap::of(&run) {
             Some(mishap) => self.report(&mishap, &candidate)?,
             None if run.exit == Exit::Code(0) => self.accept(candidate),
-            None => self.refuse(&candidate, "", 1.0),
+            None => self.refuse(candidate, "", 1.0),
         }
         Ok(true)
     }
 
     fn fill(&mut self) {
+        let waiting = self.groups.iter().flatten().filter(|candidate| candidate.draft.is_some()).count();
+        let (corpus, mut vocabulary) = (read(&self.shared.corpus), lock(&self.shared.vocabulary));
+        let is_known = |name: &str| corpus.has(OpKey::of(name).presence());
+        let room = DRAFTS_A_RUN.saturating_sub(waiting + self.drafts.len());
+        self.drafts.extend(std::iter::from_fn(|| vocabulary.next_draft(is_known, &mut self.rng)).take(room));
+        drop((corpus, vocabulary));
+        let drafts = self.drafts.drain(..).filter_map(|draft| self.breeder.drafted(draft)).collect();
+        self.regroup(drafts);
         let waiting: usize = self.groups.iter().map(Vec::len).sum();
         let most = CANDIDATES_A_RUN.min(self.group_size() * 100);
         let candidates = self.breeder.breed(most.saturating_sub(waiting));
@@ -93,10 +108,8 @@ impl<'s> Screener<'s> {
     }
 
     fn regroup(&mut self, candidates: Vec<Candidate>) {
-        let (size, mut candidates) = (self.group_size(), candidates.into_iter().peekable());
-        while candidates.peek().is_some() {
-            self.groups.push_back(candidates.by_ref().take(size).collect());
-        }
+        let (drafts, others) = candidates.into_iter().partition(|candidate| candidate.draft.is_some());
+        self.groups.extend(in_groups(drafts, DRAFTS_A_GROUP).chain(in_groups(others, self.group_size())));
     }
 
     fn first_unfinished(&self, groups: &VecDeque<Vec<Candidate>>, reports: &[PartReport<'_>]) -> usize {
@@ -117,37 +130,46 @@ impl<'s> Screener<'s> {
             Some(&(first, _)) if !self.shared.tool.reports_every_error => first,
             _ => report.fences,
         };
+        let is_drafts = group.iter().any(|candidate| candidate.draft.is_some());
         let (size, mut undecided) = (group.len(), Vec::new());
         for (position, candidate) in group.into_iter().enumerate() {
             match report.refused.iter().find(|&&(at, _)| at == position) {
-                Some((_, message)) => self.refuse(&candidate, message, if is_stopped { 4.0 } else { 1.0 }),
+                Some((_, message)) => self.refuse(candidate, message, if is_stopped { 4.0 } else { 1.0 }),
                 None if position < verified => self.accept(candidate),
                 None if report.was_reached() => undecided.push(candidate),
                 None => {}
             }
         }
-        self.decided = self.decided * 0.99 + (size - undecided.len()) as f32;
-        self.stops = self.stops * 0.99 + f32::from(is_stopped) + 0.001;
+        if !is_drafts {
+            self.decided = self.decided * 0.99 + (size - undecided.len()) as f32;
+            self.stops = self.stops * 0.99 + f32::from(is_stopped) + 0.001;
+        }
         undecided
     }
 
-    fn accept(&mut self, Candidate { program, unseen }: Candidate) {
+    fn accept(&mut self, Candidate { program, unseen, recipe, .. }: Candidate) {
         tracing::trace!("{} accepted with {} new features", program.origin, unseen.len());
         let mut refusals = lock(&self.shared.refusals);
         refusals.errors.acquit(unseen.iter().map(|feature| feature.key));
         refusals.crashes.acquit(program.keys());
+        refusals.recipes.acquit(recipe);
         drop(refusals);
         self.shared.admit(program, &mut self.rng);
     }
 
     /// The message usually names the op at fault.
-    fn refuse(&self, Candidate { program, unseen }: &Candidate, message: &str, gravity: f32) {
+    fn refuse(&mut self, Candidate { program, unseen, recipe, draft }: Candidate, message: &str, gravity: f32) {
         tracing::trace!("{} refused, at a cost of {gravity}: {message}", program.origin);
+        if let Some(draft) = draft {
+            return self.drafts.extend(draft.repaired(message, &mut lock(&self.shared.vocabulary), &mut self.rng));
+        }
         let named = message.split('\'').nth(1).map(OpKey::of).filter(|op| unseen.iter().any(|f| f.op == *op));
         let suspects: Vec<_> = unseen.iter().filter(|feature| named.is_none_or(|op| op == feature.op)).collect();
         let shares: Vec<_> = suspects.iter().map(|feature| (feature.key, 1.0 / suspects.len() as f32)).collect();
         if self.shared.uses(Idea::Feedback) {
-            lock(&self.shared.refusals).errors.convict(&shares, gravity, |_| 0);
+            let mut refusals = lock(&self.shared.refusals);
+            refusals.errors.convict(&shares, gravity, |_| 0);
+            refusals.recipes.convict(recipe.map(|recipe| (recipe, 1.0)).as_slice(), gravity, |_| 0);
         }
     }
 
@@ -165,13 +187,9 @@ impl<'s> Screener<'s> {
             return self.report(mishap, &culprit);
         }
         // The first is the likeliest, since the verifier starts with it. A crash in the parser could be in any.
-        let pieces = if group.len() > 12 { group.len().div_ceil(8) } else { 1 };
         let rest = group.split_off(1);
-        let mut rest = rest.into_iter().peekable();
-        while rest.peek().is_some() {
-            self.groups.push_front(rest.by_ref().take(pieces).collect());
-        }
-        self.groups.push_front(group);
+        let size = if rest.len() > 16 { rest.len().div_ceil(8) } else { 1 };
+        in_groups(rest, size).chain([group]).for_each(|group| self.groups.push_front(group));
         Ok(())
     }
 
@@ -187,4 +205,11 @@ impl<'s> Screener<'s> {
         }
         Ok(())
     }
+}
+
+fn in_groups(candidates: Vec<Candidate>, size: usize) -> impl Iterator<Item = Vec<Candidate>> + use<> {
+    let mut candidates = candidates.into_iter();
+    std::iter::from_fn(move || {
+        Some(candidates.by_ref().take(size).collect::<Vec<_>>()).filter(|group| !group.is_empty())
+    })
 }

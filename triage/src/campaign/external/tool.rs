@@ -132,7 +132,9 @@ impl<'c> Tool<'c> {
     }
 
     pub(super) fn run_packed(&self, pack: &Pack, output: Output) -> Result<Run> {
-        self.run(pack.text(), self.packing.as_deref().unwrap_or_default(), output)
+        let run = self.run(pack.text(), self.packing.as_deref().unwrap_or_default(), output)?;
+        tracing::debug!("{} bytes ran for {} ms of CPU, to {}", pack.text().len(), run.cpu.as_millis(), run.exit);
+        Ok(run)
     }
 
     /// A quick run: its crash has no symbols, and it is stopped as soon as it stalls.

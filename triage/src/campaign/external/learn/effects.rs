@@ -34,7 +34,7 @@ impl Leaning {
     }
 
     fn guess(&self, op: OpKey) -> f32 {
-        match self.0.iter().any(|dialect| dialect.shares_dialect(op)) {
+        match self.0.iter().any(|dialect| dialect.dialect() == op.dialect()) {
             true => 0.6,
             false if self.0.is_empty() => 0.08,
             false => 0.0,
