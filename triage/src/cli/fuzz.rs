@@ -72,7 +72,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     interrupt::catch()?;
-    let target = args.target.open()?;
+    let target = args.target.open()?.sharing_symbolizer();
     let default_oracles = if target.is_built_in() { Oracle::value_variants() } else { &EXTERNAL_ORACLES };
     let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
     let settings = Settings {

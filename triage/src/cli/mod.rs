@@ -103,6 +103,9 @@ impl Command {
 }
 
 pub(crate) fn main() -> ExitCode {
+    if let Some(answered) = crate::target::symbolizer::stand_in() {
+        return answered.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let result = run(Cli::parse());
     crate::target::process::clean_up();
     result.unwrap_or_else(|error| {

@@ -3,6 +3,7 @@
 mod judge;
 mod oracles;
 pub(crate) mod process;
+pub(crate) mod symbolizer;
 #[cfg(test)]
 pub(crate) mod tests;
 
@@ -130,6 +131,7 @@ pub(crate) struct Target {
     limits: Limits,
     refuse_allocations: bool,
     runs: Arc<AtomicU64>,
+    symbolizer: Option<Arc<symbolizer::Symbolizer>>,
 }
 
 impl Target {
@@ -137,7 +139,8 @@ impl Target {
         let version = concat!("shakedown ", env!("CARGO_PKG_VERSION")).to_owned();
         let identity = Identity { executable: None, faults: faults.map(str::to_owned), version };
         let program = std::env::current_exe().context("cannot find this executable to run the built-in pipeline")?;
-        let target = Self { program, identity, limits, refuse_allocations: true, runs: Arc::default() };
+        let target =
+            Self { program, identity, limits, refuse_allocations: true, runs: Arc::default(), symbolizer: None };
         if faults.is_some() {
             let run = target.ask(&[])?;
             ensure!(run.exit == Exit::Code(0), "{}", run.stderr.trim().trim_start_matches("error: "));
@@ -156,6 +159,7 @@ impl Target {
             limits,
             refuse_allocations: true,
             runs: Arc::default(),
+            symbolizer: None,
         };
         let mut answer = target.version_with_allocations_refused()?;
         if answer.exit != Exit::Code(0) {
@@ -251,13 +255,22 @@ impl Target {
         } else {
             command.env("LLVM_DISABLE_SYMBOLIZATION", "1").env("RUST_BACKTRACE", "0");
         }
+        self.symbolizer.iter().for_each(|symbolizer| symbolizer.prepare(&mut command));
         let limits = Limits { time: options.timeout.unwrap_or(self.limits.time), ..self.limits };
-        process::run(Job {
+        let mut run = process::run(Job {
             stdin: input.as_ref(),
             refuse_allocations: self.refuse_allocations,
             stall: options.stall,
             ..Job::new(command, limits)
-        })
+        })?;
+        self.symbolizer.iter().for_each(|symbolizer| symbolizer.name_frames(&mut run.stderr));
+        Ok(run)
+    }
+
+    /// The same target, on which every crash has names, for less than one without them costs otherwise.
+    pub(crate) fn sharing_symbolizer(self) -> Self {
+        let symbolizer = symbolizer::Symbolizer::for_tool(&self.program).filter(|_| !self.is_built_in());
+        Self { symbolizer: symbolizer.map(Arc::new), ..self }
     }
 
     /// Runs the tool on an empty program, as for `--help` or `--list-passes`.
