@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use std::time::{Duration, Instant};
 
@@ -38,8 +38,6 @@ pub(super) struct Findings {
     /// The ids of buckets whose best example is not minimized.
     to_reduce: Mutex<VecDeque<String>>,
     unconfirmed: AtomicU64,
-    /// The symbolizer, which takes longer than the crash, adds no name to this target's traces.
-    is_stripped: AtomicBool,
 }
 
 struct Met {
@@ -84,7 +82,7 @@ impl Campaign {
     /// Runs the suspect alone. If it fails, stores it and returns the id of its bucket.
     pub(super) fn confirm(&self, suspect: Suspect) -> Result<Option<String>> {
         let Suspect { mut case, kind, seen, invalid_input } = suspect;
-        let options = RunOptions { symbolize: !self.findings.is_stripped.load(Relaxed), ..RunOptions::expecting(kind) };
+        let options = RunOptions::expecting(kind);
         let mut marks = Marks { invalid_input, ..Marks::default() };
         let mut verdict = self.target.judge(&case, &options)?;
         if matches!(&verdict, Verdict::Rejected { log } if log.contains("unregistered")) {
@@ -95,9 +93,10 @@ impl Campaign {
         let is_watched = |failure: &Failure| self.settings.watches(Oracle::of(failure.signature.kind()));
         let Some(failure) = verdict.failure().filter(is_watched) else { return Ok(None) };
         let (signature, id) = (&failure.signature, failure.signature.id());
-        if seen.as_ref() == Some(signature) {
-            self.findings.is_stripped.fetch_or(signature.tied_to_build(), Relaxed);
-        } else if signature.kind().is_crash() && !lock(&self.findings.met).contains_key(&id) {
+        if seen.as_ref() != Some(signature)
+            && signature.kind().is_crash()
+            && !lock(&self.findings.met).contains_key(&id)
+        {
             marks.flaky =
                 self.target.judge(&case, &options)?.failure().is_none_or(|again| again.signature != *signature);
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
+use shakedown_fuzz::generate::{self, Mode};
 use shakedown_fuzz::mutate::MUTATORS;
 use shakedown_ir::Module;
 
@@ -14,10 +15,12 @@ use super::learn::Blame;
 use super::plan::HintId;
 use super::program::{self, MOST_OPS, Origin, Program};
 use super::{Shared, read};
-use crate::campaign::{Idea, lock};
+use crate::campaign::{Idea, Oracle, lock};
 
 /// Parsing a parent and loading its dialects in the target are paid once for so many attempts.
 const ATTEMPTS_A_PARENT: usize = 14;
+const GENERATED: f32 = 0.03;
+const SMALL_CORPUS: usize = 1000;
 const DONORS: usize = 64;
 
 /// What the target's parser and verifier have taught.
@@ -61,7 +64,7 @@ impl<'s> Breeder<'s> {
         let common = read(&self.shared.planner.common);
         let ops = corpus.choice(|op, programs| (0.4 + 2.0 * common.effects.rate(op)) * (programs as f32).powf(0.2));
         drop((corpus, common));
-        let mut candidates = Vec::new();
+        let mut candidates = self.generate(wanted);
         for _ in (0..wanted).take_while(|_| self.shared.uses(Idea::Mutation) && !self.shared.campaign.is_over()) {
             if candidates.len() >= wanted {
                 break;
@@ -69,6 +72,21 @@ impl<'s> Breeder<'s> {
             self.family(&ops, &mut candidates);
         }
         candidates
+    }
+
+    /// Generated programs are several times as large as mutants, so a small share of them is much of the work.
+    fn generate(&mut self, wanted: usize) -> Vec<Candidate> {
+        let shared = self.shared;
+        let needs_results = shared.campaign.settings.watches(Oracle::WrongCode);
+        let share = if needs_results || read(&shared.corpus).len() < SMALL_CORPUS { 0.2 } else { GENERATED };
+        let count = if shared.uses(Idea::Generation) { (wanted as f32 * share + self.rng.f32()) as usize } else { 0 };
+        let one = |_| {
+            let mode = if needs_results || self.rng.u8(..4) == 0 { Mode::Executable } else { Mode::Valid };
+            let functions = program::by_function(generate::from_seed(self.rng.u64(..), mode).ok()?);
+            let function = self.rng.choice(functions)?;
+            self.candidate(function, &Arc::default(), Origin::Generated)
+        };
+        (0..count).filter_map(one).collect()
     }
 
     /// Mutants of one parent, around its ops of one name.

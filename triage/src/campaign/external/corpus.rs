@@ -71,8 +71,9 @@ impl Corpus {
     /// Old mutants go first: they have had their turns. Seeds go last, and so do the few programs of a rare op.
     fn shrink(&mut self, bytes: usize) {
         let rare: FxHashSet<_> = self.by_op.values().flat_map(|list| list.iter().take(FEW)).map(Arc::as_ptr).collect();
-        let is_precious =
-            |program: &&Arc<Program>| program.origin == Origin::Seed || rare.contains(&Arc::as_ptr(program));
+        let is_precious = |program: &&Arc<Program>| {
+            matches!(program.origin, Origin::Seed | Origin::BuiltIn) || rare.contains(&Arc::as_ptr(program))
+        };
         let (precious, others): (Vec<_>, Vec<_>) = self.programs.iter().partition(is_precious);
         for program in others.into_iter().chain(precious) {
             if self.bytes > bytes || program.is_retired() {

@@ -30,11 +30,13 @@ pub(super) struct Hunter<'s> {
     waiting: VecDeque<Batch>,
     /// Programs that a pipeline turned into something unusual.
     pub(super) to_lower: Vec<Batch>,
+    /// Programs that came through their pipeline, for the wrong-code oracle.
+    pub(super) to_compare: Vec<Batch>,
 }
 
 impl<'s> Hunter<'s> {
     pub(super) fn new(shared: &'s Shared<'s>, rng: Rng) -> Self {
-        Self { shared, rng, waiting: VecDeque::new(), to_lower: Vec::new() }
+        Self { shared, rng, waiting: VecDeque::new(), to_lower: Vec::new(), to_compare: Vec::new() }
     }
 
     /// One run of the target. False if there was nothing to run.
@@ -79,6 +81,7 @@ impl<'s> Hunter<'s> {
             self.shared.report_case(&mishap, case, false)?;
         } else if run.exit == Exit::Code(0) {
             self.shared.planner.arm(stages[0].pass).survive(programs[0].keys().chain(setting_keys(&stages[0])));
+            self.shared.leads.add(self.shared.campaign, Kind::WrongCode, case.input.clone(), case);
         } else {
             self.shared.leads.add(self.shared.campaign, Kind::InvalidOutput, stages[0].call.name.clone(), case);
         }
@@ -129,6 +132,16 @@ impl<'s> Hunter<'s> {
         }
         drop(common);
         self.keep_for_lowering(batch, &rarities);
+        if shared.campaign.settings.watches(Oracle::WrongCode) && self.to_compare.len() < BATCHES_A_RUN {
+            // A pass may also change a program and leave the census as it was.
+            let is_changed = |journey: &Journey<'_>| journey.censuses.first() != journey.censuses.last();
+            let passed = trips.iter().filter(|(_, journey)| journey.passes_done() == batch.stages.len());
+            let passed = passed.filter(|(_, journey)| is_changed(journey) || self.rng.u8(..6) == 0);
+            self.to_compare.push(Batch {
+                stages: batch.stages.clone(),
+                programs: passed.map(|(program, _)| Arc::clone(program)).collect(),
+            });
+        }
         if shared.campaign.settings.watches(Oracle::InvalidOutput) {
             trips.iter().for_each(|(program, journey)| self.suspect_invalid_output(program, journey, &batch.stages));
         }

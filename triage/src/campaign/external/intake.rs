@@ -8,21 +8,21 @@ use anyhow::Result;
 use fastrand::Rng;
 use shakedown_ir::Module;
 
-use super::crash::{Mishap, ended_early};
+use super::crash::Mishap;
 use super::features::Describer;
 use super::plan::{Batch, HintId};
 use super::program::{self, MOST_OPS, Origin, Program};
-use super::tool::{NO_THREADS, Output, SPLIT, case};
-use super::wire::{self, Pack};
-use super::{Shared, discover, lock, read};
-use crate::campaign::findings::ALLOW_UNREGISTERED;
+use super::tool::{Output, case};
+use super::{Shared, bundle, discover, lock, read};
+
 use crate::campaign::{Idea, seeds};
 use crate::text::one_line;
 
-const MARKER: &str = "// -----";
-const SEEDS_A_RUN: usize = 300;
+const SEEDS_A_RUN: usize = 500;
+const BUNDLE: usize = 10;
+const MOST_HINTS_A_FILE: usize = 4;
 /// After a crash, the part at fault is among the first few whose output is missing.
-const SUSPECTS: usize = 12;
+const SUSPECTS: usize = 6;
 const STORED_A_STEP: usize = 2000;
 const LOWERED_A_RUN: usize = 50;
 const MOST_LOWERED_OPS: usize = 120;
@@ -30,7 +30,7 @@ const MOST_LOWERED_OPS: usize = 120;
 /// Something that is yet to be read.
 pub(super) enum Source {
     File(PathBuf),
-    Text(&'static str),
+    BuiltIn(&'static str),
     /// Programs that an earlier campaign on this version of the target kept.
     Stored(Vec<String>),
     /// The same, but the target has changed since.
@@ -45,14 +45,16 @@ struct Seed {
     origin: Origin,
 }
 
+/// Seeds that share a part.
+type Bundle = Vec<Seed>;
+
 pub(super) struct Intake<'s> {
     shared: &'s Shared<'s>,
     rng: Rng,
     describer: Describer,
-    /// Each gets a run of its own.
-    groups: VecDeque<Vec<Seed>>,
-    /// The functions of refused parts, which may be refused for one function only.
-    salvaged: Vec<Seed>,
+    bundles: VecDeque<Bundle>,
+    /// What a crash cut off. Each list gets a run of its own, so that halving finds the seed at fault.
+    suspects: Vec<Vec<Bundle>>,
 }
 
 impl Source {
@@ -65,111 +67,138 @@ impl Source {
 
 impl<'s> Intake<'s> {
     pub(super) fn new(shared: &'s Shared<'s>, rng: Rng) -> Self {
-        Self { shared, rng, describer: Describer::default(), groups: VecDeque::new(), salvaged: Vec::new() }
+        Self { shared, rng, describer: Describer::default(), bundles: VecDeque::new(), suspects: Vec::new() }
     }
 
     /// Takes in some seeds. False if none are left.
     pub(super) fn step(&mut self) -> Result<bool> {
-        let mut seeds = self.groups.pop_front().unwrap_or_default();
-        let is_retry = !seeds.is_empty();
-        if !is_retry {
-            seeds = std::mem::take(&mut self.salvaged);
+        if let Some(bundles) = self.suspects.pop() {
+            return self.convert(bundles).map(|()| true);
         }
-        while !is_retry && seeds.len() < SEEDS_A_RUN {
-            let Some(source) = lock(&self.shared.sources).pop() else { break };
-            match source {
-                Source::File(path) => match seeds::read(&self.shared.campaign.target, &path) {
-                    Ok(text) => seeds.extend(self.seeds_of(&text)),
-                    Err(error) => tracing::warn!("skipped a seed: {}", one_line(&format!("{error:#}"), 300)),
-                },
-                Source::Text(text) => seeds.extend(self.seeds_of(text)),
-                Source::OpNames if !seeds.is_empty() => {
-                    lock(&self.shared.sources).push(source);
-                    break;
-                }
-                Source::OpNames => {
-                    let names = discover::names_in_tool(&self.shared.campaign.target, &self.shared.tool.dialects)?;
-                    lock(&self.shared.vocabulary).add_names(names, &mut self.rng);
-                    return Ok(true);
-                }
-                Source::Outdated(texts) => {
-                    seeds.extend(texts.into_iter().map(|text| Seed {
-                        text,
-                        hints: Arc::default(),
-                        origin: Origin::Stored,
-                    }));
-                }
-                Source::Stored(texts) => {
-                    let modules = texts.iter().filter_map(|text| program::parse(text));
-                    modules.for_each(|module| self.admit(module, &Arc::default(), Origin::Stored));
-                    self.groups.extend(Some(seeds).filter(|seeds| !seeds.is_empty()));
-                    return Ok(true);
-                }
+        while self.bundles.iter().map(Vec::len).sum::<usize>() < SEEDS_A_RUN {
+            let source = lock(&self.shared.sources)
+                .pop_if(|source| self.bundles.is_empty() || !matches!(source, Source::OpNames));
+            let Some(source) = source else { break };
+            let before = self.bundles.len();
+            self.read(source)?;
+            if self.bundles.len() == before {
+                return Ok(true);
             }
         }
-        if seeds.len() > 2 * SEEDS_A_RUN {
-            self.groups.push_back(seeds.split_off(SEEDS_A_RUN));
-        }
-        Ok(!seeds.is_empty() && self.convert(seeds).map(|()| true)?)
-    }
-
-    fn seeds_of(&self, text: &str) -> Vec<Seed> {
-        let Shared { planner, tool, .. } = self.shared;
-        let lines = if self.shared.uses(Idea::Hints) { crate::report::run_lines(text) } else { Vec::new() };
-        let hints: Arc<[HintId]> = lines.iter().filter_map(|flags| planner.hint(tool, flags)).take(4).collect();
-        // Older tools would run the pipeline of a reproducer, whatever it holds.
-        let without_pipeline = |text: String| match text.find("{-#").filter(|_| text.contains("mlir_reproducer")) {
-            Some(trailer) => text[..trailer].to_owned(),
-            None => text,
+        let mut seeds = 0;
+        let has_room = |bundle: &&Bundle| {
+            seeds += bundle.len();
+            seeds <= SEEDS_A_RUN
         };
-        let seed = |text| Seed { text: without_pipeline(text), hints: Arc::clone(&hints), origin: Origin::Seed };
-        seeds::parts(text).into_iter().map(seed).collect()
+        let count = self.bundles.iter().take_while(has_room).count();
+        let bundles: Vec<_> = self.bundles.drain(..count).collect();
+        Ok(!bundles.is_empty() && self.convert(bundles).map(|()| true)?)
     }
 
-    fn convert(&mut self, mut seeds: Vec<Seed>) -> Result<()> {
-        let input = seeds.iter().map(|seed| &*seed.text).collect::<Vec<_>>().join(&format!("\n{MARKER}\n"));
-        let run = self.shared.tool.run(&input, &[ALLOW_UNREGISTERED, NO_THREADS, SPLIT], Output::Generic)?;
-        let mut outputs: Vec<_> = run.stdout.split(MARKER).collect();
-        if ended_early(&run) {
-            outputs.pop();
-        }
-        let mut rest = seeds.split_off(outputs.len().min(seeds.len()));
-        for (seed, output) in seeds.iter().zip(outputs) {
-            let module = program::parse(output).filter(|_| !output.trim().is_empty());
-            self.shared.count_seed(seed.origin, module.is_some());
-            if module.is_none() {
-                let alone = |text| Seed { text, hints: Arc::clone(&seed.hints), origin: seed.origin };
-                self.salvaged.extend(seeds::functions(&seed.text).into_iter().map(alone));
+    fn read(&mut self, source: Source) -> Result<()> {
+        let shared = self.shared;
+        match source {
+            Source::File(path) => match seeds::read(&shared.campaign.target, &path) {
+                Ok(text) => self.queue_file(&text, Origin::Seed),
+                Err(error) => tracing::warn!("skipped a seed: {}", one_line(&format!("{error:#}"), 300)),
+            },
+            Source::BuiltIn(text) => self.queue_file(text, Origin::BuiltIn),
+            Source::Outdated(texts) => self.queue(texts, &Arc::default(), Origin::Stored, BUNDLE),
+            Source::Stored(texts) => {
+                let modules = texts.iter().filter_map(|text| program::parse(text));
+                modules.for_each(|module| self.admit(module, &Arc::default(), Origin::Stored));
             }
-            module
-                .into_iter()
-                .flat_map(program::by_function)
-                .for_each(|part| self.admit(part, &seed.hints, seed.origin));
+            Source::OpNames => {
+                let names = discover::names_in_tool(&shared.campaign.target, &shared.tool.dialects)?;
+                lock(&shared.vocabulary).add_names(names, &mut self.rng);
+            }
         }
-        let Some(mishap) = Mishap::of(&run) else { return Ok(()) };
-        if seeds.is_empty() && rest.len() == 1 {
-            return self.shared.report_case(&mishap, case(&rest[0].text, &[]), true).map(drop);
-        }
-        let later = rest.split_off(SUSPECTS.min(rest.len() / 2));
-        self.groups.extend([rest, later].into_iter().filter(|group| !group.is_empty()));
         Ok(())
     }
 
-    /// Runs pipelines again, this time to keep what they print. False if there were none.
+    fn queue_file(&mut self, text: &str, origin: Origin) {
+        let Shared { planner, tool, .. } = self.shared;
+        let lines = if self.shared.uses(Idea::Hints) { crate::report::run_lines(text) } else { Vec::new() };
+        let hints = lines.iter().filter_map(|flags| planner.hint(tool, flags)).take(MOST_HINTS_A_FILE).collect();
+        // Older tools would run the pipeline of a reproducer, whatever it holds.
+        let without_pipeline = |mut part: String| {
+            part.truncate(part.find("{-#").filter(|_| part.contains("mlir_reproducer")).unwrap_or(part.len()));
+            part
+        };
+        let parts = seeds::parts(text).into_iter().map(without_pipeline).collect();
+        self.queue(parts, &hints, origin, if text.contains("expected-error") { 1 } else { BUNDLE });
+    }
+
+    fn queue(&mut self, texts: Vec<String>, hints: &Arc<[HintId]>, origin: Origin, size: usize) {
+        let mut open = Bundle::new();
+        for text in texts {
+            let is_shared = bundle::may_share(&text);
+            let seed = Seed { text, hints: Arc::clone(hints), origin };
+            if is_shared {
+                open.push(seed)
+            } else {
+                self.bundles.push_back(vec![seed])
+            }
+            if open.len() == size {
+                self.bundles.push_back(std::mem::take(&mut open));
+            }
+        }
+        self.bundles.extend(Some(open).filter(|open| !open.is_empty()));
+    }
+
+    fn convert(&mut self, mut bundles: Vec<Bundle>) -> Result<()> {
+        let text = |bundle: &Bundle| match &bundle[..] {
+            [seed] => seed.text.clone(),
+            _ => bundle::join(bundle.iter().map(|seed| &*seed.text)),
+        };
+        let (outputs, run) =
+            self.shared.tool.reprint(&bundles.iter().map(text).collect::<Vec<_>>(), Output::Generic)?;
+        let mut rest = bundles.split_off(outputs.len().min(bundles.len()));
+        let made_progress = !bundles.is_empty();
+        bundles.into_iter().zip(outputs).for_each(|(bundle, output)| self.take(bundle, &output));
+        let Some(mishap) = Mishap::of(&run) else { return Ok(()) };
+        if !made_progress && let [bundle] = &mut rest[..] {
+            if let [seed] = &bundle[..] {
+                return self.shared.report_case(&mishap, case(&seed.text, &[]), true).map(drop);
+            }
+            rest = bundle.drain(..).map(|seed| vec![seed]).collect();
+        }
+        let later = rest.split_off(SUSPECTS.min(rest.len() / 2));
+        self.suspects.extend([later, rest].into_iter().filter(|bundles| !bundles.is_empty()));
+        Ok(())
+    }
+
+    /// What is refused is tried again in smaller pieces: a bundle by its seeds, and a seed by its functions.
+    fn take(&mut self, bundle: Bundle, output: &str) {
+        let modules: Vec<_> = match program::parse(output).filter(|_| !output.is_empty()) {
+            Some(module) if bundle.len() == 1 => vec![module],
+            module => module.iter().flat_map(bundle::split).collect(),
+        };
+        if modules.len() != bundle.len() {
+            return match &bundle[..] {
+                [seed] => {
+                    self.shared.count_seed(seed.origin, false);
+                    self.queue(seeds::functions(&seed.text), &seed.hints, seed.origin, 1);
+                }
+                _ => self.bundles.extend(bundle.into_iter().map(|seed| vec![seed])),
+            };
+        }
+        for (seed, module) in bundle.iter().zip(modules) {
+            self.shared.count_seed(seed.origin, true);
+            program::by_function(module).into_iter().for_each(|part| self.admit(part, &seed.hints, seed.origin));
+        }
+    }
+
+    /// Runs pipelines again, this time to keep what they print. False if too few wait.
     pub(super) fn lower(&mut self, waiting: &mut Vec<Batch>) -> Result<bool> {
         if waiting.len() < LOWERED_A_RUN / 2 {
             return Ok(false);
         }
         self.rng.shuffle(waiting);
-        let mut pack = Pack::default();
-        for Batch { stages, programs } in waiting.drain(waiting.len().saturating_sub(LOWERED_A_RUN)..) {
-            pack.add(programs.iter().map(|program| &*program.text), vec![wire::nested_steps(&stages, false)], false);
-        }
-        let run = self.shared.tool.run_packed(&pack, Output::Generic)?;
-        for output in run.stdout.split(MARKER).filter_map(program::parse) {
-            let small = siblings(&output).filter(|module| module.op_count() <= MOST_LOWERED_OPS);
-            small.for_each(|module| self.admit(module, &Arc::default(), Origin::Lowered));
-        }
+        let batches = waiting.split_off(waiting.len().saturating_sub(LOWERED_A_RUN));
+        let outputs = self.shared.tool.outputs(&batches)?.into_iter().flatten();
+        let small = outputs.filter(|module| module.op_count() <= MOST_LOWERED_OPS);
+        small.for_each(|module| self.admit(module, &Arc::default(), Origin::Lowered));
         Ok(true)
     }
 
@@ -188,10 +217,4 @@ impl<'s> Intake<'s> {
             self.shared.admit(Program::new(text, features, Arc::clone(hints), origin), &mut self.rng);
         }
     }
-}
-
-/// The programs of one printed part, in order.
-pub(super) fn siblings(part: &Module) -> impl Iterator<Item = Module> {
-    let modules = part.op(part.root()).into_iter().flat_map(|root| root.children());
-    modules.filter(|op| op.name() == "builtin.module").filter_map(|op| program::module_of(op, op.children()))
 }

@@ -6,7 +6,9 @@
 
 mod arm;
 mod breed;
+mod bundle;
 mod catalog;
+mod compare;
 mod corpus;
 mod crash;
 mod discover;
@@ -29,8 +31,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use fastrand::Rng;
+use shakedown_fuzz::oracle::Baseline;
 
-use super::{Campaign, Engine, Idea, Worker, lock, seeds};
+use super::{Campaign, Engine, Idea, Oracle, Worker, lock, seeds};
 use breed::Refusals;
 use corpus::Corpus;
 use crash::Sites;
@@ -51,15 +54,19 @@ enum Activity {
     Hunt,
     Screen,
     Lower,
+    CompareResults,
+    CompareRoundTrips,
     FollowLeads,
 }
 
 /// Each one's share of time, while it has something to do.
-const ACTIVITIES: [(Activity, f32); 5] = [
+const ACTIVITIES: [(Activity, f32); 7] = [
     (Activity::Intake, 3.0),
     (Activity::Hunt, 0.62),
     (Activity::Screen, 0.32),
     (Activity::Lower, 0.06),
+    (Activity::CompareResults, 2.0),
+    (Activity::CompareRoundTrips, 0.3),
     (Activity::FollowLeads, 0.5),
 ];
 
@@ -77,6 +84,8 @@ pub(super) struct Shared<'c> {
     memory: Memory,
     /// Parts of seed files that the target refused, and that it accepted.
     seeds: [AtomicUsize; 2],
+    /// Programs whose results were compared before and after a pipeline.
+    comparisons: AtomicUsize,
 }
 
 impl<'c> Shared<'c> {
@@ -86,9 +95,9 @@ impl<'c> Shared<'c> {
         let (tool, memory) = (Tool::examine(campaign)?, Memory::open(campaign));
         let learned = memory.learned(campaign.target.version());
         sources.extend(Source::stored(&memory.corpus()?, learned.is_some()));
-        sources.extend(shakedown_fuzz::seeds::FILES.iter().copied().map(Source::Text));
+        sources.extend(shakedown_fuzz::seeds::FILES.iter().copied().map(Source::BuiltIn));
         settings.rng(0).shuffle(&mut sources);
-        if settings.uses(Idea::Discovery) {
+        if settings.uses(Idea::Discovery) && settings.watches(Oracle::Crash) {
             sources.insert(0, Source::OpNames);
         }
         let mut learned = learned.unwrap_or_default();
@@ -102,6 +111,7 @@ impl<'c> Shared<'c> {
             vocabulary: Mutex::default(),
             leads: Leads::default(),
             seeds: Default::default(),
+            comparisons: AtomicUsize::new(0),
             campaign,
             tool,
             memory,
@@ -114,6 +124,10 @@ impl<'c> Shared<'c> {
 
     /// Adds a program that the target has accepted.
     fn admit(&self, program: Program, rng: &mut Rng) {
+        let can_be_run = || program::parse(&program.text).is_some_and(|module| !Baseline::of(&module).is_empty());
+        if self.wants_only_wrong_code() && !can_be_run() {
+            return;
+        }
         let program = Arc::new(program);
         let mut corpus = write(&self.corpus);
         let new_features = corpus.add(&program, rng);
@@ -123,6 +137,15 @@ impl<'c> Shared<'c> {
         if new_features > 0 && program.origin != Origin::Stored {
             self.memory.offer(&program, new_features);
         }
+    }
+
+    fn count_comparison(&self) {
+        self.comparisons.fetch_add(1, Relaxed);
+    }
+
+    /// Only programs that can be interpreted are of any use.
+    fn wants_only_wrong_code(&self) -> bool {
+        self.campaign.settings.oracles.iter().all(|&oracle| oracle == Oracle::WrongCode)
     }
 
     fn count_seed(&self, origin: Origin, is_accepted: bool) {
@@ -137,7 +160,8 @@ impl Engine for Shared<'_> {
             turns: Turns::new(ACTIVITIES.map(|(_, share)| share)),
             intake: Intake::new(self, rng.fork()),
             hunter: Hunter::new(self, rng.fork()),
-            screener: Screener::new(self, rng),
+            screener: Screener::new(self, rng.fork()),
+            rng,
             idle_steps: 0,
         })
     }
@@ -145,6 +169,7 @@ impl Engine for Shared<'_> {
     fn save(&self) -> Result<()> {
         let [refused, accepted] = [0, 1].map(|at| self.seeds[at].load(Relaxed));
         tracing::info!("the target accepted {accepted} parts of seed files and refused {refused}");
+        tracing::info!("results were compared for {} programs", self.comparisons.load(Relaxed));
         self.memory.save(self)
     }
 }
@@ -155,6 +180,7 @@ struct ExternalWorker<'s> {
     intake: Intake<'s>,
     hunter: Hunter<'s>,
     screener: Screener<'s>,
+    rng: Rng,
     idle_steps: usize,
 }
 
@@ -167,6 +193,8 @@ impl Worker for ExternalWorker<'_> {
             Activity::Hunt => self.hunter.step(),
             Activity::Screen => self.screener.step(),
             Activity::Lower => self.intake.lower(&mut self.hunter.to_lower),
+            Activity::CompareResults => self.shared.compare_results(&mut self.hunter.to_compare),
+            Activity::CompareRoundTrips => self.shared.compare_round_trips(&mut self.rng),
             Activity::FollowLeads => self.shared.leads.follow(self.shared.campaign),
         };
         if let Ok(false) = worked {

@@ -151,6 +151,10 @@ impl Shared<'_> {
                 (Batch { stages: vec![self.stage(pass, &arm, rng)], programs }, Some(gain))
             }
         };
+        // A pass that crashes on everything may still have a second bug.
+        if batch.programs.is_empty() && gain.is_some() {
+            batch.programs.extend(corpus.any(rng).cloned());
+        }
         let breadth = arm.lessons.effects.rewritten().filter(|&op| arm.interest(op, &common) > 0.2).count();
         let backlog: usize = arm.hints.iter().map(|hint| hint.waiting.len()).sum();
         let mut present: Vec<OpKey> = arm.lessons.effects.created().collect();

@@ -27,6 +27,7 @@ pub(super) struct Program {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Origin {
     Seed,
+    BuiltIn,
     Stored,
     Generated,
     Discovered,
@@ -87,12 +88,18 @@ impl Program {
 }
 
 /// A module of its own with copies of `ops`, and the attributes of `like`.
-pub(super) fn module_of<'m>(like: Op<'m>, ops: impl IntoIterator<Item = Op<'m>>) -> Option<Module> {
+fn module_of<'m>(like: Op<'m>, ops: impl IntoIterator<Item = Op<'m>>) -> Option<Module> {
     let (mut module, mut mapping) = (Module::new(), Mapping::default());
     module.set_dictionaries(module.root(), like.properties().clone(), like.attributes().clone()).ok()?;
     let end = Position::End(module.body().ok()?);
     ops.into_iter().try_for_each(|op| module.import_op(op, end, &mut mapping).map(drop)).ok()?;
     Some(module)
+}
+
+/// The modules that stand side by side in `part`.
+pub(super) fn siblings(part: &Module) -> impl Iterator<Item = Module> {
+    let modules = part.op(part.root()).into_iter().flat_map(Op::children);
+    modules.filter(|op| op.name() == "builtin.module").filter_map(|op| module_of(op, op.children()))
 }
 
 /// One module for each function that nothing refers to, with what it refers to and with every op that is no symbol.

@@ -3,21 +3,27 @@
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use shakedown_ir::Module;
 use shakedown_passes::syntax::{PassCall, Step};
 
 use super::catalog::{Catalog, PassInfo};
-use super::program::Syntax;
+use super::crash::ended_early;
+use super::plan::Batch;
+use super::program::{self, Syntax};
 use super::wire::{self, Event, Pack, Stage};
 use crate::campaign::findings::ALLOW_UNREGISTERED;
 use crate::campaign::{Campaign, Idea};
 use crate::target::{Case, Run, RunOptions, Target};
 
-pub(super) const NO_THREADS: &str = "--mlir-disable-threading";
-pub(super) const SPLIT: &str = "--split-input-file";
+const MARKER: &str = "// -----";
+const NO_THREADS: &str = "--mlir-disable-threading";
+const SPLIT: &str = "--split-input-file";
 /// Programs are small, so one that takes this much processor time in one pass is set aside as a likely hang.
 const STALL: Duration = Duration::from_millis(200);
 /// A stall is never shorter than this many starts of the tool, which allows for slow builds.
 const STALL_IN_STARTS: u32 = 4;
+/// A run with no census shows no progress at all.
+const SILENT_STALLS: u32 = 25;
 const PROPERTIES: &str = "\"builtin.module\"() <{sym_name = \"m\"}> ({\n^bb0:\n}) : () -> ()";
 const EMPTY: &str = "\"builtin.module\"() ({\n^bb0:\n}) : () -> ()";
 
@@ -117,7 +123,7 @@ impl<'c> Tool<'c> {
                 self.anchors[position] = Some(restriction.unwrap_or("any").to_owned());
             }
             started.iter().for_each(|&position| self.anchors[position] = None);
-            first = if super::crash::ended_early(&run) { end + 1 } else { self.passes.len() };
+            first = if ended_early(&run) { end + 1 } else { self.passes.len() };
         }
         Ok(())
     }
@@ -132,21 +138,37 @@ impl<'c> Tool<'c> {
     }
 
     pub(super) fn run_packed(&self, pack: &Pack, output: Output) -> Result<Run> {
-        let run = self.run(pack.text(), self.packing.as_deref().unwrap_or_default(), output)?;
+        let run = self.run(pack.text(), self.packing.as_deref().unwrap_or_default(), output, 1)?;
         tracing::debug!("{} bytes ran for {} ms of CPU, to {}", pack.text().len(), run.cpu.as_millis(), run.exit);
         Ok(run)
     }
 
-    /// A quick run: its crash has no symbols, and it is stopped as soon as it stalls.
-    pub(super) fn run(&self, input: &str, flags: &[&str], output: Output) -> Result<Run> {
+    /// Each batch's programs after its pipeline. A batch in which one fails has none.
+    pub(super) fn outputs(&self, batches: &[Batch]) -> Result<Vec<Vec<Module>>> {
+        let mut pack = Pack::default();
+        for Batch { stages, programs } in batches {
+            pack.add(programs.iter().map(|program| &*program.text), vec![wire::nested_steps(stages, false)], false);
+        }
+        let run = self.run_packed(&pack, Output::Generic)?;
+        let programs = |part: &String| program::parse(part).iter().flat_map(program::siblings).collect();
+        Ok(printed_parts(&run).iter().map(programs).collect())
+    }
+
+    /// Each text as the tool prints it, or empty if it is refused. After a crash the last ones are missing.
+    pub(super) fn reprint(&self, texts: &[impl AsRef<str>], output: Output) -> Result<(Vec<String>, Run)> {
+        let input = texts.iter().map(AsRef::as_ref).collect::<Vec<_>>().join(&format!("\n{MARKER}\n"));
+        let run = self.run(&input, &[ALLOW_UNREGISTERED, NO_THREADS, SPLIT], output, SILENT_STALLS)?;
+        Ok((printed_parts(&run), run))
+    }
+
+    /// A quick run, which is stopped once it has been silent for so many `stalls`.
+    fn run(&self, input: &str, flags: &[&str], output: Output, stalls: u32) -> Result<Run> {
         let printing: &[&str] = match output {
             Output::Nothing if self.can_skip_regions => &["--mlir-print-skip-regions", "--mlir-print-assume-verified"],
             Output::Nothing | Output::Custom => &[],
             Output::Generic => &["--mlir-print-op-generic", "--mlir-print-local-scope"],
         };
-        // Printing makes no progress that shows on standard error.
-        let stall = (output != Output::Generic).then(|| STALL.max(self.start_up * STALL_IN_STARTS));
-        let stall = stall.unwrap_or(STALL.max(self.start_up) * 25);
+        let stall = STALL.max(self.start_up * STALL_IN_STARTS) * stalls;
         self.target.run(
             input,
             &[flags, printing].concat(),
@@ -157,12 +179,24 @@ impl<'c> Tool<'c> {
     /// One program and its pipeline, in a process of their own.
     pub(super) fn run_alone(&self, case: &Case) -> Result<Run> {
         let flags: Vec<_> = [ALLOW_UNREGISTERED].into_iter().chain(case.args.iter().map(String::as_str)).collect();
-        self.run(&case.input, &flags, Output::Custom)
+        self.run(&case.input, &flags, Output::Custom, 1)
     }
 }
 
 pub(super) fn case(program: &str, stages: &[Stage]) -> Case {
     Case { input: program.to_owned(), args: [NO_THREADS.to_owned()].into_iter().chain(wire::flags(stages)).collect() }
+}
+
+fn printed_parts(run: &Run) -> Vec<String> {
+    let mut parts: Vec<_> = run.stdout.split(MARKER).map(|part| part.trim().to_owned()).collect();
+    // Nothing tells which part is which after a gap.
+    if run.stdout_is_cut {
+        parts.clear();
+    }
+    if ended_early(run) {
+        parts.pop();
+    }
+    parts
 }
 
 /// The op named in "Can't add pass 'X' restricted to 'func.func' ...", which the line with the pass's flag follows.
