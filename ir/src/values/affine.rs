@@ -61,17 +61,10 @@ impl AffineExpr {
         Self(Node::leaf(AffineKind::Constant(value)))
     }
 
-    /// Folds two constants, and drops `+ 0` and `* 1`; it simplifies nothing else.
+    /// Simplifies as MLIR does on construction: it folds and moves constants, and uses known divisors.
     pub fn binary(op: AffineOp, lhs: AffineExpr, rhs: AffineExpr) -> Result<Self> {
-        let (left, right) = (lhs.as_constant(), rhs.as_constant());
-        if let Some(value) = left.zip(right).and_then(|(left, right)| op.apply(left, right)) {
-            return Ok(Self::constant(value));
-        }
-        match (op, left, right) {
-            (AffineOp::Add, _, Some(0)) | (AffineOp::Mul, _, Some(1)) => Ok(lhs),
-            (AffineOp::Add, Some(0), _) | (AffineOp::Mul, Some(1), _) => Ok(rhs),
-            _ => Node::new(AffineKind::Binary(op, lhs, rhs)).map(Self),
-        }
+        let rewritten = super::affine_rules::rewrite(op, &lhs, &rhs);
+        rewritten.unwrap_or_else(|| Node::new(AffineKind::Binary(op, lhs, rhs)).map(Self))
     }
 
     pub fn kind(&self) -> &AffineKind {

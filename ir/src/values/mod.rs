@@ -4,6 +4,7 @@
 //! nothing accumulates over a long campaign.
 
 mod affine;
+mod affine_rules;
 mod attribute;
 mod dictionary;
 mod elements;

@@ -32,6 +32,8 @@ impl Printer {
 
     pub(super) fn affine_expr(&mut self, expr: &AffineExpr, leaf: Leaf<'_>) {
         let (op, lhs, rhs) = match expr.kind() {
+            // MLIR reads the digits before it negates them, so it cannot read this number whole.
+            AffineKind::Constant(i64::MIN) => return self.push("(-9223372036854775807 - 1)"),
             AffineKind::Constant(value) => return self.number(*value),
             AffineKind::Binary(op, lhs, rhs) => (*op, lhs, rhs),
             kind => return leaf(self, kind),
