@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::{Arity, Group, OLD_SEGMENT_SIZES, OpDef, SEGMENT_SIZES, Traits};
+use super::{Arity, AttrRule, Group, OLD_SEGMENT_SIZES, OpDef, SEGMENT_SIZES, Traits};
 use crate::{Attribute, Name, Op, Result, Type, Value};
 
 pub(crate) type Ranges = SmallVec<[Range<usize>; 5]>;
@@ -48,10 +48,11 @@ impl<'m> Op<'m> {
 
     pub(crate) fn operand_ranges(self) -> Result<Ranges> {
         let (def, total) = (self.declared()?, self.operand_count());
-        if !def.traits.contains(Traits::SEGMENTED) {
+        let sizes = || self.attr(SEGMENT_SIZES).or_else(|| self.attr(OLD_SEGMENT_SIZES));
+        if !def.traits.contains(Traits::SEGMENTED) || (total == 0 && sizes().is_none()) {
             return divide(&def.operands, total).ok_or_else(|| self.error(format!("cannot have {total} operands")));
         }
-        let sizes = self.attr(SEGMENT_SIZES).or_else(|| self.attr(OLD_SEGMENT_SIZES)).and_then(Attribute::as_int_array);
+        let sizes = sizes().filter(|sizes| AttrRule::I32Array.admits(sizes)).and_then(Attribute::as_int_array);
         let sizes = sizes.ok_or_else(|| self.error(format!("requires dense i32 array attribute '{SEGMENT_SIZES}'")))?;
         let ranges = ranges(sizes.iter().map_while(|size| usize::try_from(*size).ok()));
         if ranges.len() == sizes.len() && fits(&def.operands, &ranges, total) {

@@ -171,7 +171,10 @@ impl TypeRule {
             (Self::ElementOf(_), Some(subject)) => ty == subject.element_or_self(),
             (Self::ShapedLike(_, elements), Some(subject)) => {
                 let same_shape = match (ty.as_shaped(), subject.as_shaped()) {
-                    (Some(a), Some(b)) => (a.container, &a.shape, &a.scalable) == (b.container, &b.shape, &b.scalable),
+                    (Some(a), Some(b)) => {
+                        (a.container, &a.shape, &a.scalable, &a.encoding)
+                            == (b.container, &b.shape, &b.scalable, &b.encoding)
+                    }
                     (a, b) => a.is_none() && b.is_none(),
                 };
                 same_shape && elements.admits(ty.element_or_self())

@@ -177,6 +177,12 @@ pub(super) fn slice(name: &'static str, types: TypeSet) -> OpDef {
         .verify(|op| verify_slice(op, "source", "result"))
 }
 
+/// For syntax that has no place for attributes beyond the `spelled` ones: with more, the op prints in generic form.
+pub(super) fn check_no_other_attrs(op: Op<'_>, spelled: usize) -> Result<()> {
+    require!(op, op.significant_attrs().count() == spelled, "has no custom syntax for its attributes");
+    Ok(())
+}
+
 /// Adds the hints of a prefetch, which its format places with `custom<hints>`.
 pub(super) fn with_prefetch_hints(def: OpDef) -> OpDef {
     def.attr("isWrite", AttrRule::Bool)
@@ -253,7 +259,6 @@ impl<'m> Transfer<'m> {
 
 /// Reads the types of a transfer's buffers. `runs` holds each buffer with the operands up to the next one.
 pub(super) fn finish_transfer<'s>(p: &mut OpParser<'_, 's>, runs: Vec<Vec<Operand<'s>>>) -> Result<()> {
-    p.attr_dict()?;
     p.expect(":")?;
     let types = p.types()?;
     if types.len() != runs.len() {

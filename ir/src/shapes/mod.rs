@@ -6,6 +6,8 @@ mod lists;
 mod reshape;
 mod scopes;
 mod slice;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use layout::has_identity_layout;
 pub use layout::{strides_and_offset, transposed_type};

@@ -13,6 +13,8 @@ pub(super) fn check(op: Op<'_>, def: &OpDef) -> Result<()> {
         }
     }
     require!(op, op.properties().get("").is_none_or(|p| p.as_dictionary().is_some()), "has malformed properties");
+    let takes_properties = !def.attributes.is_empty() || def.traits.contains(Traits::SEGMENTED);
+    require!(op, takes_properties || op.properties().is_empty(), "does not support properties");
     let (operands, results) = (op.operand_ranges()?, op.result_ranges()?);
     for (group, range) in def.operands.iter().zip(operands) {
         check_types(op, group, range.map(|index| op.operand(index)))?;

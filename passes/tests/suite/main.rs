@@ -1,4 +1,5 @@
 //! Tests of the passes and of `shakedown-opt`, from outside.
 
+mod dialects;
 mod filecheck;
 mod files;

@@ -2,7 +2,9 @@
 
 use super::inputs::{map_of, parse_subscripts, print_subscripts, verify_input_count, verify_roles};
 use crate::dialects::prelude::*;
-use crate::dialects::shaped::{Transfer, finish_transfer, shape_of, verify_same_element, with_prefetch_hints};
+use crate::dialects::shaped::{
+    Transfer, check_no_other_attrs, finish_transfer, shape_of, verify_same_element, with_prefetch_hints,
+};
 use crate::shapes::AffineScopes;
 
 pub(super) fn ops() -> Vec<OpDef> {
@@ -100,7 +102,7 @@ fn parse_transfer(p: &mut OpParser<'_, '_>, maps: &[&str]) -> Result<()> {
 
 fn print_transfer(p: &mut OpPrinter<'_, '_>, maps: &[&str]) -> Result<()> {
     let (transfer, counts) = read_transfer(p.op(), maps)?;
-    require!(p.op(), p.op().significant_attrs().count() == maps.len(), "has no custom syntax for attributes");
+    check_no_other_attrs(p.op(), maps.len())?;
     for ((buffer, indices), name) in transfer.buffers.iter().zip(maps) {
         print_subscripts(p.value(*buffer), name, indices)?;
         p.token(",");

@@ -105,8 +105,7 @@ impl Bound {
 
 /// Everything before the body, apart so that nested loops take little stack.
 fn parse_header<'s>(p: &mut OpParser<'_, 's>) -> Result<Vec<Argument<'s>>> {
-    let counter = p.operand()?.with_type(Type::index());
-    let mut arguments = vec![p.located(counter)?];
+    let mut arguments = vec![p.counter()?];
     p.expect("=")?;
     LOWER.parse(p)?;
     p.expect("to")?;
@@ -120,7 +119,7 @@ fn parse_header<'s>(p: &mut OpParser<'_, 's>) -> Result<Vec<Argument<'s>>> {
         let names = p.assignments("inits")?;
         p.expect("->")?;
         let types = p.result_types()?;
-        arguments.extend(names.into_iter().zip(&types).map(|(name, ty)| name.with_type(ty.clone())));
+        arguments.extend(p.typed(names, &types)?);
         p.add_types("inits", types.clone())?;
         p.set_result_types(types)?;
     }
@@ -143,7 +142,7 @@ fn print_header(p: &mut OpPrinter<'_, '_>) -> Result<()> {
     }
     if op.result_count() > 0 {
         p.token("iter_args").assignments(op.body(0)?.arguments().skip(1).zip(op.group("inits")?));
-        p.token("->").token("(").types(op.result_types()).token(")");
+        p.result_list();
     }
     Ok(())
 }
@@ -167,8 +166,7 @@ fn verify_for(op: Op<'_>) -> Result<()> {
 
 fn parse_condition(p: &mut OpParser<'_, '_>) -> Result<()> {
     parse_applied(p, "condition", "operands")?;
-    let types = p.arrow_types()?;
-    p.set_result_types(types)
+    p.arrow_results()
 }
 
 fn print_condition(p: &mut OpPrinter<'_, '_>) -> Result<()> {

@@ -118,7 +118,7 @@ fn parse_reduction(p: &mut OpParser<'_, '_>) -> Result<Attribute> {
 
 /// Everything before the body, apart so that nested loops take little stack.
 fn parse_header<'s>(p: &mut OpParser<'_, 's>) -> Result<Vec<Argument<'s>>> {
-    let arguments = p.list(["(", ")"], |p| p.operand().and_then(|name| p.located(name.with_type(Type::index()))))?;
+    let arguments = p.list(["(", ")"], OpParser::counter)?;
     p.expect("=")?;
     LOWER.parse(p)?;
     p.expect("to")?;
@@ -127,8 +127,7 @@ fn parse_header<'s>(p: &mut OpParser<'_, 's>) -> Result<Vec<Argument<'s>>> {
     p.set_attr("steps", Attribute::array(steps)?);
     let reductions = if p.eat("reduce") { p.list(["(", ")"], parse_reduction)? } else { Vec::new() };
     p.set_attr("reductions", Attribute::array(reductions)?);
-    let types = p.arrow_types()?;
-    p.set_result_types(types).map(|()| arguments)
+    p.arrow_results().map(|()| arguments)
 }
 
 fn parse(p: &mut OpParser<'_, '_>) -> Result<()> {
@@ -149,7 +148,7 @@ fn print_header(p: &mut OpPrinter<'_, '_>) -> Result<()> {
     if op.result_count() > 0 {
         p.token("reduce").token(" ").token("(");
         p.commas(reductions(op)?, |p, kind| p.attribute(&Attribute::string(kind))).token(")");
-        p.token("->").token("(").types(op.result_types()).token(")");
+        p.result_list();
     }
     Ok(())
 }
@@ -163,10 +162,11 @@ fn print(p: &mut OpPrinter<'_, '_>) -> Result<()> {
 fn can_reduce(kind: &str, ty: &Type) -> bool {
     match kind {
         "assign" => true,
-        "addf" | "mulf" | "minimumf" | "maximumf" | "minnumf" | "maxnumf" => ty.is_float(),
+        "addf" | "mulf" | "minimumf" | "maximumf" => ty.is_float(),
+        "addi" | "muli" | "andi" | "ori" => ty.is_integer(),
         "maxs" | "mins" => matches!(ty.kind(), TypeKind::Integer(_, Signedness::Signed)),
         "maxu" | "minu" => matches!(ty.kind(), TypeKind::Integer(_, Signedness::Unsigned)),
-        _ => ty.is_integer(),
+        _ => false,
     }
 }
 

@@ -58,7 +58,7 @@ pub(super) fn ops() -> Vec<OpDef> {
 
 fn cast(name: &'static str, from: TypeSet, to: Elements) -> OpDef {
     elementwise(name)
-        .operand("in", from)
+        .operand("in", from.elements.within(from.containers.difference(Containers::UNRANKED_TENSOR)))
         .result("out", ShapedLike("in", to))
         .format("$in attr-dict `:` type($in) `to` type($out)")
 }

@@ -3,8 +3,8 @@
 use super::{RANKED, aligned};
 use crate::dialects::prelude::*;
 use crate::dialects::shaped::{
-    COMBINING_KIND, Transfer, finish_transfer, type_of, verify_compatible_shapes, verify_indices, verify_same_element,
-    with_prefetch_hints,
+    COMBINING_KIND, Transfer, check_no_other_attrs, finish_transfer, type_of, verify_compatible_shapes, verify_indices,
+    verify_same_element, with_prefetch_hints,
 };
 
 const ATOMIC: TypeSet = Elements::SIGNLESS.union(Elements::FLOAT).within(Containers::RANKED_MEMREF);
@@ -26,10 +26,13 @@ pub(super) fn ops() -> Vec<OpDef> {
             .format("$source `,` $target attr-dict `:` type($source) `to` type($target)")
             .verify(|op| verify_same_element(op, "source", "target"))
             .verify(|op| verify_compatible_shapes(op, "source", "target")),
-        with_prefetch_hints(indexed(OpDef::new("memref.prefetch"), RANKED)).effect(EffectKind::Write, "memref").format(
-            "$memref `[` $indices `]` `,` custom<hints>($isWrite, $localityHint, $isDataCache) attr-dict
+        with_prefetch_hints(indexed(OpDef::new("memref.prefetch"), RANKED))
+            .effect(EffectKind::Write, "memref")
+            .format(
+                "$memref `[` $indices `]` `,` custom<hints>($isWrite, $localityHint, $isDataCache) custom<end>
              `:` type($memref)",
-        ),
+            )
+            .directive("end", |_| Ok(()), |p| check_no_other_attrs(p.op(), 3)),
         atomic(OpDef::new("memref.atomic_rmw").operand("value", ElementOf("memref")))
             .attr("kind", COMBINING_KIND)
             .format(
@@ -122,8 +125,7 @@ fn parse_dma_start(p: &mut OpParser<'_, '_>) -> Result<()> {
 
 fn print_dma_start(p: &mut OpPrinter<'_, '_>) -> Result<()> {
     let (transfer, [count, stride]) = read_dma_start(p.op())?;
-    // MLIR prints attributes here, but cannot read them back.
-    require!(p.op(), p.op().significant_attrs().next().is_none(), "has no custom syntax for attributes");
+    check_no_other_attrs(p.op(), 0)?;
     p.commas(transfer.buffers.iter().zip([Vec::new(), count, stride]), |p, ((buffer, indices), after)| {
         p.value(*buffer).token("[").values(indices.iter().copied()).token("]");
         after.into_iter().fold(p, |p, value| p.token(",").value(value))

@@ -36,7 +36,14 @@ pub(super) fn ops() -> Vec<OpDef> {
             .traits(Traits::ALLOCATION_SCOPE)
             .recursive_effects()
             .format("custom<results> $bodyRegion attr-dict")
-            .directive("results", |p| p.arrow_types().and_then(|types| p.set_result_types(types)), print_results)
+            .directive(
+                "results",
+                |p| p.arrow_results(),
+                |p| {
+                    p.result_list();
+                    Ok(())
+                },
+            )
             .verify(verify_scope),
         OpDef::new("memref.alloca_scope.return")
             .operands("results", TypeSet::ANY)
@@ -70,14 +77,6 @@ fn verify_layout_symbols(op: Op<'_>) -> Result<()> {
     };
     let count = op.group_range("symbolOperands")?.len();
     require!(op, count == expected, "has {count} symbol operands, but its layout has {expected} symbols");
-    Ok(())
-}
-
-fn print_results(p: &mut OpPrinter<'_, '_>) -> Result<()> {
-    let op = p.op();
-    if op.result_count() > 0 {
-        p.token("->").token("(").types(op.result_types()).token(")");
-    }
     Ok(())
 }
 

@@ -93,13 +93,12 @@ fn verify_cast(op: Op<'_>) -> Result<()> {
     verify_same_element_and_space(op, "source", "dest")?;
     let (source, dest) = (shaped_of(op, "source")?, shaped_of(op, "dest")?);
     require!(op, source.shape.is_some() || dest.shape.is_some(), "cannot cast between unranked memrefs");
-    let Some(sizes) = source.shape.iter().zip(&dest.shape).next().filter(|_| source.layout != dest.layout) else {
+    if source.shape.is_none() || dest.shape.is_none() || source.layout == dest.layout {
         return Ok(());
-    };
+    }
     let (from, to) = (layout_of(op, "source")?, layout_of(op, "dest")?);
     let may_equal = |a: &Dim, b: &Dim| a.is_none() || b.is_none() || a == b;
-    let mut each = from.strides.iter().zip(&to.strides).zip(sizes.0.iter().zip(sizes.1));
-    let strides_fit = each.all(|((a, b), sizes)| may_equal(a, b) || *sizes.0 == Some(1) || *sizes.1 == Some(1));
+    let strides_fit = from.strides.iter().zip(&to.strides).all(|(a, b)| may_equal(a, b));
     require!(op, strides_fit && may_equal(&from.offset, &to.offset), "source and result layouts are cast incompatible");
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{print_result_list, verify_yields};
+use super::verify_yields;
 use crate::dialects::prelude::*;
 
 pub(super) fn ops() -> Vec<OpDef> {
@@ -43,21 +43,20 @@ fn branching(name: &'static str) -> OpDef {
     OpDef::new(name)
         .results("results", TypeSet::ANY)
         .recursive_effects()
-        .directive("results", parse_results, |p| {
-            print_result_list(p);
-            Ok(())
-        })
+        .directive(
+            "results",
+            |p| p.arrow_results(),
+            |p| {
+                p.result_list();
+                Ok(())
+            },
+        )
         .verify(verify_yields)
         .verify(|op| {
             let plain = op.regions().filter_map(|region| region.entry()).all(|entry| entry.argument_ids().is_empty());
             require!(op, plain, "regions should have no arguments");
             Ok(())
         })
-}
-
-fn parse_results(p: &mut OpParser<'_, '_>) -> Result<()> {
-    let types = p.arrow_types()?;
-    p.set_result_types(types)
 }
 
 /// The default comes last in the text and first among the regions.

@@ -1,6 +1,6 @@
 //! `scf.for` and `scf.while`.
 
-use super::{print_result_list, terminator, typed, verify_yields};
+use super::{terminator, verify_yields};
 use crate::dialects::prelude::*;
 
 pub(super) fn ops() -> Vec<OpDef> {
@@ -41,7 +41,7 @@ pub(super) fn ops() -> Vec<OpDef> {
 }
 
 fn parse_for(p: &mut OpParser<'_, '_>) -> Result<()> {
-    let counter = p.operand()?;
+    let mut counter = p.counter()?;
     for (token, group) in [("=", "lowerBound"), ("to", "upperBound"), ("step", "step")] {
         p.expect(token)?;
         p.operand_of(group)?;
@@ -49,8 +49,9 @@ fn parse_for(p: &mut OpParser<'_, '_>) -> Result<()> {
     let (names, types) =
         if p.eat("iter_args") { (p.assignments("initArgs")?, p.arrow_types()?) } else { Default::default() };
     let counter_type = if p.eat(":") { p.ty()? } else { Type::index() };
-    let mut arguments = typed(p, names, &types)?;
-    arguments.insert(0, counter.with_type(counter_type.clone()));
+    let mut arguments = p.typed(names, &types)?;
+    counter.ty = counter_type.clone();
+    arguments.insert(0, counter);
     p.add_types("lowerBound", [counter_type])?;
     p.add_types("initArgs", types.clone())?;
     p.set_result_types(types)?;
@@ -66,7 +67,7 @@ fn print_for(p: &mut OpPrinter<'_, '_>) -> Result<()> {
     }
     if op.result_count() > 0 {
         p.token("iter_args").assignments(body.arguments().skip(1).zip(op.operands().skip(3)));
-        print_result_list(p);
+        p.result_list();
     }
     if !counter.ty().is_index() {
         p.token(":").ty(counter.ty());
@@ -85,7 +86,7 @@ fn parse_while(p: &mut OpParser<'_, '_>) -> Result<()> {
     let names = if p.at("(") { p.assignments("inits")? } else { Vec::new() };
     p.expect(":")?;
     let ty = p.function_type()?;
-    let arguments = typed(p, names, &ty.inputs)?;
+    let arguments = p.typed(names, &ty.inputs)?;
     p.add_types("inits", ty.inputs)?;
     p.set_result_types(ty.results)?;
     p.region(&arguments).map(drop)

@@ -25,23 +25,3 @@ fn verify_yields(op: Op<'_>) -> Result<()> {
     }
     Ok(())
 }
-
-/// Names paired with types, as the arguments of a region.
-fn typed<'s>(p: &OpParser<'_, 's>, names: Vec<Operand<'s>>, types: &[Type]) -> Result<Vec<Argument<'s>>> {
-    if names.len() != types.len() {
-        return Err(p.error(format!(
-            "expected {} types for the loop-carried values, but got {}",
-            names.len(),
-            types.len()
-        )));
-    }
-    Ok(names.into_iter().zip(types).map(|(name, ty)| name.with_type(ty.clone())).collect())
-}
-
-/// `-> (types)`, always in parentheses; nothing for no results.
-fn print_result_list(p: &mut OpPrinter<'_, '_>) {
-    let op = p.op();
-    if op.result_count() > 0 {
-        p.token("->").token("(").types(op.result_types()).token(")");
-    }
-}

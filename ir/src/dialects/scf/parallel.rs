@@ -1,6 +1,6 @@
 //! `scf.parallel` and `scf.forall`, with their terminators.
 
-use super::{terminator, typed};
+use super::terminator;
 use crate::DYNAMIC;
 use crate::dialects::prelude::*;
 
@@ -59,7 +59,7 @@ fn parallel_loop(name: &'static str, terminator: &'static str) -> OpDef {
 }
 
 fn parse_counters<'s>(p: &mut OpParser<'_, 's>) -> Result<Vec<Argument<'s>>> {
-    p.list(PARENTHESES, |p| Ok(p.operand()?.with_type(Type::index())))
+    p.list(PARENTHESES, OpParser::counter)
 }
 
 fn parse_parallel(p: &mut OpParser<'_, '_>) -> Result<()> {
@@ -120,6 +120,10 @@ fn parse_reductions(p: &mut OpParser<'_, '_>) -> Result<()> {
 }
 
 fn print_reductions(p: &mut OpPrinter<'_, '_>) -> Result<()> {
+    if p.op().region_count() == 0 {
+        // MLIR would take the brace for a region.
+        crate::dialects::shaped::check_no_other_attrs(p.op(), 0)?;
+    }
     (0..p.op().region_count()).try_for_each(|at| p.attach(if at > 0 { "," } else { "" }).region(at).map(drop))
 }
 
@@ -149,7 +153,7 @@ fn parse_forall(p: &mut OpParser<'_, '_>) -> Result<()> {
     }
     if p.eat("shared_outs") {
         let (names, types) = (p.assignments("outputs")?, p.arrow_types()?);
-        arguments.extend(typed(p, names, &types)?);
+        arguments.extend(p.typed(names, &types)?);
         p.add_types("outputs", types.clone())?;
         p.set_result_types(types)?;
     }
@@ -171,7 +175,7 @@ fn print_forall(p: &mut OpPrinter<'_, '_>) -> Result<()> {
     }
     if op.result_count() > 0 {
         p.token("shared_outs").assignments(body.arguments().skip(steps.len()).zip(op.group("outputs")?));
-        super::print_result_list(p);
+        p.result_list();
     }
     p.body(0)?.attr_dict(&FORALL_BOUNDS.map(|(_, attribute)| attribute));
     Ok(())

@@ -4,7 +4,7 @@ use super::RANKED;
 use crate::Dim;
 use crate::dialects::prelude::*;
 use crate::dialects::shaped::{
-    self, shape_of, slice_format, sliced, type_of, verify_indices, verify_same_element, verify_slice,
+    self, shape_of, shaped_of, slice_format, sliced, type_of, verify_indices, verify_same_element, verify_slice,
 };
 
 const COORDINATES: TypeSet = Elements::SIGNLESS_OR_INDEX.within(Containers::RANKED_TENSOR);
@@ -84,5 +84,6 @@ fn verify_gathered(op: Op<'_>, attribute: &str, whole: &str, parts: &str) -> Res
     };
     let fits = [expected(Some(Some(1))), expected(None)].contains(&shape_of(op, parts)?.to_vec());
     require!(op, fits, "'{parts}' type mismatch: '{}' does not hold the indexed slices", type_of(op, parts)?);
+    require!(op, shaped_of(op, whole)?.encoding == shaped_of(op, parts)?.encoding, "must keep the encoding");
     verify_same_element(op, whole, parts)
 }

@@ -136,6 +136,12 @@ impl<'p, 's> OpParser<'p, 's> {
         Ok(())
     }
 
+    /// Reads `-> types` as the types of the results, if there is an arrow.
+    pub(crate) fn arrow_results(&mut self) -> Result<()> {
+        let types = self.arrow_types()?;
+        self.set_result_types(types)
+    }
+
     /// Reads `%a, %b : type, type` into a group; nothing if no operand comes next.
     pub(crate) fn typed_operands_of(&mut self, group: &str) -> Result<usize> {
         let operands = self.operands()?;
@@ -159,10 +165,24 @@ impl<'p, 's> OpParser<'p, 's> {
         Ok(count)
     }
 
-    /// Reads `(%a = %b, ...)`: the names of a region's arguments, and their first values into a group.
-    pub(crate) fn assignments(&mut self, group: &str) -> Result<Vec<Operand<'s>>> {
+    /// Reads `%i` as an argument of the next region, of type `index`.
+    pub(crate) fn counter(&mut self) -> Result<Argument<'s>> {
+        let argument = self.operand()?.with_type(Type::index());
+        self.located(argument)
+    }
+
+    /// Gives the arguments of [`OpParser::assignments`] their types, which come later in the text.
+    pub(crate) fn typed(&self, mut arguments: Vec<Argument<'s>>, types: &[Type]) -> Result<Vec<Argument<'s>>> {
+        let (expected, given) = (arguments.len(), types.len());
+        ensure!(expected == given, "expected {expected} types for the loop-carried values, but got {given}");
+        arguments.iter_mut().zip(types).for_each(|(argument, ty)| argument.ty = ty.clone());
+        Ok(arguments)
+    }
+
+    /// Reads `(%a = %b, ...)`: a region's arguments, and their first values into a group.
+    pub(crate) fn assignments(&mut self, group: &str) -> Result<Vec<Argument<'s>>> {
         self.list(["(", ")"], |p| {
-            let name = p.operand()?;
+            let name = p.counter()?;
             p.expect("=")?;
             p.operand_of(group).map(|()| name)
         })

@@ -187,6 +187,12 @@ impl<'p, 'm> OpPrinter<'p, 'm> {
         self
     }
 
+    /// The op's result types as `-> (types)`, always in parentheses; nothing for no results.
+    pub(crate) fn result_list(&mut self) -> &mut Self {
+        let op = self.op;
+        if op.result_count() == 0 { self } else { self.token("->").token("(").types(op.result_types()).token(")") }
+    }
+
     /// An affine expression with operands in place of its dimensions and symbols, as in `%i + symbol(%n)`.
     pub(crate) fn affine_expr(&mut self, expr: &AffineExpr, dims: &[Value<'_>], symbols: &[Value<'_>]) -> &mut Self {
         self.spaced();
