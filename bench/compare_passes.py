@@ -80,13 +80,17 @@ def ask_mlir_opt(flags: list[str], programs: Programs) -> Programs:
     return usable({name: known[digest(text)] for name, text in programs.items()})
 
 
-def read_programs(paths: list[Path], declared_only: bool) -> Programs:
-    """Every part that both tools read and that mlir-opt reads back from us, in generic form, by 'file:index'."""
+def read_parts(paths: list[Path]) -> Programs:
+    """The parts of test files, by 'file:index'."""
     files = [file for path in paths for file in (sorted(path.rglob("*.mlir")) if path.is_dir() else [path])]
-    parts = {
+    return {
         f"{file.parent.name}/{file.name}:{index}": part
         for file in files for index, part in enumerate(re.split(MARKER + ".*", file.read_text(errors="replace")))}
-    generic = ask_mlir_opt(GENERIC, parts)
+
+
+def read_programs(paths: list[Path], declared_only: bool) -> Programs:
+    """Every part that both tools read and that mlir-opt reads back from us, in generic form, by 'file:index'."""
+    generic = ask_mlir_opt(GENERIC, read_parts(paths))
     reprinted = usable(run(OURS, [] if declared_only else ANY_DIALECT, generic))
     programs = {name: generic[name] for name in ask_mlir_opt(GENERIC, reprinted)}
     print(f"{len(programs)} programs, of {len(generic)} that mlir-opt accepts")
