@@ -34,7 +34,7 @@ fn deeper_text_is_refused() {
         nest("tuple<", "", ">", FAR),
         format!("loc({})", nest("\"n\"(", "unknown", ")", FAR)),
         format!("affine_map<(d) -> ({})>", nest("(", "d", ")", FAR)),
-        format!("affine_map<(d) -> ({}d)>", "d + ".repeat(FAR)),
+        format!("affine_map<(d, e) -> ({}d)>", "d + e + ".repeat(FAR)),
         format!("affine_map<(d) -> ({}d)>", "- ".repeat(FAR)),
     ] {
         refused(&holding(&attribute), "nests deeper");

@@ -65,14 +65,14 @@ fn types_and_attributes_print_as_they_read() {
         r#""caf\C3\A9 \FF\22\\""#,
         "array<i1: true, false>",
         "array<f64>",
-        "dense<[[1, -2], [3, 4]]> : tensor<2x2xi3>",
+        "dense<[[1, -2], [3, -4]]> : tensor<2x2xi3>",
         "dense<(1.000000e+00, 2.000000e+00)> : tensor<9xcomplex<f32>>",
         "dense<> : tensor<0x5xf32>",
         "dense<[\"a\", \"b\"]> : tensor<2x!toy.string>",
         "sparse<[[0]], [1]> : tensor<4xi8>",
         "distinct[3]<unit>",
         "affine_set<(d0)[s0] : (d0 - s0 >= 0, d0 mod 2 == 0)>",
-        "affine_map<() -> (-9223372036854775808)>",
+        "affine_map<() -> ((-9223372036854775807 - 1))>",
         "{\"not bare\" = [1, 2 : i8]}",
     ] {
         assert_eq!(attribute.parse::<Attribute>().unwrap().to_string(), attribute);

@@ -13,12 +13,15 @@ fn map_leaf(printer: &mut Printer, kind: &AffineKind) {
     }
 }
 
+/// `x` and 3, for `x * -3`.
+fn negative_multiple(expr: &AffineExpr) -> Option<(&AffineExpr, i64)> {
+    let AffineKind::Binary(AffineOp::Mul, inner, factor) = expr.kind() else { return None };
+    Some((inner, factor.as_constant().filter(|factor| *factor < 0)?.checked_neg()?))
+}
+
 /// `x`, for `x * -1`.
 fn negated(expr: &AffineExpr) -> Option<&AffineExpr> {
-    match expr.kind() {
-        AffineKind::Binary(AffineOp::Mul, inner, factor) if factor.as_constant() == Some(-1) => Some(inner),
-        _ => None,
-    }
+    negative_multiple(expr).filter(|(_, magnitude)| *magnitude == 1).map(|(inner, _)| inner)
 }
 
 fn is_sum(expr: &AffineExpr) -> bool {
@@ -58,6 +61,12 @@ impl Printer {
         self.affine_expr(lhs, leaf);
         if let Some(magnitude) = rhs.as_constant().filter(|value| *value < 0).and_then(i64::checked_neg) {
             self.push(" - ");
+            return self.number(magnitude);
+        }
+        if let Some((term, magnitude)) = negative_multiple(rhs).filter(|(_, magnitude)| *magnitude > 1) {
+            self.push(" - ");
+            self.factor(term, leaf);
+            self.push(" * ");
             return self.number(magnitude);
         }
         let (operator, term) = negated(rhs).map_or((" + ", rhs), |inner| (" - ", inner));
