@@ -24,7 +24,7 @@ SHAKEDOWN = os.environ.get("SHAKEDOWN", "target/release/shakedown")
 RUNNER = os.environ.get("MLIR_RUNNER", "mlir-runner-22")
 BATCH = 40
 LOWERING = [
-    "--convert-elementwise-to-linalg", "--empty-tensor-to-alloc-tensor",
+    "--lower-affine", "--convert-elementwise-to-linalg", "--empty-tensor-to-alloc-tensor",
     "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops copy-before-write",
     "--convert-linalg-to-loops", "--scf-forall-to-for", "--memref-expand", "--expand-realloc",
     "--expand-strided-metadata", "--affine-expand-index-ops", "--lower-affine", "--arith-expand",
