@@ -89,10 +89,15 @@ impl Target {
             return Ok(Verdict::Failed(failure));
         }
         let run = self.run(&case.input, &case.args, options)?;
-        if let Some(kind) = run.stall() {
-            let located = if options.expect_stall { None } else { self.stall_in_a_pass(case, options)? };
-            let unlocated = || Failure { signature: Signature::new(kind, None, ""), log: run.stderr };
-            return Ok(Verdict::Failed(located.unwrap_or_else(unlocated)));
+        match run.stall() {
+            // Starting over also clears a run that was only held up, as when the machine slept.
+            Some(_) if !options.expect_stall => {
+                return self.judge(case, &RunOptions { expect_stall: true, ..*options });
+            }
+            Some(kind) => {
+                return Ok(Verdict::Failed(Failure { signature: Signature::new(kind, None, ""), log: run.stderr }));
+            }
+            None => {}
         }
         if let Some(signature) = run.crash() {
             return Ok(Verdict::Failed(Failure { signature, log: run.stderr }));

@@ -130,6 +130,8 @@ pub(crate) fn run(mut job: Job<'_>) -> Result<Run> {
     let status = child.wait()?;
     let exit = stopped?.unwrap_or(status.into());
     let elapsed = started.elapsed();
+    // A scheduler that stops us signals the child as well, and that is no crash.
+    interrupt::check()?;
 
     let give_up = Instant::now() + TIME_TO_ABORT;
     while pipes.is_open() && Instant::now() < give_up {
