@@ -12,7 +12,9 @@ const CASTS: &str = "arith.extsi arith.extui arith.trunci arith.extf arith.trunc
 
 pub(super) const RULES: RuleTable = &[
     ("arith.bitcast", Rule::Fold(|fold| fold.forward(0))),
-    (CASTS, Rule::Fold(round_trip)),
+    (CASTS, Rule::Fold(|fold| round_trip(fold).filter(|_| !fold.op.name().starts_with("arith.index_cast")))),
+    // A pattern in MLIR, so passes that only fold leave such a pair alone.
+    ("arith.index_cast arith.index_castui", Rule::Pattern(|op| replace(round_trip(&Fold::new(op))?))),
     ("arith.extsi arith.trunci arith.index_cast", Rule::Fold(|fold| fold_unary(fold, |a| Some(a.signed().clone())))),
     ("arith.extui arith.index_castui", Rule::Fold(|fold| fold_unary(fold, |a| Some(a.unsigned().into())))),
     ("arith.extf arith.truncf", Rule::Fold(float_to_float)),
