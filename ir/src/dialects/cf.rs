@@ -92,6 +92,8 @@ fn print_target(p: &mut OpPrinter<'_, '_>, (operands, block): (Range<usize>, Blo
 
 fn print_cases(p: &mut OpPrinter<'_, '_>) -> Result<()> {
     let op = p.op();
+    let is_numbered = |value: Value<'_>| value.defining_op().is_some_and(|source| source.result_count() > 1);
+    require!(op, !op.group("defaultOperands")?.into_iter().any(is_numbered), "passes a '%a#1', which MLIR cannot read");
     let values = op.attr("case_values").and_then(Attribute::as_dense).into_iter().flat_map(|dense| dense.iter());
     let labels = values.filter_map(|value| Some(value.as_integer()?.signed().to_string()));
     let targets = op.successor_operands()?.into_iter().zip(op.successors());

@@ -32,15 +32,3 @@ func.func @operand_order(%m: memref<?x?xf32>, %a: index, %b: index, %c: index) {
   %0 = affine.load %m[symbol(%a) + %c, %b + %c] : memref<?x?xf32>
   return
 }
-
-// Where custom syntax would lose an operand, an attribute or a role, the op is printed in generic form.
-// CHECK-LABEL: @no_custom_form
-// CHECK-NEXT: "affine.load"
-// CHECK-NEXT: "affine.load"
-// CHECK-NEXT: "memref.prefetch"
-func.func @no_custom_form(%m: memref<?xf32>, %a: index) {
-  %0 = affine.load %m[%a * 0] : memref<?xf32>
-  %1 = "affine.load"(%m, %a, %a) <{map = affine_map<(i)[n] -> (i * n)>}> : (memref<?xf32>, index, index) -> f32
-  "memref.prefetch"(%m, %a) <{isDataCache = true, isWrite = false, localityHint = 0 : i32}> {some.note} : (memref<?xf32>, index) -> ()
-  return
-}

@@ -11,6 +11,16 @@ func.func @loaded_subscript(%m: memref<4xindex>) {
 
 // -----
 
+func.func @counter_as_symbol_in_subscript(%m: memref<4xf32>) {
+  affine.for %i = 0 to 4 {
+    // expected-error @+1 {{cannot be used as a symbol}}
+    %0 = affine.load %m[symbol(%i)] : memref<4xf32>
+  }
+  return
+}
+
+// -----
+
 func.func @counter_as_symbol() {
   affine.for %i = 0 to 4 {
     // expected-error @+1 {{cannot be used as a symbol}}

@@ -7,6 +7,9 @@ use crate::dialects::shaped::{
 };
 use crate::shapes::AffineScopes;
 
+/// MLIR lets a prefetch or a transfer use a dimension in the place of a symbol.
+const ALL_DIMS: usize = usize::MAX;
+
 pub(super) fn ops() -> Vec<OpDef> {
     vec![
         accessing(OpDef::new("affine.load"))
@@ -25,10 +28,12 @@ pub(super) fn ops() -> Vec<OpDef> {
             .effect(EffectKind::Write, "memref")
             .format("$value `,` $memref custom<subscripts>($map) attr-dict `:` type($memref) `,` type($value)")
             .verify(|op| verify_vector(op, "value")),
-        with_prefetch_hints(accessing(OpDef::new("affine.prefetch"))).format(
-            "$memref custom<subscripts>($map) `,` custom<hints>($isWrite, $localityHint, $isDataCache) attr-dict
+        with_prefetch_hints(accessing(OpDef::new("affine.prefetch")))
+            .format(
+                "$memref custom<subscripts>($map) `,` custom<hints>($isWrite, $localityHint, $isDataCache) attr-dict
              `:` type($memref)",
-        ),
+            )
+            .verify_affine(|op, scopes| verify_roles(op, &op.group("indices")?, ALL_DIMS, scopes)),
         transfer("affine.dma_start")
             .syntax(|p| parse_transfer(p, START_MAPS), |p| print_transfer(p, START_MAPS))
             .verify(|op| read_transfer(op, START_MAPS).map(drop))
@@ -55,8 +60,7 @@ fn accessing(def: OpDef) -> OpDef {
             require!(op, fits, "affine map num results must equal memref rank");
             verify_input_count(op, map.inputs(), op.group_range("indices")?.len())
         })
-        // MLIR lets a subscript use a dimension in the place of a symbol.
-        .verify_affine(|op, scopes| verify_roles(op, &op.group("indices")?, usize::MAX, scopes))
+        .verify_affine(|op, scopes| verify_roles(op, &op.group("indices")?, map_of(op, "map")?.dims, scopes))
 }
 
 fn verify_vector(op: Op<'_>, name: &str) -> Result<()> {
@@ -85,7 +89,7 @@ fn read_transfer<'m>(op: Op<'m>, maps: &[&str]) -> Result<(Transfer<'m>, Vec<Val
 
 fn verify_transfer_roles(op: Op<'_>, maps: &[&str], scopes: &mut AffineScopes) -> Result<()> {
     let buffers = read_transfer(op, maps)?.0.buffers;
-    buffers.iter().try_for_each(|(_, indices)| verify_roles(op, indices, usize::MAX, scopes))
+    buffers.iter().try_for_each(|(_, indices)| verify_roles(op, indices, ALL_DIMS, scopes))
 }
 
 fn parse_transfer(p: &mut OpParser<'_, '_>, maps: &[&str]) -> Result<()> {

@@ -75,9 +75,9 @@ fn parse_cases(p: &mut OpParser<'_, '_>) -> Result<()> {
 
 fn print_cases(p: &mut OpPrinter<'_, '_>) -> Result<()> {
     for (case, region) in p.op().attr_as("cases", Attribute::as_int_array)?.iter().zip(1..) {
-        p.newline(0).token("case").integer(*case).region(region)?;
+        p.newline(0).token("case").integer(*case).region_in_full(region)?;
     }
-    p.newline(0).token("default").region(0).map(drop)
+    p.newline(0).token("default").region_in_full(0).map(drop)
 }
 
 fn verify_cases(op: Op<'_>) -> Result<()> {

@@ -287,6 +287,14 @@ impl<'p, 'm> OpPrinter<'p, 'm> {
         self.write_region(position, true)
     }
 
+    /// The region at `position` with its terminator, for an op where MLIR's parser does not add one.
+    pub(crate) fn region_in_full(&mut self, position: usize) -> Result<&mut Self> {
+        let region = self.op.region(position)?;
+        self.spaced();
+        self.writer.region(region, Elided { entry_arguments: false, terminator: false, empty_label: false });
+        Ok(self)
+    }
+
     fn write_region(&mut self, position: usize, entry_arguments: bool) -> Result<&mut Self> {
         let region = self.op.region(position)?;
         let implicit = self.op.def().and_then(|def| def.region_at(position)?.terminator);

@@ -46,6 +46,10 @@ module {
     default {
       scf.yield %arg2 : f32
     }
+    scf.index_switch %arg1
+    default {
+      scf.yield
+    }
     %2 = scf.execute_region -> (f32) no_inline {
       cf.br ^bb1
     ^bb1:
