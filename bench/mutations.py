@@ -206,9 +206,9 @@ def change_visibility(site: Site) -> None:
 
 # The weights make about half of the programs invalid.
 MUTATIONS: dict[Mutation, int] = {
-    replace_operand: 20, retype_operand: 3, drop_operand: 1, add_operand: 1, swap_operands: 6,
-    retype_result: 3, add_result: 1, retype_everywhere: 12,
-    edit_attribute: 12, replace_attribute: 3, drop_attribute: 2, add_attribute: 5, rename_op: 3,
-    swap_ops: 8, move_op: 3, copy_op: 8, erase_op: 8,
+    replace_operand: 24, retype_operand: 2, drop_operand: 1, add_operand: 1, swap_operands: 6,
+    retype_result: 2, add_result: 1, retype_everywhere: 10,
+    edit_attribute: 10, replace_attribute: 2, drop_attribute: 2, add_attribute: 7, rename_op: 2,
+    swap_ops: 12, move_op: 3, copy_op: 14, erase_op: 14,
     change_regions: 5, add_block: 5, change_arguments: 5, change_terminator: 5, change_successor: 20,
     change_symbol: 20, change_visibility: 2}

@@ -3,9 +3,11 @@
 
 The seeds are the parts of the given test files that mlir-opt accepts. Each mutant has one edit, at an op that is chosen
 by its name first, so that rare ops are tried as often as common ones. A mutant that crashes mlir-opt has no verdict and
-is counted apart. SHAKEDOWN_OPT and MLIR_OPT name the tools.
+is counted apart. What we print of a valid mutant, mlir-opt must read. SHAKEDOWN_OPT and MLIR_OPT name the tools.
 """
 import argparse
+import functools
+import pickle
 import random
 import re
 import sys
@@ -13,7 +15,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from compare_passes import CRASHED, GENERIC, OURS, THEIRS, ask_mlir_opt, read_parts, run
+from compare_passes import CRASHED, GENERIC, OURS, THEIRS, ask_mlir_opt, read_parts, run, usable
 from generic_form import parse, show
 from mutations import MUTATIONS, Site
 
@@ -40,10 +42,17 @@ def seeds_by_op(paths: list[Path]) -> dict[str, list[str]]:
             for name, texts in sorted(seeds.items())}
 
 
+@functools.cache
+def prepared(seed: str) -> tuple[bytes, str]:
+    """The seed's tree, in a form that is quick to copy, and its text before any edit."""
+    root = parse(seed)
+    return pickle.dumps(root), show(root)
+
+
 def mutate(rng: random.Random, seeds: dict[str, list[str]]) -> Mutant | None:
     name = rng.choice(list(seeds))
-    root = parse(rng.choice(seeds[name]))
-    before = show(root)
+    tree, before = prepared(rng.choice(seeds[name]))
+    root = pickle.loads(tree)
     places = [(op, block) for outer in root.walk() for block in outer.blocks() for op in block.ops if op.name == name]
     mutation, = rng.choices(list(MUTATIONS), list(MUTATIONS.values()))
     try:
@@ -76,12 +85,16 @@ def main() -> int:
     if not seeds:
         sys.exit("mlir-opt accepts no core-dialect program in these files")
     made = mutants(seeds, options.count, options.seed)
-    ours, theirs = (run(tool, GENERIC[:1], {text: text for text in made}) for tool in (OURS, THEIRS))
+    programs = {text: text for text in made}
+    ours, theirs = run(OURS, [], programs), run(THEIRS, GENERIC, programs)
     judged = [text for text in made if theirs[text] != CRASHED]
     disputed = [text for text in judged if bool(ours[text]) != bool(theirs[text])]
     kinds = [("too lax" if ours[text] else "too strict", made[text].op, made[text].mutation) for text in disputed]
     for kind, count in sorted(Counter(kinds).items()):
         print(f"{count:4} {' '.join(kind)}")
+    printed = {text: output for text, output in usable(ours).items() if theirs[text] not in ("", CRASHED)}
+    unreadable = sorted(printed.keys() - usable(run(THEIRS, GENERIC, printed)).keys())
+    print("".join(f"mlir-opt cannot read what we print for:\n{text}" for text in unreadable[:5]), end="")
     if options.keep:
         options.keep.mkdir(parents=True, exist_ok=True)
         for number, (text, kind) in enumerate(zip(disputed, kinds)):
@@ -92,7 +105,8 @@ def main() -> int:
     print(f"{len(made)} mutants of {len(seeds)} ops; {len(made) - len(judged)} crash mlir-opt, {crashes} shakedown-opt")
     print(f"mlir-opt refuses {invalid} of the other {len(judged)} ({100 * invalid / len(judged):.0f}%)")
     print(f"{len(judged) - len(disputed)} verdicts agree: {share:.2f}%")
-    return int(share < options.at_least or crashes > 0 or len(made) < options.count)
+    print(f"mlir-opt reads our custom syntax of {len(printed) - len(unreadable)} of {len(printed)} valid mutants")
+    return int(share < options.at_least or crashes + len(unreadable) > 0 or len(made) < options.count)
 
 
 if __name__ == "__main__":
