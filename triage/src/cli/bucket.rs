@@ -15,7 +15,7 @@ use walkdir::WalkDir;
 use super::{JsonOption, TargetOptions, print_json, print_text};
 use crate::report::{self, Report};
 use crate::signature::Signature;
-use crate::target::{Case, RunOptions, Target};
+use crate::target::{Case, Target};
 use crate::text::{self, Input};
 pub(super) use groups::Identity;
 
@@ -121,9 +121,9 @@ fn examine(path: &Path, args: &Args, target: &Target) -> Result<Seen> {
         }
     };
     let failure = match report.input() {
-        Some(input) if !args.flags.is_empty() => {
-            target.judge(&Case { input: input.to_owned(), args: args.flags.clone() }, &RunOptions::default())?.failure()
-        }
+        Some(input) if !args.flags.is_empty() => target
+            .judge(&Case { input: input.to_owned(), args: args.flags.clone() }, &report::run_options(target, None))?
+            .failure(),
         _ => report::replay(&report, target, 1)?.and_then(|replay| replay.best.failure),
     };
     Ok(failure.map_or(Seen::NoFailure, |failure| seen(failure.signature, failure.log)))

@@ -8,7 +8,7 @@ use anyhow::Result;
 use super::flags::{flag_name, is_harmless_option};
 use super::{Command, Report, Source};
 use crate::signature::{Kind, Relation, Signature, pattern};
-use crate::target::{Case, Failure, RunOptions, Target, Verdict};
+use crate::target::{Case, Failure, Oracles, RunOptions, Target, Verdict};
 use crate::text::one_line;
 
 /// Some heap corruptions show in only two runs of eight.
@@ -21,6 +21,8 @@ pub(crate) enum Outcome {
     SameCrash,
     /// The report has no failure to compare with.
     Crash,
+    /// The same, for a failure that is no crash.
+    Failure,
     Flaky,
     DifferentFailure,
     NoCrash,
@@ -33,6 +35,7 @@ impl Outcome {
         match self {
             Self::SameCrash => "same crash",
             Self::Crash => "crash",
+            Self::Failure => "failure",
             Self::Flaky => "flaky",
             Self::DifferentFailure => "different failure",
             Self::NoCrash => "no crash",
@@ -129,7 +132,8 @@ impl Replayer<'_> {
         while attempt.runs < self.runs {
             attempt.runs += 1;
             // Names are slow to get, and needed only until the failure is known.
-            let options = RunOptions { symbolize: attempt.outcome > Outcome::Crash, ..RunOptions::default() };
+            let options =
+                RunOptions { symbolize: attempt.outcome > Outcome::Failure, ..run_options(self.target, self.reported) };
             let verdict = self.target.judge(&attempt.case, &options)?;
             let (outcome, detail) = self.compare(&verdict, &attempt.case);
             let failure = verdict.failure().filter(|_| outcome < Outcome::NoCrash);
@@ -156,7 +160,8 @@ impl Replayer<'_> {
                 let outcome = match self.reported {
                     Some(reported) if is_same(reported, &failure.signature) => Outcome::SameCrash,
                     None if failure.signature.kind().is_crash() => Outcome::Crash,
-                    _ => Outcome::DifferentFailure,
+                    None => Outcome::Failure,
+                    Some(_) => Outcome::DifferentFailure,
                 };
                 (outcome, failure.signature.title())
             }
@@ -169,6 +174,13 @@ impl Replayer<'_> {
         };
         (outcome, Some(one_line(&detail, DETAIL_WIDTH)))
     }
+}
+
+/// The oracles beyond crashes and invalid output are cheap on the built-in pipeline only.
+pub(crate) fn run_options(target: &Target, reported: Option<&Signature>) -> RunOptions {
+    let needed = reported.map_or(Oracles::Output, |reported| RunOptions::expecting(reported.kind()).oracles);
+    let oracles = if target.is_built_in() { Oracles::All } else { needed.max(Oracles::Output) };
+    RunOptions { oracles, ..RunOptions::default() }
 }
 
 fn is_same(reported: &Signature, seen: &Signature) -> bool {

@@ -82,7 +82,20 @@ fn assertion(lines: &[String], at: usize) -> Option<Failure> {
     let before = at.checked_sub(1).and_then(|before| lines[before].split_once("<unknown>:0: error: "));
     // Only a failed `verify` prints its reason first. Any other error there is left over from earlier work.
     failure.detail = before.filter(|_| failure.message.contains("::verify(")).map(|(_, error)| message::general(error));
+    if failure.message == "incorrect fold result type" {
+        failure.origin = bad_folder(&lines[..at]).or(failure.origin);
+    }
     Some(failure)
+}
+
+/// A folder's result is checked after it has returned, so only the diagnostic names it.
+fn bad_folder(before: &[String]) -> Option<Frame> {
+    let complaint = pattern!(r"'([A-Za-z0-9_.]+)' op folder produced");
+    before
+        .iter()
+        .rev()
+        .find_map(|line| complaint.captures(line))
+        .map(|op| Frame::named(&format!("{}::fold", &op[1]), None))
 }
 
 fn whole_assertion(text: &str) -> Option<Failure> {

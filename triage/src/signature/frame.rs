@@ -68,7 +68,8 @@ impl Frame {
         if exported_c_name && module.ends_with(".dll") {
             self.symbol.clear();
         }
-        Self { module: Some(module.to_owned()), ..self }
+        // LLVM writes this where a wild jump left every module.
+        Self { module: (module != "(error)").then(|| module.to_owned()), ..self }
     }
 
     fn at_distance(mut self, distance: Option<u64>) -> Self {

@@ -226,6 +226,10 @@ fn one_assertion_is_as_many_bugs_as_it_has_culprits() {
     assert_ne!(through(&[FOLD, folder, pass]), through(&["mlir::toy::AddOp::fold()", folder, pass]));
     assert_eq!(through(&[folder, pass]), through(&[folder, "Lower::runOnOperation()"]));
     assert_eq!(through(&["OperationLegalizer::legalize()", pass]).function(), Some("Cse::runOnOperation"));
+    let check =
+        "t: Operation.cpp:1: void checkFoldResultTypes(): Assertion `false && \"incorrect fold result type\"' failed.";
+    let bad_fold = aborted(&format!("a:1:1: error: 'toy.add' op folder produced a value\n^\n{check}"), &[folder]);
+    assert_eq!(signature(&bad_fold).function(), Some("toy.add::fold"));
     let adaptor =
         "mlir::ConversionPattern::dispatchTo1To1<mlir::OpConversionPattern<mlir::toy::MulOp>, mlir::toy::MulOp>(int)";
     assert_eq!(through(&[adaptor, pass]).function(), Some("pattern on toy::MulOp"));
@@ -265,6 +269,8 @@ fn nameless_code_is_told_apart_by_offsets() {
     );
     assert_ne!(bug, signature(&stripped(here, &[0x5_0123, 0x2_0456])));
     assert_ne!(bug, signature(&stripped(here, &[0x1_0123, 0x3_0456])));
+    let wild_jump = |to: u64| signature(&format!("{}2  (error) {to:#018x}\n", stripped(here, &[])));
+    assert_eq!(wild_jump(0x5500_0000_0a40), wild_jump(0x5600_0000_0b80));
     let in_helper =
         |caller| signature(&segfaulted(&["(/b/opt+0x10)", "mlir::Operation::create() (/b/opt+0x20)", caller]));
     assert_ne!(in_helper("(/b/opt+0x1030)"), in_helper("(/b/opt+0x2040)"));
