@@ -195,11 +195,10 @@ fn repro_adds_to_the_store_knows_it_afterwards_and_takes_a_buckets_id() {
 #[test]
 fn repro_names_the_planted_fault_that_it_hit() {
     let desk = Desk::new();
-    let program = "module {\n  func.func private @declared() -> i1\n}\n";
-    desk.write("issue.md", format!("`mlir-opt --tosa-experimental-input-shape a.mlir`\n```\n{program}```\n{}", log("run", "body")));
-    assert_eq!(desk.json(&["repro", "issue.md"])["runs"][0]["verdict"], "no crash");
-    let verdict = desk.json(&["repro", "issue.md", "--faults", "all"])["runs"][0]["verdict"].to_string();
-    assert!(verdict.starts_with("\"different failure (planted fault "), "{verdict}");
+    desk.write("issue.md", issue("--test-print-topological-sort"));
+    assert_eq!(desk.json(&["repro", "issue.md", "--runs", "1"])["runs"][0]["verdict"], "input refused");
+    let planted = desk.json(&["repro", "issue.md", "--runs", "1", "--faults", "all"]);
+    assert_eq!(planted["runs"][0]["verdict"], "different failure (planted fault unnamed-module)");
 }
 
 #[test]
