@@ -4,9 +4,6 @@ use std::ops::Range;
 
 use crate::target::Case;
 
-/// Compared in order. The search takes only steps that lower it, so it ends.
-pub(super) type Cost = (usize, usize);
-
 /// Where an edit stands among those of its family: a round, then a position. Unlike an index, it keeps its meaning
 /// when the subject shrinks, so that the search can go on from where it last gained.
 pub(super) type Place = (usize, usize);
@@ -19,9 +16,12 @@ pub(super) trait Subject: Sized + 'static {
     /// From coarse to fine.
     const FAMILIES: &'static [(&'static str, Family<Self>)];
 
-    fn cost(&self) -> Cost;
-
     fn case(&self) -> Case;
+
+    /// The subject to go on from, once it was found interesting in the spelling of `case`.
+    fn taken_as(self, _case: &Case) -> Self {
+        self
+    }
 }
 
 type Build<'a, S> = Box<dyn FnOnce() -> Option<S> + 'a>;
@@ -40,7 +40,7 @@ pub(super) type Cursor = (usize, Place);
 
 pub(super) const START: Cursor = (0, (0, 0));
 
-/// Every smaller subject that one edit gives: from `cursor` to the end, and then those before it.
+/// Every subject that one edit gives: from `cursor` to the end, and then those before it.
 pub(super) fn candidates<S: Subject>(
     subject: &S,
     cursor: Cursor,
@@ -56,9 +56,7 @@ pub(super) fn candidates<S: Subject>(
     };
     let rest = families(cursor.0..S::FAMILIES.len()).filter(move |edit| edit.0 >= cursor);
     let wrapped = families(0..cursor.0 + 1).filter(move |edit| edit.0 < cursor);
-    let built =
-        rest.chain(wrapped).take_while(move |_| !is_stopped()).filter_map(|(cursor, build)| Some((cursor, build()?)));
-    built.filter(|(_, candidate)| candidate.cost() < subject.cost())
+    rest.chain(wrapped).take_while(move |_| !is_stopped()).filter_map(|(cursor, build)| Some((cursor, build()?)))
 }
 
 /// Bisection of `0..count`: the whole, then halves, quarters and so on down to single items.
@@ -80,7 +78,7 @@ mod tests {
     fn chunks_go_from_the_whole_to_single_items_without_repeats() {
         let ranges = |count| chunks(count).map(|chunk| chunk.1).collect::<Vec<_>>();
         assert_eq!(ranges(5), [0..5, 0..4, 0..2, 2..4, 0..1, 1..2, 2..3, 3..4, 4..5]);
-        assert_eq!(ranges(0), []);
+        assert!(ranges(0).is_empty());
         assert!(chunks(100).is_sorted_by_key(|chunk| chunk.0));
     }
 }

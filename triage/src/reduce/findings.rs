@@ -6,7 +6,7 @@ use super::Reduction;
 use super::pipeline::name_of;
 use crate::interrupt::Interrupted;
 use crate::store::{Finding, Marks};
-use crate::target::{Case, Exit, Failure, Oracles, RunOptions, Target};
+use crate::target::{Case, Failure, Oracles, RunOptions, Target};
 
 impl Reduction {
     /// The result as a better example of its bucket. `None` if a script or a pattern was the goal.
@@ -24,7 +24,7 @@ impl Reduction {
     pub(crate) fn confirm_side_findings(&self, target: &Target) -> Result<Vec<Finding>> {
         let mut findings: Vec<Finding> = Vec::new();
         for case in &self.side_findings {
-            let found = match confirm(target, case) {
+            let found = match confirm(target, case, self.needs_names) {
                 Err(error) if error.is::<Interrupted>() => break,
                 found => found?,
             };
@@ -36,10 +36,10 @@ impl Reduction {
     }
 }
 
-fn confirm(target: &Target, case: &Case) -> Result<Option<Finding>> {
-    let options = RunOptions { oracles: Oracles::Crashes, ..RunOptions::default() };
+fn confirm(target: &Target, case: &Case, symbolize: bool) -> Result<Option<Finding>> {
+    let options = RunOptions { symbolize, oracles: Oracles::Crashes, ..RunOptions::default() };
     let Some(failure) = target.judge(case, &options)?.failure() else { return Ok(None) };
-    let invalid_input = target.to_generic(&case.input)?.is_err_and(|run| run.exit != Exit::Code(0));
+    let invalid_input = target.to_generic(&case.input)?.is_err();
     Ok(Some(finding(target, case, failure, Marks { invalid_input, ..Marks::default() }, 1)))
 }
 

@@ -8,11 +8,12 @@ use shakedown_ir::{Module, PrintOptions};
 use super::Settings;
 use super::judge::{Judge, Printed, Screening};
 use super::search::Search;
+use super::spelling::GENERIC;
 use crate::target::Case;
 
 struct InProcess<'a> {
     is_interesting: &'a (dyn Fn(&str) -> bool + Sync),
-    pack_limit: usize,
+    packs: bool,
     runs: AtomicU64,
 }
 
@@ -23,15 +24,22 @@ impl Judge for InProcess<'_> {
         Ok(Screening { found, other_crashes: Vec::new() })
     }
 
-    fn pack_limit(&self) -> usize {
-        self.pack_limit
+    fn packs(&self) -> bool {
+        self.packs
     }
 
-    fn print(&self, input: &str, args: &[String]) -> Result<Option<Printed>> {
-        let is_generic = args.iter().any(|arg| arg.ends_with("generic"));
-        let print =
-            |module: Module| module.print(if is_generic { PrintOptions::GENERIC } else { PrintOptions::default() });
-        Ok(Module::parse(input).ok().map(|module| Printed { stdout: print(module), stderr: String::new() }))
+    fn print_each(&self, cases: &[&Case], flags: &[String]) -> Result<Printed> {
+        self.runs.fetch_add(1, Ordering::Relaxed);
+        let mut options = PrintOptions::default();
+        (options.generic, options.inline_aliases) = (flags.iter().any(|flag| flag == GENERIC), true);
+        let print = |case: &&Case| {
+            Some(Module::parse(&case.input).ok().filter(|module| module.verify().is_ok())?.print(options))
+        };
+        Ok(Printed { texts: cases.iter().map(print).collect(), crashes: Vec::new() })
+    }
+
+    fn pipeline(&self, _flags: &[String]) -> Result<Option<String>> {
+        Ok(None)
     }
 
     fn runs_passes(&self) -> bool {
@@ -49,17 +57,17 @@ impl Judge for InProcess<'_> {
 
 /// Reduces `input` while `is_interesting` holds of it. An input of which it does not hold comes back as it is.
 pub fn reduce_in_process(input: &str, is_interesting: &(dyn Fn(&str) -> bool + Sync)) -> Result<String> {
-    if is_interesting(input) { Ok(reduce_counted(input, is_interesting, 1, 1)?.0) } else { Ok(input.to_owned()) }
+    if is_interesting(input) { Ok(reduce_counted(input, is_interesting, false, 1)?.0) } else { Ok(input.to_owned()) }
 }
 
 /// The result, and the runs that a target would have taken.
 pub(super) fn reduce_counted(
     input: &str,
     is_interesting: &(dyn Fn(&str) -> bool + Sync),
-    pack_limit: usize,
+    packs: bool,
     jobs: usize,
 ) -> Result<(String, u64)> {
-    let judge = InProcess { is_interesting, pack_limit, runs: AtomicU64::new(0) };
+    let judge = InProcess { is_interesting, packs, runs: AtomicU64::new(0) };
     let original = Case { input: input.to_owned(), args: Vec::new() };
     let (case, _) = Search::new(&judge, &Settings { jobs, ..Settings::default() }, &original).run(&original)?;
     Ok((case.input, judge.runs()))

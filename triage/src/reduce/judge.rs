@@ -14,21 +14,25 @@ pub(super) struct Screening {
     pub(super) other_crashes: Vec<(usize, Site)>,
 }
 
-/// What a successful run printed.
+/// What the tool made of some programs.
 pub(super) struct Printed {
-    pub(super) stdout: String,
-    pub(super) stderr: String,
+    /// `None` where it refused one or failed.
+    pub(super) texts: Vec<Option<String>>,
+    pub(super) crashes: Vec<(usize, Site)>,
 }
 
 pub(super) trait Judge: Sync {
-    /// The cases share their flags, and are at most [`Self::pack_limit`].
+    /// The cases share their flags.
     fn first_interesting(&self, cases: &[&Case]) -> Result<Screening>;
 
-    /// How many cases cost about as much together as one alone.
-    fn pack_limit(&self) -> usize;
+    /// Whether many cases cost about as much together as one alone.
+    fn packs(&self) -> bool;
 
-    /// Runs the tool for its output. `None` if it refuses or fails.
-    fn print(&self, input: &str, args: &[String]) -> Result<Option<Printed>>;
+    /// Runs the tool on each case's program, with `flags` in place of the case's own.
+    fn print_each(&self, cases: &[&Case], flags: &[String]) -> Result<Printed>;
+
+    /// The pipeline that the flags of these passes stand for, as the tool writes it.
+    fn pipeline(&self, flags: &[String]) -> Result<Option<String>>;
 
     /// Whether a case's flags are the tool's. A script's own arguments are left alone.
     fn runs_passes(&self) -> bool;

@@ -9,8 +9,12 @@ mod pack;
 mod pipeline;
 mod script;
 mod search;
+mod size;
+mod spelling;
 mod stages;
 mod structure;
+#[cfg(test)]
+mod tests;
 mod text;
 mod tokens;
 
@@ -25,9 +29,9 @@ use crate::signature::Signature;
 use crate::target::{Case, Failure, Target};
 use interest::{Confirmation, Interest};
 use judge::Judge;
-use pipeline::Flags;
 pub(crate) use script::Script;
 use search::{Search, Stopped};
+pub(crate) use size::Size;
 
 /// What makes a case interesting.
 #[derive(Clone, Copy)]
@@ -42,6 +46,7 @@ pub(crate) enum Goal<'a> {
 #[derive(Clone, Copy)]
 pub(crate) struct Settings<'a> {
     pub(crate) goal: Goal<'a>,
+    /// At least one.
     pub(crate) jobs: usize,
     /// The search stops here. Checking its result takes a few runs more.
     pub(crate) deadline: Option<Instant>,
@@ -64,31 +69,6 @@ pub(crate) struct Progress<'a> {
     pub(crate) runs: u64,
     /// What is being tried.
     pub(crate) step: &'static str,
-}
-
-/// Fewer passes count for more than a shorter program.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-pub(crate) struct Size {
-    pub(crate) passes: usize,
-    pub(crate) tokens: usize,
-    /// Of the program and its flags.
-    pub(crate) bytes: usize,
-}
-
-impl Size {
-    pub(crate) fn of(case: &Case) -> Self {
-        Self {
-            passes: Flags::parse(&case.args).passes().len(),
-            tokens: tokens::count(&case.input),
-            bytes: case.input.len() + case.args.iter().map(String::len).sum::<usize>(),
-        }
-    }
-}
-
-impl std::fmt::Display for Size {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} tokens and {} {}", self.tokens, self.passes, if self.passes == 1 { "pass" } else { "passes" })
-    }
 }
 
 /// How often a case failed.
@@ -117,6 +97,7 @@ pub(crate) struct Reduction {
     pub(crate) complete: bool,
     /// One candidate for each other site that crashed. They were not confirmed alone, and may be known bugs.
     pub(crate) side_findings: Vec<Case>,
+    needs_names: bool,
 }
 
 /// Ctrl-C is an error only until the failure has been seen. After that it gives the best case so far.
@@ -141,25 +122,26 @@ pub(crate) fn reduce(target: &Target, original: &Case, settings: &Settings<'_>) 
     };
     let Confirmation { failure, flaky } = confirmation;
     let (runs, invalid_input) = (interest.runs(), !interest.was_valid());
-    Ok(Outcome::Reduced(Box::new(Reduction { case, failure, flaky, invalid_input, runs, complete, side_findings })))
+    Ok(Outcome::Reduced(Box::new(Reduction {
+        case,
+        failure,
+        flaky,
+        invalid_input,
+        runs,
+        complete,
+        side_findings,
+        needs_names: interest.needs_names(),
+    })))
 }
 
 impl Search<'_> {
     /// The result, and whether the search came to its end.
     fn run(&mut self, original: &Case) -> Result<(Case, bool)> {
-        let error = match self.reduce(original) {
-            Ok(case) if Size::of(&case) > Size::of(original) => return Ok((original.clone(), true)),
-            Ok(case) => return Ok((case, true)),
-            Err(error) => error,
-        };
-        let best = self.best().clone();
-        if error.is::<Stopped>() {
-            self.wind_up();
-            Ok((self.present(best.clone()).unwrap_or(best), false))
-        } else if error.is::<Interrupted>() {
-            Ok((best, false))
-        } else {
-            Err(error)
+        match self.reduce(original) {
+            Ok(case) if Size::of(&case) > Size::of(original) => Ok((original.clone(), true)),
+            Ok(case) => Ok((case, true)),
+            Err(error) if error.is::<Stopped>() || error.is::<Interrupted>() => Ok((self.best().clone(), false)),
+            Err(error) => Err(error),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use shakedown_passes::syntax::{PassCall, Pipeline};
 
-use super::edits::{Cost, Edits, Family, Subject, chunks};
+use super::edits::{Edits, Family, Subject, chunks};
 use crate::target::Case;
 
 /// How the flags start that set up the tool instead of naming a pass.
@@ -154,10 +154,6 @@ impl Subject for Passes {
     const FAMILIES: &'static [(&'static str, Family<Self>)] =
         &[("passes", passes), ("pass options", options), ("nesting", nesting)];
 
-    fn cost(&self) -> Cost {
-        (self.flags.passes().len(), self.flags.to_args().iter().map(String::len).sum())
-    }
-
     fn case(&self) -> Case {
         Case { input: self.input.to_string(), args: self.flags.to_args() }
     }
@@ -165,9 +161,8 @@ impl Subject for Passes {
 
 fn passes<'a>(subject: &'a Passes, edits: &mut Edits<'a, Passes>) {
     let count = subject.flags.passes().len();
-    for (place, chunk) in chunks(count) {
-        // A failure with no pass at all is rare, so that is tried last.
-        let place = if chunk.len() == count { (usize::MAX, 0) } else { place };
+    // A failure with no pass at all is rare, and is tried once, at the end.
+    for (place, chunk) in chunks(count).filter(|(_, chunk)| chunk.len() < count) {
         edits.add(place, move || subject.with(subject.flags.retain_passes(|index, _| !chunk.contains(&index))));
     }
 }

@@ -13,14 +13,16 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::edits::{START, Subject, candidates};
-use super::judge::{Judge, Screening};
+use super::judge::Judge;
+use super::spelling::Spelling;
 use super::{Progress, Settings, Size};
 use crate::signature::Site;
 use crate::target::Case;
 
 /// Text in a pack beyond this costs the target more to read than another start would.
 const PACK_BYTES: usize = 256 << 10;
-const FIRST_PACK: usize = 64;
+/// Packs start small, since a candidate is wasted when an earlier one is taken.
+const PACK_SIZES: [usize; 3] = [32, 128, 256];
 
 /// The deadline has passed, or the caller has asked to stop.
 #[derive(Debug, thiserror::Error)]
@@ -30,9 +32,10 @@ pub(super) struct Stopped;
 struct Candidate<T> {
     step: &'static str,
     case: Case,
-    hash: u64,
     payload: T,
 }
+
+type Pack<T> = Vec<Candidate<T>>;
 
 pub(super) struct Search<'a> {
     pub(super) judge: &'a dyn Judge,
@@ -50,7 +53,7 @@ impl<'a> Search<'a> {
             judge,
             settings: *settings,
             rejected: FxHashSet::default(),
-            accepted: FxHashSet::from_iter([FxBuildHasher.hash_one(original)]),
+            accepted: FxHashSet::from_iter([hash(original)]),
             best: (Size::of(original), original.clone()),
             side_findings: IndexMap::new(),
         }
@@ -65,103 +68,154 @@ impl<'a> Search<'a> {
         self.side_findings.into_values().collect()
     }
 
-    /// Lets the few runs that tidy a result go on past the deadline.
-    pub(super) fn wind_up(&mut self) {
-        self.settings = Settings { deadline: None, stop: None, ..self.settings };
-    }
-
     pub(super) fn accepts(&mut self, case: &Case, step: &'static str) -> Result<bool> {
         Ok(self.first_accepted(vec![case.clone()], step)?.is_some())
     }
 
     /// The first interesting one of some cases, be it smaller or not.
     pub(super) fn first_accepted(&mut self, cases: Vec<Case>, step: &'static str) -> Result<Option<Case>> {
-        Ok(self.first(cases.into_iter().map(|case| (step, case, ())))?.map(|found| found.case))
+        let candidates = cases.into_iter().map(|case| Candidate { step, case, payload: () });
+        Ok(self.first(candidates, None, None)?.map(|found| found.case))
     }
 
-    /// Edits an interesting subject until no edit of any family gives a smaller interesting one.
-    pub(super) fn descend<S: Subject>(&mut self, mut subject: S) -> Result<S> {
+    /// Edits a subject until no edit of any family gives a smaller case that is interesting, as `case` is.
+    ///
+    /// With a spelling, the target prints each candidate first. That sorts out the invalid ones in bulk, and what is
+    /// measured and tried is the very text that the user will get.
+    pub(super) fn descend<S: Subject>(
+        &mut self,
+        mut subject: S,
+        mut case: Case,
+        spelling: Option<&Spelling>,
+    ) -> Result<Case> {
         let settings = self.settings;
         let mut cursor = START;
-        let mut cost_at_start = subject.cost().0;
+        let mut tokens_at_start = Size::of(&case).tokens;
         loop {
             let edited = candidates(&subject, cursor, || is_stopped(&settings));
-            let found = self.first(edited.map(|(at, next)| (S::FAMILIES[at.0].0, next.case(), (at, next))))?;
-            let Some(found) = found else { return Ok(subject) };
-            (cursor, subject) = found.payload;
-            tracing::debug!(step = found.step, cost = subject.cost().0, runs = self.judge.runs(), "gained");
-            tracing::trace!("{}", found.case.input);
+            let edited = edited.map(|(at, next)| Candidate {
+                step: S::FAMILIES[at.0].0,
+                case: next.case(),
+                payload: (at, next),
+            });
+            let Some(found) = self.first(edited, spelling, Some(Size::of(&case)))? else { return Ok(case) };
+            (cursor, subject, case) = (found.payload.0, found.payload.1.taken_as(&found.case), found.case);
+            let tokens = Size::of(&case).tokens;
+            tracing::debug!(step = found.step, tokens, runs = self.judge.runs(), "gained");
+            tracing::trace!("{}", case.input);
             // Coarse edits that failed on twice the program deserve another try before the fine ones.
-            if subject.cost().0 <= cost_at_start / 2 {
-                (cursor, cost_at_start) = (START, subject.cost().0);
+            if tokens <= tokens_at_start / 2 {
+                (cursor, tokens_at_start) = (START, tokens);
             }
         }
     }
 
-    fn first<T>(&mut self, cases: impl Iterator<Item = (&'static str, Case, T)>) -> Result<Option<Candidate<T>>> {
-        let mut known = self.rejected.clone();
-        let candidate = |(step, case, payload)| Candidate { step, hash: FxBuildHasher.hash_one(&case), case, payload };
-        let mut fresh = cases.map(candidate).filter(|candidate| known.insert(candidate.hash)).peekable();
-        if let Some(known) = fresh.next_if(|first| self.accepted.contains(&first.hash)) {
-            return Ok(Some(known));
-        }
-        // Packs start small, since building a candidate is wasted when an earlier one is taken.
-        let limit = self.judge.pack_limit();
-        let mut sizes = std::iter::successors(Some(limit.min(FIRST_PACK)), |size| Some(limit.min(size * 4)));
+    fn first<T>(
+        &mut self,
+        candidates: impl Iterator<Item = Candidate<T>>,
+        spelling: Option<&Spelling>,
+        below: Option<Size>,
+    ) -> Result<Option<Candidate<T>>> {
+        let (mut built, mut tried) = (FxHashSet::default(), self.rejected.clone());
+        let mut candidates = candidates.filter(|candidate| built.insert(hash(&candidate.case))).peekable();
+        let mut is_worth_a_try =
+            |case: &Case| below.is_none_or(|size| Size::of(case) < size) && tried.insert(hash(case));
+        let mut sizes = PACK_SIZES.into_iter().chain(std::iter::repeat(PACK_SIZES[2]));
         loop {
-            let packs = sizes.by_ref().take(self.settings.jobs.max(1)).map(|size| take_pack(&mut fresh, size));
-            let packs: Vec<_> = packs.filter(|pack| !pack.is_empty()).collect();
-            crate::interrupt::check()?;
-            if is_stopped(&self.settings) {
-                return Err(Stopped.into());
-            }
+            let packs = sizes.by_ref().take(self.settings.jobs).map(|size| take_pack(&mut candidates, size));
+            let mut packs: Vec<Pack<T>> = packs.filter(|pack| !pack.is_empty()).collect();
+            self.check_stop()?;
             if packs.is_empty() {
                 return Ok(None);
             }
-            let screenings = self.screen(&packs);
-            for (mut pack, screening) in packs.into_iter().zip(screenings) {
-                let found = self.learn(screening?, &pack);
-                self.report(pack[found.unwrap_or_default()].step)?;
-                if let Some(index) = found {
-                    return Ok(Some(pack.swap_remove(index)));
-                }
+            if let Some(spelling) = spelling {
+                packs = self.respell(packs, spelling)?;
+            }
+            packs.iter_mut().for_each(|pack| pack.retain(|candidate| is_worth_a_try(&candidate.case)));
+            if let Some(found) = self.first_in_packs(packs)? {
+                return Ok(Some(found));
             }
         }
     }
 
-    fn screen<T>(&self, packs: &[Vec<Candidate<T>>]) -> Vec<Result<Screening>> {
+    /// The candidates that the target accepts, as it prints them.
+    fn respell<T>(&mut self, packs: Vec<Pack<T>>, spelling: &Spelling) -> Result<Vec<Pack<T>>> {
         let judge = self.judge;
-        let cases: Vec<Vec<&Case>> = packs.iter().map(|pack| pack.iter().map(|c| &c.case).collect()).collect();
-        let Some((first, others)) = cases.split_first() else { return Vec::new() };
-        std::thread::scope(|scope| {
-            let others: Vec<_> = others.iter().map(|pack| scope.spawn(|| judge.first_interesting(pack))).collect();
-            let others = others.into_iter().map(|job| job.join().unwrap_or_else(|_| Err(anyhow!("a job panicked"))));
-            std::iter::once(judge.first_interesting(first)).chain(others).collect()
-        })
+        let printed = in_parallel(&packs, |cases| judge.print_each(cases, &spelling.flags));
+        let mut respelled = Vec::new();
+        for (pack, printed) in packs.into_iter().zip(printed) {
+            let printed = printed?;
+            self.keep_side_findings(printed.crashes, &pack);
+            let valid = pack.into_iter().zip(printed.texts).filter_map(|(mut candidate, text)| {
+                candidate.case.input = spelling.tidy(&text?);
+                Some(candidate)
+            });
+            respelled.push(valid.collect());
+        }
+        Ok(respelled)
     }
 
-    fn learn<T>(&mut self, screening: Screening, pack: &[Candidate<T>]) -> Option<usize> {
-        for (index, site) in screening.other_crashes {
+    fn first_in_packs<T>(&mut self, packs: Vec<Pack<T>>) -> Result<Option<Candidate<T>>> {
+        let judge = self.judge;
+        let mut runs: Vec<Pack<T>> =
+            if judge.packs() { packs } else { packs.into_iter().flatten().map(|one| vec![one]).collect() };
+        runs.retain(|pack| !pack.is_empty());
+        let mut runs = runs.into_iter().peekable();
+        while let Some(next) = runs.peek_mut() {
+            if self.accepted.contains(&hash(&next[0].case)) {
+                return Ok(Some(next.swap_remove(0)));
+            }
+            self.check_stop()?;
+            let round: Vec<Pack<T>> = runs.by_ref().take(self.settings.jobs).collect();
+            let screenings = in_parallel(&round, |cases| judge.first_interesting(cases));
+            for (mut pack, screening) in round.into_iter().zip(screenings) {
+                let screening = screening?;
+                self.keep_side_findings(screening.other_crashes, &pack);
+                let missed = &pack[..screening.found.unwrap_or(pack.len())];
+                self.rejected.extend(missed.iter().map(|candidate| hash(&candidate.case)));
+                let found = screening.found.map(|index| pack.swap_remove(index));
+                if let Some(found) = found {
+                    self.accept(&found.case);
+                    self.report(found.step)?;
+                    return Ok(Some(found));
+                }
+                self.report(pack[0].step)?;
+            }
+        }
+        Ok(None)
+    }
+
+    fn accept(&mut self, case: &Case) {
+        self.accepted.insert(hash(case));
+        let size = Size::of(case);
+        if size < self.best.0 {
+            self.best = (size, case.clone());
+        }
+    }
+
+    fn keep_side_findings<T>(&mut self, crashes: Vec<(usize, Site)>, pack: &Pack<T>) {
+        for (index, site) in crashes {
             let case = &pack[index].case;
             let kept = self.side_findings.entry(site).or_insert_with(|| case.clone());
             if case.input.len() < kept.input.len() {
                 kept.clone_from(case);
             }
         }
-        self.rejected.extend(pack.iter().take(screening.found.unwrap_or(pack.len())).map(|candidate| candidate.hash));
-        let Candidate { case, hash, .. } = &pack[screening.found?];
-        self.accepted.insert(*hash);
-        let size = Size::of(case);
-        if size < self.best.0 {
-            self.best = (size, case.clone());
-        }
-        screening.found
     }
 
     fn report(&self, step: &'static str) -> Result<()> {
         let progress = Progress { best: &self.best.1, size: self.best.0, runs: self.judge.runs(), step };
         self.settings.progress.map_or(Ok(()), |report| report(&progress))
     }
+
+    pub(super) fn check_stop(&self) -> Result<()> {
+        crate::interrupt::check()?;
+        if is_stopped(&self.settings) { Err(Stopped.into()) } else { Ok(()) }
+    }
+}
+
+fn hash(case: &Case) -> u64 {
+    FxBuildHasher.hash_one(case)
 }
 
 fn is_stopped(settings: &Settings<'_>) -> bool {
@@ -171,15 +225,28 @@ fn is_stopped(settings: &Settings<'_>) -> bool {
 }
 
 /// The next candidates that can share a run.
-fn take_pack<T>(fresh: &mut Peekable<impl Iterator<Item = Candidate<T>>>, limit: usize) -> Vec<Candidate<T>> {
-    let mut pack: Vec<Candidate<T>> = Vec::new();
+fn take_pack<T>(candidates: &mut Peekable<impl Iterator<Item = Candidate<T>>>, limit: usize) -> Pack<T> {
+    let mut pack: Pack<T> = Vec::new();
     let mut bytes = 0;
     while pack.len() < limit
         && bytes < PACK_BYTES
-        && let Some(next) = fresh.next_if(|next| pack.first().is_none_or(|first| first.case.args == next.case.args))
+        && let Some(next) =
+            candidates.next_if(|next| pack.first().is_none_or(|first| first.case.args == next.case.args))
     {
         bytes += next.case.input.len();
         pack.push(next);
     }
     pack
+}
+
+/// One thread a pack, this one included.
+fn in_parallel<T, R: Send>(packs: &[Pack<T>], work: impl Fn(&[&Case]) -> Result<R> + Sync) -> Vec<Result<R>> {
+    let cases: Vec<Vec<&Case>> =
+        packs.iter().map(|pack| pack.iter().map(|candidate| &candidate.case).collect()).collect();
+    let Some((first, others)) = cases.split_first() else { return Vec::new() };
+    std::thread::scope(|scope| {
+        let others: Vec<_> = others.iter().map(|pack| scope.spawn(|| work(pack))).collect();
+        let others = others.into_iter().map(|job| job.join().unwrap_or_else(|_| Err(anyhow!("a job panicked"))));
+        std::iter::once(work(first)).chain(others).collect()
+    })
 }

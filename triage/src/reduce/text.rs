@@ -4,8 +4,10 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::edits::{Cost, Edits, Family, Subject, chunks};
-use super::tokens::{self, Tokens};
+use rustc_hash::FxHashSet;
+
+use super::edits::{Edits, Family, Subject, chunks};
+use super::tokens::Tokens;
 use crate::target::Case;
 
 /// Runs of up to this many tokens are deleted at every position.
@@ -13,19 +15,24 @@ const LONGEST_RUN: usize = 6;
 /// Above this many tokens, only aligned chunks of them are.
 const MOST_TOKENS_FOR_RUNS: usize = 1000;
 
+/// The tool would bring back shorter names than this, such as `%extracted_slice`, when it prints the program.
+const LONGEST_PRINTED_NAME: usize = 20;
+
 pub(super) struct Text {
     case: Case,
-    size: usize,
+    /// The tool reads it, so no edit is worth a try that breaks a pair of brackets.
+    is_readable: bool,
 }
 
 impl Text {
-    pub(super) fn new(case: Case) -> Self {
-        Self { size: tokens::count(&case.input), case }
+    pub(super) fn new(case: Case, is_readable: bool) -> Self {
+        Self { case, is_readable }
     }
 
     fn with(&self, text: &str) -> Option<Self> {
         let lines = text.lines().map(str::trim_end).filter(|line| !line.is_empty());
-        Some(Self::new(Case { input: lines.flat_map(|line| [line, "\n"]).collect(), args: self.case.args.clone() }))
+        let case = Case { input: lines.flat_map(|line| [line, "\n"]).collect(), args: self.case.args.clone() };
+        (!self.is_readable || Tokens::new(text).is_balanced()).then(|| Self::new(case, self.is_readable))
     }
 
     fn tokens(&self) -> Rc<Tokens<'_>> {
@@ -51,15 +58,16 @@ impl Subject for Text {
         ("bracket groups", groups),
         ("lists", lists),
         ("tokens", runs),
+        ("values", values),
         ("words", words),
     ];
 
-    fn cost(&self) -> Cost {
-        (self.size, self.case.input.bytes().filter(|byte| !byte.is_ascii_whitespace()).count())
-    }
-
     fn case(&self) -> Case {
         self.case.clone()
+    }
+
+    fn taken_as(self, case: &Case) -> Self {
+        Self::new(case.clone(), self.is_readable)
     }
 }
 
@@ -145,16 +153,30 @@ fn runs<'a>(text: &'a Text, edits: &mut Edits<'a, Text>) {
     }
 }
 
+/// Writes a number for a value, since many ops take a size or a bound either way.
+fn values<'a>(text: &'a Text, edits: &mut Edits<'a, Text>) {
+    let tokens = text.tokens();
+    let is_listed = |&index: &usize| matches!(tokens.get(index + 1), "," | "]" | ")" | "to" | "step" | "{");
+    for index in (0..tokens.len()).filter(|&index| tokens.get(index).starts_with('%')).filter(is_listed) {
+        for number in ["1", "0"] {
+            let tokens = Rc::clone(&tokens);
+            edits.add((0, index), move || text.with(&tokens.replace([(index..index + 1, number)])));
+        }
+    }
+}
+
 /// Shortens a name, a string or a number, everywhere at once.
 fn words<'a>(text: &'a Text, edits: &mut Edits<'a, Text>) {
     let tokens = text.tokens();
     let words: indexmap::IndexSet<&str> = (0..tokens.len()).map(|index| tokens.get(index)).collect();
+    let op_names: FxHashSet<&str> =
+        (1..tokens.len()).filter(|&i| tokens.get(i) == "(").map(|i| tokens.get(i - 1)).collect();
     for (position, &word) in words.iter().enumerate() {
         let unused = |sigil: char| ('a'..='z').map(|c| format!("{sigil}{c}")).find(|name| !words.contains(&**name));
         let shorter = match word.chars().next() {
-            Some(sigil @ ('%' | '^')) if word.len() > "%arg99".len() => Vec::from_iter(unused(sigil)),
+            Some(sigil @ ('%' | '^')) if word.len() > LONGEST_PRINTED_NAME => Vec::from_iter(unused(sigil)),
             Some(sigil @ '@') => Vec::from_iter(unused(sigil)),
-            Some('"') => vec![r#""""#.to_owned(), r#""a""#.to_owned()],
+            Some('"') if !op_names.contains(word) => vec![r#""""#.to_owned(), r#""a""#.to_owned()],
             Some('0'..='9') if word.parse::<u128>().is_ok() => vec!["0".to_owned(), "1".to_owned()],
             _ => Vec::new(),
         };

@@ -30,7 +30,7 @@ pub(super) struct Group {
 
 #[derive(Clone)]
 pub(super) struct Tokens<'a> {
-    pub(super) text: &'a str,
+    text: &'a str,
     spans: Vec<Range<usize>>,
     /// For each opening bracket that is closed, where.
     closers: Vec<Option<usize>>,
@@ -71,13 +71,9 @@ impl<'a> Tokens<'a> {
     }
 
     /// The bytes that a range of tokens covers. An empty range covers the gap before its start.
-    pub(super) fn span(&self, tokens: Range<usize>) -> Range<usize> {
+    fn span(&self, tokens: Range<usize>) -> Range<usize> {
         let start = self.spans.get(tokens.start).map_or(self.text.len(), |span| span.start);
         start..if tokens.is_empty() { start } else { self.spans[tokens.end - 1].end }
-    }
-
-    pub(super) fn slice(&self, tokens: Range<usize>) -> &'a str {
-        &self.text[self.span(tokens)]
     }
 
     pub(super) fn group_at(&self, open: usize) -> Option<Group> {
@@ -87,6 +83,12 @@ impl<'a> Tokens<'a> {
     /// Every group, outer ones before those inside them.
     pub(super) fn groups(&self) -> impl Iterator<Item = Group> {
         (0..self.len()).filter_map(|open| self.group_at(open))
+    }
+
+    /// Angle brackets do not count, since they also compare.
+    pub(super) fn is_balanced(&self) -> bool {
+        let brackets = (0..self.len()).filter(|&index| matches!(self.get(index), "(" | "[" | "{" | ")" | "]" | "}"));
+        brackets.count() == 2 * self.groups().filter(|group| self.get(group.open) != "<").count()
     }
 
     /// The index after this token, or after the whole group that it opens.
@@ -158,7 +160,8 @@ mod tests {
     #[test]
     fn arrows_comparisons_and_strings_do_not_close_groups() {
         let tokens = Tokens::new(r#"set<(d0) -> (d0 >= 0, ")>"), x> ) [ <a]"#);
-        let groups: Vec<_> = tokens.groups().map(|group| tokens.slice(group.open..group.close + 1)).collect();
+        let groups: Vec<_> =
+            tokens.groups().map(|group| &tokens.text[tokens.span(group.open..group.close + 1)]).collect();
         assert_eq!(groups, [r#"<(d0) -> (d0 >= 0, ")>"), x>"#, "(d0)", r#"(d0 >= 0, ")>")"#, "[ <a]"]);
     }
 
@@ -173,7 +176,8 @@ mod tests {
     #[test]
     fn a_statement_runs_through_its_groups() {
         let tokens = Tokens::new("a {\n b\n} else {\n}\nc d\n");
-        let statements: Vec<_> = tokens.statements(0..tokens.len()).into_iter().map(|s| tokens.slice(s)).collect();
+        let statements: Vec<_> =
+            tokens.statements(0..tokens.len()).into_iter().map(|s| &tokens.text[tokens.span(s)]).collect();
         assert_eq!(statements, ["a {\n b\n} else {\n}", "c d"]);
     }
 }

@@ -25,7 +25,7 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
         }
     }
     for (position, op) in program.ops().enumerate() {
-        let lengths = query::segments(op).into_iter().flat_map(|(_, sizes)| sizes);
+        let lengths = query::segments(op).into_iter().flat_map(|(_, groups)| groups).map(|group| group.len());
         let lengths = lengths.chain(query::entries(op).map(|entry| entry.argument_ids().len()));
         let lengths: IndexSet<usize> = lengths.filter(|length| (1..=HIGHEST_RANK).contains(length)).collect();
         for (rank, dimension) in lengths.into_iter().flat_map(|rank| [(rank, 0), (rank, rank - 1)]) {
@@ -34,7 +34,10 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
         edits.draft(program, (1, position), move |draft| one_element(draft, op));
     }
     let sizes: IndexSet<_> = types.iter().filter_map(Type::shape).flatten().copied().collect();
-    edits.draft(program, (2, 0), |draft| resize(draft, |_| Some(1), false));
+    for in_attributes in [true, false] {
+        let change = move |size: Option<i64>| if in_attributes { size.map(|size| size.min(1)) } else { Some(1) };
+        edits.draft(program, (2, 0), move |draft| resize(draft, change, in_attributes));
+    }
     for (position, size) in sizes.into_iter().enumerate() {
         for (smaller, in_attributes) in [(1, true), (1, false), (2, true), (2, false)] {
             let change = move |other| if other == size { Some(smaller) } else { other };
@@ -109,10 +112,9 @@ fn shorten_lists<'a>(draft: &mut Draft<'a>, op: Op<'a>, rank: usize, dimension: 
     }
     let is_index = |index: usize| op.operand(index).is_ok_and(|operand| operand.ty().is_index());
     let dropped: Vec<usize> = match query::segments(op) {
-        Some((_, sizes)) => {
-            let starts = sizes.iter().scan(0, |end, size| Some((std::mem::replace(end, *end + size), *size)));
-            let groups = starts.filter(|&(start, size)| size == rank && (rank > 1 || is_index(start)));
-            groups.map(|(start, _)| start + dimension).collect()
+        Some((_, groups)) => {
+            let fitting = groups.iter().filter(|group| group.len() == rank && (rank > 1 || is_index(group.start)));
+            fitting.map(|group| group.start + dimension).collect()
         }
         None => {
             let first = op.operand_count().checked_sub(rank).filter(|&first| (first..first + rank).all(is_index));

@@ -90,10 +90,8 @@ impl<'a> Draft<'a> {
         let view = self.module.op(op).ok()?;
         let kept = view.operand_ids().into_iter().enumerate().filter(|(index, _)| !is_dropped(*index));
         let kept: Vec<ValueId> = kept.map(|(_, value)| value).collect();
-        if let Some((name, sizes)) = query::segments(view) {
-            let mut indices = 0..;
-            let sizes =
-                sizes.iter().map(|&size| indices.by_ref().take(size).filter(|&i| !is_dropped(i)).count() as i32);
+        if let Some((name, groups)) = query::segments(view) {
+            let sizes = groups.into_iter().map(|group| group.filter(|&index| !is_dropped(index)).count() as i32);
             let (name, sizes) = (name.to_owned(), Attribute::i32_array(sizes));
             self.module.set_attr(op, &name, sizes).ok()?;
         }

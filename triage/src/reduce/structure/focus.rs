@@ -25,12 +25,12 @@ pub(super) fn hinted_ops<'a>(program: &'a Program, edits: &mut Edits<'a, Program
     let is_named =
         |op: Op<'_>, hint: &str| op.name().split_once('.').is_some_and(|(_, name)| query::plain_name(name) == hint);
     let hinted = program.context.hints.iter().flat_map(|hint| program.ops().filter(move |op| is_named(*op, hint)));
-    slices(program, hinted.take(program.context.pack_limit.clamp(2, MOST_HINTED_OPS)), edits);
+    slices(program, hinted.take(program.context.long_shots.min(MOST_HINTED_OPS)), edits);
 }
 
 /// Tries every op, once that takes few runs.
 pub(super) fn each_op<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
-    if program.module.op_count() <= program.context.pack_limit.max(8) {
+    if program.module.op_count() <= program.context.long_shots {
         slices(program, program.ops(), edits);
     }
 }
@@ -102,7 +102,7 @@ pub(super) fn windows<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) 
     for (round, block) in large.enumerate() {
         let ops: Vec<Op<'a>> = block.ops().filter(|op| !query::is_terminator(*op)).collect();
         let holds_symbols = block.parent().is_some_and(query::is_module);
-        let parts = if holds_symbols { program.context.pack_limit.clamp(4, 32) } else { 8 };
+        let parts = if holds_symbols { program.context.long_shots.min(32) } else { 8 };
         let length = ops.len().div_ceil(parts);
         if ops.len() < if holds_symbols { 2 } else { 2 * parts } {
             continue;

@@ -21,11 +21,10 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rustc_hash::{FxHashMap, FxHashSet};
-use shakedown_ir::{Module, Name, Op, PrintOptions, Type};
+use rustc_hash::FxHashSet;
+use shakedown_ir::{Module, Name, Op, PrintOptions};
 
-use super::edits::{Cost, Edits, Family, Place, Subject};
-use super::tokens;
+use super::edits::{Edits, Family, Place, Subject};
 use crate::target::Case;
 use draft::Draft;
 
@@ -40,8 +39,8 @@ pub(super) struct Context {
     args: Vec<String>,
     /// The ops that the failure's log names, innermost first, as [`query::plain_name`] writes them.
     hints: Vec<String>,
-    /// How many candidates one run can try.
-    pack_limit: usize,
+    /// How many candidates are cheap to try.
+    long_shots: usize,
     /// Print the ops that we know in custom syntax.
     pub(super) custom: bool,
     /// MLIR 16 and older cannot read `<{...}>`.
@@ -49,13 +48,13 @@ pub(super) struct Context {
 }
 
 impl Context {
-    pub(super) fn new(args: &[String], log: &str, pack_limit: usize) -> Self {
+    pub(super) fn new(args: &[String], log: &str, packs: bool) -> Self {
         let names = OP_IN_LOG.captures_iter(log).filter_map(|found| found.get(2).or(found.get(4)));
         let names: indexmap::IndexSet<String> = names.map(|name| query::plain_name(name.as_str())).collect();
         Self {
             args: args.to_vec(),
             hints: names.into_iter().take(MOST_HINTS).collect(),
-            pack_limit,
+            long_shots: if packs { 256 } else { 8 },
             custom: false,
             has_properties: true,
         }
@@ -65,7 +64,6 @@ impl Context {
 pub(super) struct Program {
     module: Module,
     text: String,
-    cost: Cost,
     context: Rc<Context>,
     /// If our verifier accepts this program, it is trusted to refuse candidates.
     verifies: bool,
@@ -85,14 +83,13 @@ impl Program {
         (options.generic, options.verified) = (!context.custom, verifies);
         (options.locations, options.inline_aliases, options.before_properties) = (true, true, !context.has_properties);
         let text = module.print(options);
-        // Between programs of one size, short names and small numbers are simpler.
-        let spelling = text.bytes().map(|byte| 10 + (byte as char).to_digit(10).unwrap_or_default() as usize).sum();
-        Self { cost: (size(&module), spelling), module, text, context, verifies, referenced: OnceCell::new() }
+        Self { module, text, context, verifies, referenced: OnceCell::new() }
     }
 
     fn with(&self, module: Module) -> Option<Self> {
         let verifies = module.verify().is_ok();
-        (verifies || !self.verifies).then(|| Self::new(module, Rc::clone(&self.context), verifies))
+        let edited = (verifies || !self.verifies).then(|| Self::new(module, Rc::clone(&self.context), verifies));
+        edited.filter(|edited| edited.text != self.text)
     }
 
     /// Every op but the root, outer ones first.
@@ -134,38 +131,10 @@ impl Subject for Program {
         ("function wrappers", regions::functions),
         ("constants", attributes::simplification),
         ("names", names::edits),
+        ("groups of operands", signatures::undeclared_groups),
     ];
-
-    fn cost(&self) -> Cost {
-        self.cost
-    }
 
     fn case(&self) -> Case {
         Case { input: self.text.clone(), args: self.context.args.clone() }
     }
-}
-
-/// About the tokens of the program in custom syntax, which does not repeat types as generic form does.
-fn size(module: &Module) -> usize {
-    const OP: usize = 3;
-    const VALUE: usize = 3;
-    let mut known: FxHashMap<Type, usize> = FxHashMap::default();
-    let mut of_type = |ty: &Type| *known.entry(ty.clone()).or_insert_with(|| tokens::count(&ty.to_string()));
-    let mut size = module.trailers().map(tokens::count).sum();
-    for op in module.walk() {
-        let blocks = || op.regions().flat_map(|region| region.blocks());
-        size += OP + VALUE * (op.operand_count() + op.successor_ids().len()) + 2 * blocks().count();
-        for value in op.results().chain(blocks().flat_map(|block| block.arguments())) {
-            size += VALUE + of_type(value.ty()) + usize::from(value.location().is_some());
-        }
-        size += op.location().map_or(0, |location| tokens::count(&location.to_string()));
-        for (name, value) in query::attributes(op) {
-            size += match value.as_type().and_then(Type::as_function) {
-                Some(function) if op.body(0).is_ok() => function.results.iter().map(&mut of_type).sum(),
-                _ if query::is_segment_sizes(name) => 0,
-                _ => 1 + tokens::count(&value.to_string()),
-            };
-        }
-    }
-    size
 }

@@ -1,5 +1,7 @@
 //! Guesses about ops of any dialect, from MLIR's conventions.
 
+use std::ops::Range;
+
 use shakedown_ir::{Attribute, Block, Name, Op, Traits, Value};
 
 pub(super) const FUNCTION_TYPE: &str = "function_type";
@@ -14,12 +16,17 @@ pub(super) fn is_segment_sizes(name: &str) -> bool {
     matches!(name, "operandSegmentSizes" | "operand_segment_sizes")
 }
 
-/// The name of the attribute that divides the operands into groups, and the groups' lengths.
-pub(super) fn segments(op: Op<'_>) -> Option<(&str, Vec<usize>)> {
+/// The name of the attribute that divides the operands into groups, and the groups.
+pub(super) fn segments(op: Op<'_>) -> Option<(&str, Vec<Range<usize>>)> {
     let (name, sizes) = attributes(op).find(|(name, _)| is_segment_sizes(name))?;
-    let sizes: Vec<usize> = sizes.as_int_array()?.iter().map(|&size| size.try_into().ok()).collect::<Option<_>>()?;
-    let total = sizes.iter().try_fold(0usize, |total, size| total.checked_add(*size))?;
-    (total == op.operand_count()).then_some((name, sizes))
+    let mut end = 0usize;
+    let group = |&size: &i64| {
+        let start = end;
+        end = start.checked_add(size.try_into().ok()?)?;
+        Some(start..end)
+    };
+    let groups = sizes.as_int_array()?.iter().map(group).collect::<Option<_>>()?;
+    (end == op.operand_count()).then_some((name, groups))
 }
 
 /// `from_elements` and `FromElements` alike.

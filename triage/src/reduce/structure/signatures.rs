@@ -20,17 +20,33 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
                 edits.draft(program, (round, position), move |draft| drop_results(draft, op, chunk, is_carried));
             }
         }
-        let groups = query::segments(op).into_iter().flat_map(|(_, sizes)| {
-            sizes.into_iter().scan(0, |end, size| Some(std::mem::replace(end, *end + size)..*end))
-        });
-        let runs = chunks(op.operand_count()).map(|((round, _), chunk)| (round, chunk));
-        for (round, run) in groups.filter(|group| !group.is_empty()).map(|group| (0, group)).chain(runs) {
-            if !query::is_return(op) {
-                operands(program, op, run, (round, position), edits);
-            }
+        if !query::is_return(op) && !has_undeclared_groups(op) {
+            all_operands(program, op, position, edits);
         }
         for argument in query::entries(op).flat_map(|entry| entry.arguments()) {
             edits.draft(program, (usize::MAX, position), move |draft| draft.erase_values(&[argument], op));
+        }
+    }
+}
+
+/// MLIR does not check that a required group has its operand, and often crashes without it. As each such crash costs
+/// a run, these edits come last.
+pub(super) fn undeclared_groups<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
+    for (position, op) in program.ops().enumerate().filter(|(_, op)| has_undeclared_groups(*op)) {
+        all_operands(program, op, position, edits);
+    }
+}
+
+fn has_undeclared_groups(op: Op<'_>) -> bool {
+    op.def().is_none() && query::segments(op).is_some()
+}
+
+fn all_operands<'a>(program: &'a Program, op: Op<'a>, position: usize, edits: &mut Edits<'a, Program>) {
+    let groups =
+        query::segments(op).map_or_else(|| std::iter::once(0..op.operand_count()).collect(), |(_, groups)| groups);
+    for group in groups {
+        for ((round, _), run) in chunks(group.len()) {
+            operands(program, op, group.start + run.start..group.start + run.end, (round, position), edits);
         }
     }
 }

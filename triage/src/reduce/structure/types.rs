@@ -84,12 +84,8 @@ fn is_alike(ty: &Type, other: &Type) -> bool {
 fn simpler(ty: &Type) -> Vec<Type> {
     match ty.kind() {
         TypeKind::Index | TypeKind::None => Vec::new(),
-        TypeKind::Integer(width, _) => [(32, Type::i32()), (8, Type::i8())]
-            .into_iter()
-            .filter(|(narrower, _)| width >= narrower)
-            .rev()
-            .map(|(_, ty)| ty)
-            .collect(),
+        // Narrower types than the usual ones would only look as if they mattered.
+        TypeKind::Integer(width, _) => Vec::from_iter((*width >= 32).then(Type::i32)),
         TypeKind::Float(_) => Vec::from_iter((ty.to_string().len() > 3 || ty.bit_width() > Some(32)).then(Type::f32)),
         TypeKind::Complex(part) => vec![part.clone()],
         TypeKind::Tuple(types) => types.iter().cloned().chain([Type::i32()]).collect(),

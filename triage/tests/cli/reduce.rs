@@ -1,0 +1,183 @@
+//! `shakedown reduce`, on a tool with known weak spots.
+
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use crate::support::{Desk, Ran, fixture};
+
+const PROGRAM: &str = "\
+func.func @scale(%a: i64, %b: i64) -> i64 {
+  %0 = arith.muli %a, %b : i64
+  return %0 : i64
+}
+func.func @choose(%flag: i1, %a: i64, %b: i64) -> i64 {
+  %0 = scf.if %flag -> i64 {
+    %1 = arith.divsi %a, %b : i64
+    scf.yield %1 : i64
+  } else {
+    scf.yield %a : i64
+  }
+  return %0 : i64
+}
+";
+
+fn desk() -> Desk {
+    let desk = Desk::new();
+    desk.write("in.mlir", PROGRAM);
+    desk
+}
+
+fn command(desk: &Desk, args: &[&str]) -> Command {
+    let mut command = desk.command(&[&["reduce", "--target", &fixture("targets/brittle-opt")], args].concat());
+    command.env("SHAKEDOWN", env!("CARGO_BIN_EXE_shakedown")).env("TALLY", desk.path("tally"));
+    command
+}
+
+fn reduce(desk: &Desk, args: &[&str]) -> Value {
+    Ran::of(&mut command(desk, &[&["--json"], args].concat())).json()
+}
+
+/// The result without its `RUN:` line.
+fn result(desk: &Desk) -> String {
+    desk.read("in.reduced.mlir").lines().filter(|line| !line.starts_with("// RUN:")).collect::<Vec<_>>().join("\n")
+}
+
+fn script(desk: &Desk, body: &str) {
+    desk.write("test.sh", format!("#!/bin/sh\n{body}\n"));
+    std::fs::set_permissions(desk.path("test.sh"), std::fs::Permissions::from_mode(0o755)).unwrap();
+}
+
+#[test]
+fn the_bug_is_held_and_another_is_kept() {
+    let desk = desk();
+    let summary = reduce(&desk, &["in.mlir", "--", "--mlir-disable-threading", "--cse", "--divide=fast=1 exact=1"]);
+    assert_eq!(summary["args"], json!(["--divide=exact=1"]));
+    assert_eq!(summary["failure"]["title"], "`divide`: divide");
+    assert_eq!(result(&desk), "%0 = arith.divsi %0, %0 : i32");
+    assert!(desk.read("in.reduced.mlir").lines().next().unwrap().ends_with("brittle-opt %s --divide=exact=1"));
+    assert_eq!(desk.read("in.mlir"), PROGRAM);
+    let stored = desk.json(&["list"]);
+    assert_eq!((stored.as_array().unwrap().len(), &stored[0]["title"]), (1, &json!("`multiply`: multiply")));
+
+    let id = stored[0]["id"].as_str().unwrap();
+    reduce(&desk, &[id]);
+    assert_eq!(desk.read(desk.json(&["list"])[0]["input"].as_str().unwrap()), "%0 = arith.muli %0, %0 : i32\n");
+}
+
+#[test]
+fn it_restarts_before_the_failing_pass_of_a_test_file() {
+    let desk = desk();
+    desk.write(
+        "in.mlir",
+        format!("// RUN: x-opt %s --split-input-file --convert-scf-to-cf --branch\n// -----\n{PROGRAM}"),
+    );
+    assert_eq!(reduce(&desk, &["in.mlir"])["args"], json!(["--branch"]));
+    assert!(result(&desk).contains("cf.cond_br") && !result(&desk).contains("arith"), "{}", result(&desk));
+}
+
+#[test]
+fn a_crash_of_the_parser_is_reduced_as_text() {
+    let desk = desk();
+    desk.write("in.mlir", PROGRAM.replace("%flag -> i64", "[[%flag, 2]] -> (i64, ??)"));
+    assert_eq!(reduce(&desk, &["in.mlir", "--", "--cse"])["args"], json!([]));
+    assert_eq!(result(&desk).replace(char::is_whitespace, ""), "[[??");
+}
+
+#[test]
+fn a_flaky_crash_is_reduced_and_called_so() {
+    let desk = desk();
+    let summary = reduce(&desk, &["in.mlir", "-j1", "--", "--moody"]);
+    assert_eq!(summary["flaky"], json!({"failures": 5, "runs": 10}));
+    assert_eq!(result(&desk), "%0 = arith.divsi %0, %0 : i32");
+}
+
+#[test]
+fn a_hang_is_reduced() {
+    let desk = desk();
+    let summary = reduce(&desk, &["in.mlir", "--timeout", "400ms", "--", "--spin"]);
+    assert_eq!(summary["failure"]["kind"], "hang");
+    assert_eq!(result(&desk), "%0 = arith.divsi %0, %0 : i32");
+}
+
+#[test]
+fn what_does_not_fail_gets_a_reason() {
+    let desk = desk();
+    let run = |args: &[&str]| Ran::of(&mut command(&desk, args));
+    run(&["in.mlir", "--", "--cse"]).refused("accepted it");
+    run(&["in.mlir", "--", "--csee"]).refused("refuses the flags");
+    run(&["in.mlir", "--match", "absent", "--", "--cse"]).refused("matches the pattern");
+    run(&["in.mlir", "-o", "./in.mlir", "--", "--branch"]).refused("never overwritten");
+    desk.write("bad.mlir", PROGRAM.replace("%a, %b : i64", "%a, %c : i64"));
+    run(&["bad.mlir", "--", "--cse"]).refused("refused it");
+    assert!(!desk.path("in.reduced.mlir").exists());
+}
+
+#[test]
+fn a_pattern_selects_by_output_and_the_program_stays_valid() {
+    let desk = desk();
+    let printed = desk.run(&["reduce", "in.mlir", "-o", "-", "--match", r"scf\.if", "--", "--cse"]).success();
+    assert!(printed.contains("scf.if") && printed.lines().count() <= 4, "{printed}");
+    desk.write("small.mlir", printed);
+    desk.run(&["opt", "small.mlir"]).success();
+}
+
+#[test]
+fn scripts_of_either_convention_work_alike_on_any_number_of_jobs() {
+    let desk = desk();
+    script(&desk, r#"grep -q scf.if "$1" && grep -q arith.divsi in.mlir"#);
+    desk.run(&["reduce", "in.mlir", "--test", "test.sh", "-j1"]).success();
+    let alone = desk.read("in.reduced.mlir");
+    assert!(alone.contains("scf.if") && alone.contains("arith.divsi") && !alone.contains("func"), "{alone}");
+
+    script(&desk, r#"! { grep -q scf.if "$1" && grep -q arith.divsi "$1"; }"#);
+    desk.run(&["reduce", "in.mlir", "--test", "test.sh"]).refused("--invert-test");
+    desk.run(&["reduce", "in.mlir", "--test", "test.sh", "--invert-test", "-j3", "-o", "other.mlir"]).success();
+    assert_eq!(desk.read("other.mlir"), alone);
+}
+
+#[test]
+fn ctrl_c_leaves_the_best_result_so_far() {
+    let desk = desk();
+    let stuck = desk.path("stuck");
+    script(
+        &desk,
+        &format!("grep -q arith.divsi $1 || exit 1\ngrep -q scf.if $1 || {{ touch '{}'; sleep 60; }}", stuck.display()),
+    );
+    let mut command = desk.command(&["reduce", "in.mlir", "--test", "test.sh", "-j1", "--timeout", "60s"]);
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while !stuck.exists() {
+        assert_eq!(child.try_wait().unwrap(), None);
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    let so_far = desk.read("in.reduced.mlir");
+    assert!(so_far.contains("arith.divsi") && !so_far.contains("@scale"), "{so_far}");
+    rustix::process::kill_process(rustix::process::Pid::from_child(&child), rustix::process::Signal::INT).unwrap();
+    assert_eq!(child.wait().unwrap().code(), Some(130));
+    assert_eq!(desk.read("in.reduced.mlir"), so_far);
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_real_crash_in_an_undeclared_dialect_comes_down_to_its_ops() {
+    let desk = desk();
+    let loops = "
+func.func @loops(%n: index, %m: memref<?xindex>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  acc.loop {
+    scf.for %i = %c0 to %n step %c1 {
+      memref.store %i, %m[%i] : memref<?xindex>
+    }
+    acc.yield
+  } attributes {independent = [#acc.device_type<none>]}
+  return
+}";
+    desk.write("in.mlir", format!("{PROGRAM}{loops}"));
+    let summary =
+        desk.json(&["reduce", "in.mlir", "--target", "mlir-opt-22", "--", "--cse", "--acc-specialize-for-host"]);
+    assert_eq!(summary["args"], json!(["--acc-specialize-for-host"]));
+    assert!(summary["after"]["tokens"].as_u64() <= Some(45) && summary["runs"].as_u64() <= Some(80), "{summary}");
+}
