@@ -24,7 +24,7 @@ impl Reduction {
     pub(crate) fn confirm_side_findings(&self, target: &Target) -> Result<Vec<Finding>> {
         let mut findings: Vec<Finding> = Vec::new();
         for case in &self.side_findings {
-            let found = match confirm(target, case, self.needs_names) {
+            let found = match confirm(target, case) {
                 Err(error) if error.is::<Interrupted>() => break,
                 found => found?,
             };
@@ -36,8 +36,8 @@ impl Reduction {
     }
 }
 
-fn confirm(target: &Target, case: &Case, symbolize: bool) -> Result<Option<Finding>> {
-    let options = RunOptions { symbolize, oracles: Oracles::Crashes, ..RunOptions::default() };
+fn confirm(target: &Target, case: &Case) -> Result<Option<Finding>> {
+    let options = RunOptions { oracles: Oracles::Crashes, ..RunOptions::default() };
     let Some(failure) = target.judge(case, &options)?.failure() else { return Ok(None) };
     let invalid_input = target.to_generic(&case.input)?.is_err();
     Ok(Some(finding(target, case, failure, Marks { invalid_input, ..Marks::default() }, 1)))

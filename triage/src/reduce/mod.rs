@@ -97,7 +97,6 @@ pub(crate) struct Reduction {
     pub(crate) complete: bool,
     /// One candidate for each other site that crashed. They were not confirmed alone, and may be known bugs.
     pub(crate) side_findings: Vec<Case>,
-    needs_names: bool,
 }
 
 /// Ctrl-C is an error only until the failure has been seen. After that it gives the best case so far.
@@ -122,16 +121,7 @@ pub(crate) fn reduce(target: &Target, original: &Case, settings: &Settings<'_>) 
     };
     let Confirmation { failure, flaky } = confirmation;
     let (runs, invalid_input) = (interest.runs(), !interest.was_valid());
-    Ok(Outcome::Reduced(Box::new(Reduction {
-        case,
-        failure,
-        flaky,
-        invalid_input,
-        runs,
-        complete,
-        side_findings,
-        needs_names: interest.needs_names(),
-    })))
+    Ok(Outcome::Reduced(Box::new(Reduction { case, failure, flaky, invalid_input, runs, complete, side_findings })))
 }
 
 impl Search<'_> {

@@ -33,16 +33,18 @@ impl Search<'_> {
             if case.input != edited.input {
                 (case, spelling) = self.present(case)?;
             }
+            if case == shown {
+                case = self.without_passes(case)?;
+            }
             // Printing may add as much as the edits of the text take away.
             if let Some(before) = smallest.take_if(|before| Size::of(before) <= Size::of(&case)) {
-                break before;
+                break self.without_passes(before)?;
             }
             if case == shown {
                 break case;
             }
             smallest = Some(case.clone());
         };
-        let result = self.without_passes(result)?;
         self.fewer_settings(result, |_| true)
     }
 

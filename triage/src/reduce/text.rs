@@ -7,7 +7,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashSet;
 
 use super::edits::{Edits, Family, Subject, chunks};
-use super::tokens::Tokens;
+use super::tokens::{Tokens, balance};
 use crate::target::Case;
 
 /// Runs of up to this many tokens are deleted at every position.
@@ -32,7 +32,8 @@ impl Text {
     fn with(&self, text: &str) -> Option<Self> {
         let lines = text.lines().map(str::trim_end).filter(|line| !line.is_empty());
         let case = Case { input: lines.flat_map(|line| [line, "\n"]).collect(), args: self.case.args.clone() };
-        (!self.is_readable || Tokens::new(text).is_balanced()).then(|| Self::new(case, self.is_readable))
+        (!self.is_readable || [[0; 3], balance(&self.case.input)].contains(&balance(text)))
+            .then(|| Self::new(case, self.is_readable))
     }
 
     fn tokens(&self) -> Rc<Tokens<'_>> {

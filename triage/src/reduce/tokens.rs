@@ -21,6 +21,20 @@ pub(crate) fn count(text: &str) -> usize {
     text.chars().filter(starts_token).count()
 }
 
+/// How many more brackets of each kind are opened than closed. Angle brackets do not count, since they also compare.
+pub(super) fn balance(text: &str) -> [isize; 3] {
+    let mut open = [0; 3];
+    for byte in text.bytes() {
+        match byte {
+            b'(' | b')' => open[0] += if byte == b'(' { 1 } else { -1 },
+            b'[' | b']' => open[1] += if byte == b'[' { 1 } else { -1 },
+            b'{' | b'}' => open[2] += if byte == b'{' { 1 } else { -1 },
+            _ => {}
+        }
+    }
+    open
+}
+
 /// A pair of matching brackets, by the indices of their tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Group {
@@ -83,12 +97,6 @@ impl<'a> Tokens<'a> {
     /// Every group, outer ones before those inside them.
     pub(super) fn groups(&self) -> impl Iterator<Item = Group> {
         (0..self.len()).filter_map(|open| self.group_at(open))
-    }
-
-    /// Angle brackets do not count, since they also compare.
-    pub(super) fn is_balanced(&self) -> bool {
-        let brackets = (0..self.len()).filter(|&index| matches!(self.get(index), "(" | "[" | "{" | ")" | "]" | "}"));
-        brackets.count() == 2 * self.groups().filter(|group| self.get(group.open) != "<").count()
     }
 
     /// The index after this token, or after the whole group that it opens.

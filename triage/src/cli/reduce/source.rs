@@ -25,7 +25,7 @@ impl Source {
             let bucket = args.store.open().and_then(|store| store.find(id));
             return Self::of_bucket(args, bucket.with_context(|| format!("{id} is neither a file nor a bucket"))?);
         }
-        let target = args.target.open()?;
+        let target = args.target.open()?.sharing_symbolizer();
         let text = target.read_program(&args.input)?;
         let has_own_command = !args.flags.is_empty() || args.test.is_some();
         let is_named_program =
@@ -53,7 +53,7 @@ impl Source {
             }
             options.faults.faults = options.faults.faults.or_else(|| found_on.faults.clone());
         }
-        let source = Self::of_report(args, options.open()?, Report::of_bucket(&bucket)?)?;
+        let source = Self::of_report(args, options.open()?.sharing_symbolizer(), Report::of_bucket(&bucket)?)?;
         let seen = source.seen.or_else(|| Some(bucket.signature.clone()));
         Ok(Self { bucket: Some(bucket), seen, ..source })
     }

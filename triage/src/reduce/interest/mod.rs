@@ -22,8 +22,6 @@ pub(super) struct Interest<'a> {
     site: Option<Site>,
     /// Whether a pattern needs names in the stack trace.
     symbolize: bool,
-    /// False if the tool is stripped, so that the symbolizer adds nothing to a signature.
-    needs_names: bool,
     stall: Option<Duration>,
     /// How often the original fails.
     rate: Rate,
@@ -53,10 +51,6 @@ impl<'a> Interest<'a> {
 
     fn kind(&self) -> Option<Kind> {
         Some(self.failure()?.signature.kind())
-    }
-
-    pub(super) fn needs_names(&self) -> bool {
-        self.needs_names
     }
 
     pub(super) fn was_valid(&self) -> bool {

@@ -31,7 +31,7 @@ impl<'a> Interest<'a> {
             failure: None,
             site: None,
             symbolize: false,
-            needs_names: true,
+
             stall: None,
             rate: Rate { failures: 1, runs: 1 },
             packs: false,
@@ -64,21 +64,20 @@ impl<'a> Interest<'a> {
         reading: Duration,
     ) -> Result<Result<(), String>> {
         let short = SHORTEST_HANG.max(reading * 5);
-        let options = match expected.map(Signature::kind) {
-            Some(Kind::Hang) => RunOptions { stall: Some(short), ..RunOptions::expecting(Kind::Hang) },
+        let options = |misses: usize| match expected.map(Signature::kind) {
+            // The short limit may run out before the pass that hangs is reached.
+            Some(Kind::Hang) if misses == 0 => RunOptions { stall: Some(short), ..RunOptions::expecting(Kind::Hang) },
             Some(kind) => RunOptions::expecting(kind),
-            None => RunOptions { oracles: Oracles::All, ..RunOptions::default() },
+            // Last, so that a flaky crash is not passed over for something subtler.
+            None if misses + 1 == RUNS_FOR_A_RATE => RunOptions { oracles: Oracles::All, ..RunOptions::default() },
+            None => RunOptions::default(),
         };
         let is_expected = |failure: &Failure| expected.is_none_or(|expected| *expected == failure.signature);
         let mut misses = 0;
         let failure = loop {
-            // The short limit may run out before the pass that hangs is reached.
-            let options = if misses == 0 { options } else { RunOptions { stall: None, ..options } };
-            match self.target.judge(case, &options)? {
+            match self.target.judge(case, &options(misses))? {
                 Verdict::Failed(failure) if is_expected(&failure) => break failure,
-                Verdict::Failed(other) if misses > 0 => {
-                    return Ok(Err(format!("it fails in another way: {}", other.signature.title())));
-                }
+                verdict @ Verdict::Failed(_) if misses > 0 => return Ok(Err(self.describe(&verdict))),
                 verdict if misses + 1 == RUNS_FOR_A_RATE => return Ok(Err(self.describe(&verdict))),
                 _ => misses += 1,
             }
@@ -115,8 +114,6 @@ impl<'a> Interest<'a> {
         while rate.runs < if rate.is_flaky() || has_missed { RUNS_FOR_A_RATE } else { 1 } {
             let run = self.target.run(&case.input, &case.args, &RunOptions::unsymbolized())?;
             slowest = slowest.max(run.cpu);
-            let is_the_same = |crash: &Signature| self.failure().is_some_and(|original| original.signature == *crash);
-            self.needs_names &= !run.crash().is_some_and(|crash| crash.tied_to_build() && is_the_same(&crash));
             if let Some(site) = site_of(&run, &run.stderr) {
                 *sites.entry(site).or_default() += 1;
             }
@@ -177,7 +174,7 @@ impl<'a> Interest<'a> {
         let rate = if is_slow { None } else { Some(self.measure(case)?) };
         let flaky = rate.filter(Rate::is_flaky);
         let Some(original) = self.failure() else { return Ok(Some(Confirmation { failure: None, flaky })) };
-        let options = RunOptions { symbolize: self.needs_names, ..RunOptions::expecting(original.signature.kind()) };
+        let options = RunOptions::expecting(original.signature.kind());
         for _ in 0..if flaky.is_some() || self.rate.is_flaky() { 2 * RUNS_FOR_A_RATE } else { 1 } {
             let failure = self.target.judge(case, &options)?.failure();
             if failure.as_ref().is_some_and(|failure| failure.signature == original.signature) {

@@ -3,6 +3,7 @@
 use shakedown_ir::{Attribute, NewOp, Op, Position, Use, Value};
 
 use super::draft::Draft;
+use super::types::retype;
 use super::{Program, query};
 use crate::reduce::edits::Edits;
 
@@ -24,6 +25,9 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
             for other in others.take(CHOICES) {
                 edits.draft(program, (2, position), move |draft| replace(draft, argument, other));
             }
+            for other in body.arguments().filter(move |other| other.ty() != argument.ty()).take(CHOICES) {
+                edits.draft(program, (6, position), move |draft| unify(draft, argument, other));
+            }
         }
     }
     for (position, op) in program.ops().enumerate() {
@@ -33,6 +37,11 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
             // An operand of another type suits users that take any type.
             for other in op.operands().take(CHOICES).chain(earlier) {
                 edits.draft(program, (3, position), move |draft| replace(draft, result, other));
+            }
+            for other in query::values_before(op).filter(|other| other.ty() != result.ty()).take(CHOICES) {
+                if query::is_constant(op) {
+                    edits.draft(program, (6, position), move |draft| unify(draft, result, other));
+                }
             }
             for number in [Some(0), Some(1), None] {
                 edits.draft(program, (4, position), move |draft| make_constant(draft, op, result, number));
@@ -57,6 +66,12 @@ fn replace<'a>(draft: &mut Draft<'a>, old: Value<'a>, new: Value<'a>) -> Option<
         .filter_map(Op::parent)
         .for_each(|function| draft.changed(function));
     draft.sweep([old])
+}
+
+/// Replaces a value by one of another type, and its type by that type everywhere.
+fn unify<'a>(draft: &mut Draft<'a>, old: Value<'a>, new: Value<'a>) -> Option<()> {
+    retype(draft, &mut |ty| (ty == old.ty()).then(|| new.ty().clone()))?;
+    replace(draft, old, new)
 }
 
 /// Gives the op one value for all operands of a type.
