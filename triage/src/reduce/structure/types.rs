@@ -85,7 +85,7 @@ fn simpler(ty: &Type) -> Vec<Type> {
     match ty.kind() {
         TypeKind::Index | TypeKind::None => Vec::new(),
         // Narrower types than the usual ones would only look as if they mattered.
-        TypeKind::Integer(width, _) => Vec::from_iter((*width >= 32).then(Type::i32)),
+        TypeKind::Integer(width, _) => (*width >= 32).then(Type::i32).into_iter().chain([Type::index()]).collect(),
         TypeKind::Float(_) => Vec::from_iter((ty.to_string().len() > 3 || ty.bit_width() > Some(32)).then(Type::f32)),
         TypeKind::Complex(part) => vec![part.clone()],
         TypeKind::Tuple(types) => types.iter().cloned().chain([Type::i32()]).collect(),

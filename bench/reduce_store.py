@@ -1,0 +1,93 @@
+#!/usr/bin/env python3
+"""Reduces every bucket of a store, and checks each result with nothing but the tool itself.
+
+Make the store with `shakedown fuzz --no-reduce`. It is left as it is. A crash keeps its site if the failed assertion
+and the two innermost MLIR frames are the same before and after.
+"""
+import argparse
+import json
+import os
+import re
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+SHAKEDOWN = os.path.abspath(os.environ.get("SHAKEDOWN", "target/release/shakedown"))
+MLIR_OPT = os.environ.get("MLIR_OPT", "mlir-opt-22")
+MEMORY = 2 << 30
+# The stack of these stops at another place each time.
+SITELESS = ("hang", "out-of-memory", "stack-overflow", "invalid-output", "round-trip", "wrong-code")
+
+
+class Result(NamedTuple):
+    same: bool
+    ops: int
+    passes: int
+    runs: int
+
+
+def limit() -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def run(path: Path, args: list[str]) -> "subprocess.CompletedProcess[str]":
+    return subprocess.run(
+        ["timeout", "60", MLIR_OPT, "-", *args], input=path.read_text(), capture_output=True, text=True,
+        errors="replace", preexec_fn=limit, env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"})
+
+
+def site(path: Path, args: list[str]) -> tuple[bool, list[str], list[str]]:
+    done = run(path, args)
+    frames = re.findall(r"^\d+ +(?:libMLIR|mlir-opt)\S* +0x\w*(\w{3})\b", done.stderr, re.M)
+    return done.returncode not in (0, 1), re.findall(r"([\w.]+:\d+): .*Assertion", done.stderr), frames[:2]
+
+
+def count_ops(path: Path) -> int:
+    """Functions and terminators count; the module around them does not."""
+    generic = run(path, ["--allow-unregistered-dialect", "--mlir-print-op-generic"]).stdout
+    return len(re.findall(r'^\s*(?:%\S+ = )?"[^"]+"\(', generic, re.M)) - 1 if generic else len(path.read_text().splitlines())
+
+
+def reduce(bucket: dict, folder: Path) -> Result | None:
+    original, output = Path(bucket["input"]), folder / f"{bucket['id']}.mlir"
+    done = subprocess.run(
+        [SHAKEDOWN, "reduce", original, "--target", MLIR_OPT, "-o", output, "--store", folder / "store", "--jobs", "1",
+         "--json", "--", *bucket["args"]], capture_output=True, text=True)
+    if done.returncode != 0:
+        print(f"{bucket['id']} not reduced: {done.stderr.strip().splitlines()[:1]}", flush=True)
+        return None
+    summary = json.loads(done.stdout)
+    same = summary["failure"]["id"] == bucket["id"] and (
+        bucket["kind"] in SITELESS or site(original, bucket["args"]) == site(output, summary["args"]))
+    before, after = summary["before"], summary["after"]
+    result = Result(same, count_ops(output), after["passes"], summary["runs"])
+    notes = ("" if same else ", SITE CHANGED") + (", flaky" if summary["flaky"] else "")
+    print(f"{bucket['id']} {bucket['kind']}: {before['tokens']} -> {after['tokens']} tokens, {result.ops} ops, "
+          f"{before['passes']} -> {result.passes} passes, {result.runs} runs{notes}", flush=True)
+    return result
+
+
+def main() -> int:
+    cli = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    cli.add_argument("store", type=Path)
+    cli.add_argument("--keep", type=Path, help="a folder for the results")
+    options = cli.parse_args()
+    listed = subprocess.run([SHAKEDOWN, "list", "--store", options.store, "--json"], stdout=subprocess.PIPE, check=True)
+    buckets = json.loads(listed.stdout)
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = options.keep or Path(scratch)
+        folder.mkdir(exist_ok=True)
+        results = [result for bucket in buckets if (result := reduce(bucket, folder))]
+    same, single = sum(result.same for result in results), sum(result.passes <= 1 for result in results)
+    ops, runs = statistics.median(result.ops for result in results), statistics.median(result.runs for result in results)
+    print(f"{same} of {len(buckets)} kept their site; {single} need at most one pass; medians: {ops} ops, {runs} runs")
+    return int(same < len(buckets) or ops > 8 or single < 0.9 * len(buckets))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
