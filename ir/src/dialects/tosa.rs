@@ -24,7 +24,7 @@ pub(super) fn ops() -> Vec<OpDef> {
     let uniform = |name, inputs: &[&'static str], set| elementwise(name, inputs, set, set).verify(verify_one_element);
     let binary = |name| uniform(name, &["input1", "input2"], TENSOR);
     let mut ops = vec![
-        OpDef::new("tosa.const").attr("values", AttrRule::Typed).result("output", TENSOR).pure(),
+        OpDef::new("tosa.const").attr("values", AttrRule::Typed).result("output", TENSOR).pure().verify(verify_const),
         uniform("tosa.logical_not", &["input1"], BOOLEANS),
         uniform("tosa.identity", &["input1"], TENSOR),
         uniform("tosa.intdiv", &["input1", "input2"], Elements::I32.union(Elements::I64).within(Containers::TENSOR)),
@@ -111,6 +111,12 @@ fn one_element<'t>(op: Op<'_>, types: impl Iterator<Item = &'t Type>) -> Result<
     Ok(())
 }
 
+fn verify_const(op: Op<'_>) -> Result<()> {
+    let (values, result) = (op.attr_as("values", Attribute::ty)?, op.result(0)?.ty());
+    require!(op, values.as_tensor().is_some() && values.shape() == result.shape(), "requires values of its shape");
+    one_element(op, [&values, result].into_iter())
+}
+
 fn verify_one_element(op: Op<'_>) -> Result<()> {
     one_element(op, op.operand_types().chain(op.result_types()))
 }
@@ -133,12 +139,11 @@ fn verify_shapes(op: Op<'_>) -> Result<()> {
     let shapes: Vec<&[Dim]> = operand_types(op, true).filter_map(Type::shape).collect();
     let Some(rank) = shapes.first().map(|shape| shape.len()) else { return Ok(()) };
     require!(op, shapes.iter().chain(&result).all(|shape| shape.len() == rank), "requires operands of one rank");
-    let all_ranked = operand_types(op, true).count() == shapes.len();
     for dimension in 0..rank {
         let sizes = || shapes.iter().filter_map(|shape| shape.get(dimension).copied());
         let wide = sizes().flatten().find(|size| *size != 1);
         require!(op, sizes().flatten().all(|size| size == 1 || Some(size) == wide), "operands do not broadcast");
-        let known = wide.or((all_ranked && sizes().all(|size| size.is_some())).then_some(1));
+        let known = wide.or(sizes().all(|size| size.is_some()).then_some(1));
         let stated = result.and_then(|shape| *shape.get(dimension)?);
         require!(op, known.zip(stated).is_none_or(|(a, b)| a == b), "result does not have the broadcast shape");
     }

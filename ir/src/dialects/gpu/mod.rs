@@ -95,7 +95,7 @@ fn collectives() -> [OpDef; 7] {
                  (`cluster` `(` `size` `=` $cluster_size^ (`,` `stride` `=` $cluster_stride^)? `)`)? \
                  attr-dict `:` functional-type(operands, results)",
             )
-            .verify(|op| combining::verify_kind(op, "op", op.operand(0)?.ty())),
+            .verify(verify_subgroup_reduce),
         OpDef::new("gpu.yield")
             .operands("values", TypeSet::ANY)
             .traits(Traits::TERMINATOR | Traits::RETURN_LIKE)
@@ -112,6 +112,14 @@ fn collectives() -> [OpDef; 7] {
                 Ok(())
             }),
     ]
+}
+
+fn verify_subgroup_reduce(op: Op<'_>) -> Result<()> {
+    for name in ["cluster_size", "cluster_stride"] {
+        let count = op.attr(name).and_then(Attribute::as_i64).map(i64::unsigned_abs);
+        require!(op, count.is_none_or(u64::is_power_of_two), "requires '{name}' to be a power of two");
+    }
+    combining::verify_kind(op, "op", op.operand(0)?.ty())
 }
 
 fn verify_all_reduce(op: Op<'_>) -> Result<()> {

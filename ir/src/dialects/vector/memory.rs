@@ -1,4 +1,4 @@
-//! Loads and stores that are always in bounds, or masked.
+//! Loads and stores that are always in bounds, or masked. Unlike transfers, they pad nothing.
 
 use super::{MASK, extents};
 use crate::dialects::prelude::*;
@@ -19,6 +19,16 @@ pub(super) fn ops() -> Vec<OpDef> {
         masked_load("vector.expandload"),
         masked_store("vector.maskedstore"),
         masked_store("vector.compressstore"),
+        scattered("vector.gather", EffectKind::Read, "pass_thru").result("result", SameAs("pass_thru")).format(
+            "$base `[` $offsets `]` ` ` `[` $indices `]` `,` $mask `,` $pass_thru attr-dict \
+                 `:` type($base) `,` type($indices) `,` type($mask) `,` type($pass_thru) `into` type($result)",
+        ),
+        scattered("vector.scatter", EffectKind::Write, "valueToStore")
+            .optional_result("result", Elements::all().within(Containers::RANKED_TENSOR))
+            .format(
+                "$base `[` $offsets `]` ` ` `[` $indices `]` `,` $mask `,` $valueToStore attr-dict \
+                 `:` type($base) `,` type($indices) `,` type($mask) `,` type($valueToStore) (`->` type($result)^)?",
+            ),
     ]
 }
 
@@ -50,6 +60,27 @@ fn masked_store(name: &'static str) -> OpDef {
              `:` type($base) `,` type($mask) `,` type($valueToStore)",
         )
         .verify(|op| verify_masked(op, "valueToStore"))
+}
+
+fn scattered(name: &'static str, effect: EffectKind, vector: &'static str) -> OpDef {
+    OpDef::new(name)
+        .operand("base", Elements::all().within(Containers::RANKED_TENSOR | Containers::RANKED_MEMREF))
+        .operands("offsets", TypeSet::INDEX)
+        .operand("indices", (Elements::INTEGER | Elements::INDEX).within(Containers::VECTOR))
+        .operand("mask", MASK)
+        .operand(vector, VECTOR)
+        .optional_attr("alignment", AttrRule::Int(Elements::I64))
+        .effect(effect, "base")
+        .verify(verify_scattered)
+}
+
+fn verify_scattered(op: Op<'_>) -> Result<()> {
+    let (base, mask) = (op.named("base")?.ty(), op.named("mask")?.ty());
+    require!(op, base.rank() == Some(op.group_range("offsets")?.len()), "requires an offset for each dimension");
+    let lanes = op.operand_types().rev().take(3).all(|ty| ty.shape() == mask.shape());
+    let element = op.operand_types().next_back().map(Type::element_or_self);
+    require!(op, lanes && element == Some(base.element_or_self()), "requires an index and an element for each lane");
+    Ok(())
 }
 
 fn verify_access(op: Op<'_>, vector: &str) -> Result<()> {

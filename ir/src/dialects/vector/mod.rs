@@ -30,7 +30,6 @@ fn same_element(op: Op<'_>) -> Result<()> {
     Ok(())
 }
 
-/// The sizes of a vector with the same scalable dimensions.
 fn vector_of(extents: &[Extent], element: &Type) -> Result<Type> {
     let shape = extents.iter().map(|(size, _)| Some(*size)).collect();
     let mut vector = crate::Shaped::new(crate::Container::Vector, Some(shape), element.clone());

@@ -54,7 +54,7 @@ fn makers() -> [OpDef; 6] {
     ]
 }
 
-fn casts() -> [OpDef; 6] {
+fn casts() -> [OpDef; 7] {
     let cast = |name| {
         let def = OpDef::new(name).operand("source", VECTOR).result("result", VECTOR);
         def.format("$source attr-dict `:` type($source) `to` type($result)")
@@ -89,13 +89,14 @@ fn casts() -> [OpDef; 6] {
             .result("result", VECTOR)
             .format("$lhs `,` $rhs attr-dict `:` type($lhs) `->` type($result)")
             .verify(same_element)
-            .verify(|op| {
-                let (mut expected, result) = source_and_result(op)?;
-                let (size, scalable) = expected.pop().unwrap_or((1, false));
-                expected.push((size.saturating_mul(2), scalable));
-                require!(op, expected == result, "requires a result whose last dimension is twice the source's");
-                Ok(())
-            }),
+            .verify(|op| verify_halves(op, "result", "lhs")),
+        OpDef::new("vector.deinterleave")
+            .operand("source", VECTOR)
+            .result("res1", VECTOR)
+            .result("res2", SameAs("res1"))
+            .format("$source attr-dict `:` type($source) `->` type($res1)")
+            .verify(same_element)
+            .verify(|op| verify_halves(op, "source", "res1")),
     ]
 }
 
@@ -137,6 +138,14 @@ fn parts() -> [OpDef; 4] {
 
 fn source_and_result(op: Op<'_>) -> Result<(Vec<Extent>, Vec<Extent>)> {
     Ok((extents(op.operand(0)?.ty()), extents(op.result(0)?.ty())))
+}
+
+fn verify_halves(op: Op<'_>, whole: &str, half: &str) -> Result<()> {
+    let mut doubled = extents(op.named(half)?.ty());
+    let (size, scalable) = doubled.pop().unwrap_or((1, false));
+    doubled.push((size.saturating_mul(2), scalable));
+    require!(op, doubled == extents(op.named(whole)?.ty()), "requires '{whole}' to be twice as long as '{half}'");
+    Ok(())
 }
 
 fn element_count(ty: &Type) -> Option<usize> {
