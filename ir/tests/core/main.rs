@@ -6,6 +6,7 @@
 mod edits;
 mod interpreter;
 mod limits;
+mod structured;
 mod text;
 mod values;
 mod verifier;

@@ -3,3 +3,4 @@
 mod dialects;
 mod filecheck;
 mod files;
+mod tensor_programs;

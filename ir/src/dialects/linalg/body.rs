@@ -209,10 +209,15 @@ fn pick(values: &[ValueId], positions: &[usize]) -> Vec<ValueId> {
 }
 
 impl Module {
-    /// Gives a named structured op, such as `linalg.matmul`, the body that its name and operands imply.
+    /// Gives a named structured op, such as `linalg.matmul`, the body that its name and operands imply, and the
+    /// default maps if it has none.
     pub fn build_implied_body(&mut self, op: OpId) -> Result<BlockId> {
         let view = self.op(op)?;
         require!(view, view.region(0)?.is_empty(), "has a body already");
-        Recipe::of(view)?.build(self, op)
+        let recipe = Recipe::of(view)?;
+        if let Some(maps) = named::default_maps(view).filter(|_| view.attr("indexing_maps").is_none()) {
+            self.set_attr(op, "indexing_maps", maps)?;
+        }
+        recipe.build(self, op)
     }
 }

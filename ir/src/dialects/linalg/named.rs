@@ -148,6 +148,11 @@ fn all_identities(output: Option<&Type>, operands: usize) -> Result<Attribute> {
     map_array(vec![AffineMap::identity(rank)?; operands])
 }
 
+/// Unlike other defaults these are written down, because MLIR does not fill them in when it reads generic form.
+pub(super) fn default_maps(op: Op<'_>) -> Option<Attribute> {
+    op.def()?.attribute("indexing_maps")?.default.clone()
+}
+
 fn parse(p: &mut OpParser<'_, '_>) -> Result<()> {
     let op = p.op();
     let named = find(p.module().op(op)?.name()).ok_or_else(|| Error::new("expected a named structured op"))?;
@@ -169,6 +174,9 @@ fn parse(p: &mut OpParser<'_, '_>) -> Result<()> {
         let maps = all_identities(p.types_of("outputs").and_then(<[Type]>::first), elements.len())?;
         p.set_attr("indexing_maps", maps);
     }
+    if let Some(maps) = default_maps(p.module().op(op)?).filter(|_| p.attr("indexing_maps").is_none()) {
+        p.set_attr("indexing_maps", maps);
+    }
     let recipe = named.recipe(elements, p.attr("kind"), p.attr("cast"))?;
     p.empty_region()?;
     recipe.build(p.module(), op).map(drop)
@@ -178,15 +186,14 @@ fn print(p: &mut OpPrinter<'_, '_>) -> Result<()> {
     let op = p.op();
     Recipe::check_implied(op)?;
     let mut elided = vec![MEMOIZED_MAPS];
-    let mut implied_maps = None;
+    let mut implied_maps = default_maps(op);
     if op.name() == ELEMENTWISE {
         p.token("kind=").attach(&op.attr_as("kind", Some)?.to_string());
         elided.push("kind");
         implied_maps = Some(all_identities(Some(op.named("outputs")?.ty()), op.operand_count())?);
     }
-    if let Some(declared) = op.def().and_then(|def| def.attribute("indexing_maps")) {
-        let implied = implied_maps.as_ref().or(declared.default.as_ref());
-        if let Some(maps) = op.attr("indexing_maps").filter(|maps| Some(*maps) != implied) {
+    if op.def().is_some_and(|def| def.attribute("indexing_maps").is_some()) {
+        if let Some(maps) = op.attr("indexing_maps").filter(|maps| Some(*maps) != implied_maps.as_ref()) {
             p.token("indexing_maps").token("=").attribute(maps);
         }
         elided.push("indexing_maps");
