@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
+use shakedown_fuzz::artifact;
 
 const MAX_FILE_BYTES: u64 = 512 << 20;
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
@@ -28,7 +29,8 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
         };
         let mut bytes = Vec::new();
         ensure!(source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_FILE_BYTES, too_large());
-        Ok(bytes)
+        let artifact = path.canonicalize().map_or(Ok(None), |path| artifact::decode(&path, &bytes))?;
+        Ok(artifact.map_or(bytes, String::into_bytes))
     };
     read().with_context(|| format!("cannot read {}", path.display()))
 }

@@ -1,45 +1,77 @@
 //! What the bytes that cargo-fuzz saves stand for.
 
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use shakedown_ir::Result;
-use shakedown_passes::Registry;
+use shakedown_passes::syntax::Pipeline;
+use shakedown_passes::{Pass, Registry};
 
-use crate::generate::{Case, Mode};
+use crate::generate::{self, Case, Mode, run_line};
 
-/// The targets whose bytes go through the generator.
-const GENERATING: [(&str, Mode); 3] =
-    [("pipeline", Mode::Valid), ("round_trip", Mode::Valid), ("semantics", Mode::Executable)];
-const KINDS: [&str; 6] = ["crash-", "timeout-", "oom-", "leak-", "slow-unit-", "minimized-from-"];
+/// How libFuzzer names a file, before its SHA-1.
+const PREFIXES: [&str; 6] = ["crash-", "timeout-", "oom-", "leak-", "slow-unit-", "minimized-from-"];
 
-/// The case that a fuzz target makes of `bytes`. It is the same with and without planted faults.
-pub fn case(bytes: &[u8], mode: Mode) -> Result<Case> {
+/// Planted faults change no pass's name or options, so bytes mean the same with and without them.
+fn passes() -> Vec<&'static Pass> {
     static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::standard);
-    Case::from_bytes(bytes, mode, &REGISTRY.passes().collect::<Vec<_>>())
+    REGISTRY.passes().collect()
 }
 
-/// The mode to decode a file in, if it is named as libFuzzer names artifacts and lies in a generating target's
-/// folder, as in `artifacts/pipeline/crash-` and a SHA-1.
-pub fn mode_of(path: &Path) -> Option<Mode> {
+/// The case that a generating target makes of `bytes`.
+pub fn case(bytes: &[u8], mode: Mode) -> Result<Case> {
+    Case::from_bytes(bytes, mode, &passes())
+}
+
+/// What the `parse` target makes of `bytes`: text, and a pipeline chosen by whatever follows the last zero byte.
+pub fn text_and_pipeline(bytes: &[u8]) -> (Cow<'_, str>, Option<Pipeline>) {
+    let zero = bytes.iter().rposition(|byte| *byte == 0);
+    let pipeline = zero.map(|zero| generate::pipeline(&bytes[zero + 1..], &passes()));
+    (String::from_utf8_lossy(&bytes[..zero.unwrap_or(bytes.len())]), pipeline)
+}
+
+/// An artifact as a lit test. Only its place, as in `artifacts/pipeline/crash-SHA1`, says which target wrote it.
+/// `None` for any other file, and for targets whose inputs are not programs.
+pub fn decode(path: &Path, bytes: &[u8]) -> Result<Option<String>> {
+    Ok(match target_of(path) {
+        Some("pipeline" | "round_trip") => Some(case(bytes, Mode::Valid)?.to_string()),
+        Some("semantics") => Some(case(bytes, Mode::Executable)?.to_string()),
+        Some("parse") => {
+            let (text, pipeline) = text_and_pipeline(bytes);
+            Some(run_line(pipeline.as_ref()) + &text)
+        }
+        _ => None,
+    })
+}
+
+fn target_of(path: &Path) -> Option<&str> {
     let name = path.file_name()?.to_str()?;
-    let hash = KINDS.iter().find_map(|kind| name.strip_prefix(kind))?;
-    let folder = path.parent()?.file_name()?;
+    let hash = PREFIXES.iter().find_map(|prefix| name.strip_prefix(prefix))?;
     let is_hash = hash.len() == 40 && hash.bytes().all(|digit| digit.is_ascii_hexdigit());
-    GENERATING.iter().find(|(target, _)| is_hash && folder == *target).map(|(_, mode)| *mode)
+    path.parent()?.file_name()?.to_str().filter(|_| is_hash)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn decoded(path: &str, bytes: &[u8]) -> Option<String> {
+        decode(Path::new(&path.replace("SHA1", &"3f".repeat(20))), bytes).unwrap()
+    }
+
     #[test]
-    fn only_artifacts_of_generating_targets_are_decoded() {
-        let mode = |path: &str| mode_of(Path::new(&path.replace("HASH", &"3f".repeat(20))));
-        assert_eq!(mode("fuzz/artifacts/pipeline/crash-HASH"), Some(Mode::Valid));
-        assert_eq!(mode("semantics/minimized-from-HASH"), Some(Mode::Executable));
-        for other in ["artifacts/parse/crash-HASH", "pipeline/crash-HASH.log", "pipeline/crash-report", "crash-HASH"] {
-            assert_eq!(mode(other), None, "{other}");
+    fn the_folder_says_what_the_bytes_mean() {
+        assert!(decoded("fuzz/artifacts/semantics/crash-SHA1", &[1; 64]).unwrap().contains("\"main\""));
+        assert!(!decoded("pipeline/minimized-from-SHA1", &[1; 64]).unwrap().contains("\"main\""));
+        let text = decoded("parse/timeout-SHA1", b"module {}\0\x01").unwrap();
+        assert!(text.contains("--pass-pipeline=") && text.ends_with("\nmodule {}"), "{text}");
+    }
+
+    #[test]
+    fn other_files_are_left_alone() {
+        for other in ["reports/crash-SHA1", "pipeline/crash-SHA1.log", "pipeline/crash-report", "crash-SHA1"] {
+            assert_eq!(decoded(other, b"text"), None, "{other}");
         }
     }
 }

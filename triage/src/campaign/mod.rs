@@ -2,6 +2,7 @@
 //!
 //! This frame owns time, threads, findings and progress. An [`Engine`] says what one step of work is.
 
+mod builtin;
 mod external;
 mod findings;
 mod progress;
@@ -21,6 +22,7 @@ use crate::interrupt::{self, Interrupted};
 use crate::store::{Bucket, Store};
 use crate::target::Target;
 use crate::text::one_line;
+pub(crate) use builtin::serve as serve_batch;
 use findings::{Findings, Suspect};
 use progress::Progress;
 pub(crate) use settings::{Idea, Oracle, PassFilter, Settings, Shard};
@@ -96,6 +98,9 @@ pub(crate) fn run(target: Target, store: Store, settings: Settings) -> Result<Ou
 
 impl Campaign {
     fn engine(&self) -> Result<Box<dyn Engine + '_>> {
+        if self.target.is_built_in() {
+            return Ok(Box::new(builtin::BuiltIn::new(self)?));
+        }
         Ok(Box::new(external::Shared::new(self)?))
     }
 

@@ -78,6 +78,9 @@ enum Command {
     Completions(completions::Args),
     #[command(hide = true, disable_help_flag = true)]
     Opt(opt::Args),
+    /// One worker's share of a campaign on the built-in pipeline
+    #[command(hide = true)]
+    Batch,
 }
 
 impl Command {
@@ -98,6 +101,7 @@ impl Command {
             Self::Gen(args) => generate::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Opt(args) => opt::run(args),
+            Self::Batch => crate::campaign::serve_batch().map(|()| ExitCode::SUCCESS),
         }
     }
 }
@@ -116,7 +120,7 @@ pub(crate) fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<ExitCode> {
     // The built-in pipeline's standard error is evidence, and it starts thousands of times.
-    if !matches!(cli.command, Command::Opt(_)) {
+    if !matches!(cli.command, Command::Opt(_) | Command::Batch) {
         start_logging(cli.verbose);
         if let Some(path) = &cli.skip_frames {
             extend_rules(&read_text(path)?).with_context(|| format!("cannot use {}", path.display()))?;

@@ -208,6 +208,10 @@ impl Target {
         self.identity.name()
     }
 
+    pub(crate) fn program(&self) -> &Path {
+        &self.program
+    }
+
     pub(crate) fn is_built_in(&self) -> bool {
         self.identity.executable.is_none()
     }

@@ -76,19 +76,18 @@ impl Case {
         let (head, rest) = bytes.split_at(RECORD.min(bytes.len()));
         Ok(Self { module: program(rest, mode)?, pipeline: pipeline(head, passes) })
     }
-
-    /// The flags with which an opt tool runs this case.
-    pub fn flags(&self) -> Vec<String> {
-        vec!["--allow-unregistered-dialect".to_owned(), self.pipeline.to_flag()]
-    }
 }
 
 /// A lit test: a `RUN` line and the program.
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let program = self.module.print(PrintOptions::GENERIC);
-        write!(f, "// RUN: shakedown-opt %s '{}'\n{program}", self.flags().join("' '"))
+        write!(f, "{}{}", run_line(Some(&self.pipeline)), self.module.print(PrintOptions::GENERIC))
     }
+}
+
+pub(crate) fn run_line(pipeline: Option<&Pipeline>) -> String {
+    let flag = pipeline.map(|pipeline| format!(" '{}'", pipeline.to_flag())).unwrap_or_default();
+    format!("// RUN: shakedown-opt %s --allow-unregistered-dialect{flag}\n")
 }
 
 /// Up to four of `passes`, with options and nesting.

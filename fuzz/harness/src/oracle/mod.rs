@@ -6,7 +6,7 @@ mod semantics;
 mod tests;
 
 use shakedown_ir::{Error, Module, Result};
-use shakedown_passes::syntax::PassCall;
+use shakedown_passes::syntax::Pipeline;
 use shakedown_passes::{PassManager, Registry, RunError};
 
 pub use round_trip::{Change, first_change, round_trip};
@@ -31,15 +31,15 @@ pub enum Violation {
     WrongCode { pass: String, miscompilation: Miscompilation },
 }
 
-/// Runs passes on a valid module, as bare flags, and gives the first violation. An error is an orderly refusal.
+/// Runs a pipeline on a valid module, and gives the first violation. An error is an orderly refusal.
 pub fn check(
     module: &mut Module,
     registry: &Registry,
-    calls: &[PassCall],
+    pipeline: &Pipeline,
     checks: Checks,
 ) -> Result<Option<Violation>> {
     let original = checks.semantics.then(|| module.clone());
-    let finished = match PassManager::from_calls(registry, calls)?.run(module) {
+    let finished = match PassManager::new(registry, pipeline)?.run(module) {
         Err(RunError::InvalidOutput { pass, error }) => {
             return Ok(Some(Violation::InvalidOutput { pass: pass.to_owned(), error }));
         }
@@ -49,7 +49,7 @@ pub fn check(
     if let Some(original) = original {
         let baseline = Baseline::of(&original);
         if baseline.check(module).is_some() {
-            return first_miscompiling_pass(original, &baseline, registry, calls);
+            return first_miscompiling_pass(original, &baseline, registry, pipeline);
         }
     }
     Ok(checks.round_trip.then(|| round_trip(module)).flatten().map(Violation::RoundTrip))
@@ -59,10 +59,12 @@ fn first_miscompiling_pass(
     mut module: Module,
     baseline: &Baseline,
     registry: &Registry,
-    calls: &[PassCall],
+    pipeline: &Pipeline,
 ) -> Result<Option<Violation>> {
-    for call in calls {
-        PassManager::from_calls(registry, std::slice::from_ref(call))?.run(&mut module)?;
+    for (position, call) in pipeline.passes().into_iter().enumerate() {
+        let (mut alone, mut positions) = (pipeline.clone(), 0..);
+        alone.retain_passes(&mut |_| positions.next() == Some(position));
+        PassManager::new(registry, &alone)?.run(&mut module)?;
         if let Some(miscompilation) = baseline.check(&module) {
             return Ok(Some(Violation::WrongCode { pass: call.name.clone(), miscompilation }));
         }

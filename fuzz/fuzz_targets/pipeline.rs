@@ -1,0 +1,6 @@
+//! Passes end, do not crash, and leave a valid program valid.
+#![cfg_attr(fuzzing, no_main)]
+
+use shakedown_fuzz_targets::{Valid, pipeline, target};
+
+target!(pipeline: Valid);

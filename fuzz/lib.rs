@@ -1,1 +1,0 @@
-//! The cargo-fuzz targets are in `fuzz_targets/`.

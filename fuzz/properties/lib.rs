@@ -1,0 +1,122 @@
+//! What the cargo-fuzz targets check. A property panics when it does not hold. See docs/cargo-fuzz.md.
+
+mod edits;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use arbitrary::{Arbitrary, Unstructured};
+use shakedown_fuzz::generate::{self, Case, Mode};
+use shakedown_fuzz::oracle::{self, Checks};
+use shakedown_fuzz::{artifact, faults};
+use shakedown_ir::{Module, PrintOptions};
+use shakedown_passes::Registry;
+
+pub use edits::edits;
+pub use shakedown::fuzz_report as reports;
+
+/// The passes under test, with the planted faults that `SHAKEDOWN_FAULTS` names.
+static PASSES: LazyLock<Registry> = LazyLock::new(|| {
+    faults::registry(std::env::var("SHAKEDOWN_FAULTS").ok().filter(|names| !names.is_empty()).as_deref()).unwrap_or_else(|error| {
+        eprintln!("error: SHAKEDOWN_FAULTS: {error}");
+        std::process::exit(2)
+    })
+});
+
+/// Makes a property the libFuzzer target. Without cargo-fuzz, the program runs it on the files that it is given.
+#[macro_export]
+macro_rules! target {
+    ($property:ident: $($input:tt)+) => {
+        #[cfg(fuzzing)]
+        libfuzzer_sys::fuzz_target!(|input: $($input)+| $property(input));
+
+        #[cfg(not(fuzzing))]
+        fn main() -> Result<(), Box<dyn std::error::Error>> {
+            for path in std::env::args_os().skip(1) {
+                let bytes = std::fs::read(path)?;
+                let bytes = arbitrary::Unstructured::new(&bytes);
+                $property(<$($input)+ as arbitrary::Arbitrary>::arbitrary_take_rest(bytes)?);
+            }
+            Ok(())
+        }
+    };
+}
+
+/// A generated program and pipeline. `Debug` gives them as a lit test, which is what `cargo fuzz fmt` shows.
+pub struct Generated<const IS_EXECUTABLE: bool>(Case);
+
+pub type Valid = Generated<false>;
+pub type Executable = Generated<true>;
+
+impl<const IS_EXECUTABLE: bool> Arbitrary<'_> for Generated<IS_EXECUTABLE> {
+    fn arbitrary(input: &mut Unstructured<'_>) -> arbitrary::Result<Self> {
+        let mode = if IS_EXECUTABLE { Mode::Executable } else { Mode::Valid };
+        Ok(Self(artifact::case(input.bytes(input.len())?, mode).expect("any bytes describe a case")))
+    }
+}
+
+impl<const IS_EXECUTABLE: bool> fmt::Debug for Generated<IS_EXECUTABLE> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.0, f)
+    }
+}
+
+fn check(Case { mut module, pipeline }: Case, checks: Checks) {
+    if let Err(error) = module.verify() {
+        panic!("the generator made an invalid program: {error}");
+    }
+    if let Ok(Some(violation)) = oracle::check(&mut module, &PASSES, &pipeline, checks) {
+        panic!("{violation}");
+    }
+}
+
+fn assert_round_trip(module: &Module) {
+    if let Some(change) = oracle::round_trip(module) {
+        panic!("printing and parsing changes the program: {change}");
+    }
+}
+
+pub fn parse(bytes: &[u8]) {
+    let (text, pipeline) = artifact::text_and_pipeline(bytes);
+    let module = match Module::parse(&text) {
+        Ok(module) => module,
+        Err(error) => return drop(error.render("input", &text)),
+    };
+    if let Err(error) = module.verify() {
+        return drop((error.render("input", &text), module.print(PrintOptions::default())));
+    }
+    assert_round_trip(&module);
+    if let Some(pipeline) = pipeline {
+        check(Case { module, pipeline }, Checks { round_trip: false, semantics: true });
+    }
+}
+
+pub fn round_trip(Generated(case): Valid) {
+    assert_round_trip(&case.module);
+    check(case, Checks { round_trip: true, semantics: false });
+}
+
+pub fn pipeline(Generated(case): Valid) {
+    check(case, Checks::default());
+}
+
+pub fn semantics(Generated(case): Executable) {
+    check(case, Checks { round_trip: false, semantics: true });
+}
+
+/// The first byte chooses the op that has to stay, and the rest describe the program.
+pub fn reducer(bytes: &[u8]) {
+    let Some((choice, rest)) = bytes.split_first() else { return };
+    let module = generate::program(rest, Mode::Valid).expect("any bytes describe a program");
+    let kept = module.walk().nth(usize::from(*choice) % module.op_count()).expect("the op is counted").name();
+    let is_interesting = |text: &str| {
+        Module::parse(text).is_ok_and(|module| module.verify().is_ok() && module.walk().any(|op| op.name() == kept))
+    };
+    let input = module.print(PrintOptions::GENERIC);
+    let output = shakedown::reduce_in_process(&input, &is_interesting).expect("reducing in memory cannot fail");
+    assert!(is_interesting(&output), "the reducer lost '{kept}':\n{output}");
+    let size = Module::parse(&output).expect("it is interesting").op_count();
+    assert!(size <= module.op_count(), "the reducer went from {} ops to {size}", module.op_count());
+}
