@@ -76,7 +76,12 @@ fn edit(
     let Handles { ops, values, blocks, regions } = handles;
     let (op, block, region) = (*input.choose(ops)?, *input.choose(blocks)?, *input.choose(regions)?);
     let (anchor, edge) = (*input.choose(ops)?, *input.choose(blocks)?);
-    let at = *input.choose(&[Position::Before(anchor), Position::After(anchor), Position::Start(edge), Position::End(edge)])?;
+    let at = *input.choose(&[
+        Position::Before(anchor),
+        Position::After(anchor),
+        Position::Start(edge),
+        Position::End(edge),
+    ])?;
     let before = input.arbitrary::<bool>()?.then_some(edge);
     Ok(match input.int_in_range(0..=22)? {
         0 => module.erase_op(op),

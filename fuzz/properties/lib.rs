@@ -19,10 +19,11 @@ pub use shakedown::fuzz_report as reports;
 
 /// The passes under test, with the planted faults that `SHAKEDOWN_FAULTS` names.
 static PASSES: LazyLock<Registry> = LazyLock::new(|| {
-    faults::registry(std::env::var("SHAKEDOWN_FAULTS").ok().filter(|names| !names.is_empty()).as_deref()).unwrap_or_else(|error| {
-        eprintln!("error: SHAKEDOWN_FAULTS: {error}");
-        std::process::exit(2)
-    })
+    faults::registry(std::env::var("SHAKEDOWN_FAULTS").ok().filter(|names| !names.is_empty()).as_deref())
+        .unwrap_or_else(|error| {
+            eprintln!("error: SHAKEDOWN_FAULTS: {error}");
+            std::process::exit(2)
+        })
 });
 
 /// Makes a property the libFuzzer target. Without cargo-fuzz, the program runs it on the files that it is given.

@@ -83,6 +83,8 @@ fn verify(op: Op<'_>) -> Result<()> {
         require!(op, allowed.contains(&size(op, name)?), "requires '{name}' to be one of {allowed:?}");
     }
     let (a, b, c) = (op.operand(0)?.ty(), op.operand(1)?.ty(), op.operand(2)?.ty());
+    let sums = c.rank() == Some(1) && [Type::f32(), Type::i32(), Type::f64()].contains(c.element_or_self());
+    require!(op, sums || *c == Type::f64(), "cannot accumulate in '{c}'");
     let is_small = |ty: &Type| ty.element_or_self().as_float().is_some_and(|kind| kind.width() <= 8);
     require!(op, a == b || (is_small(a) && is_small(b) && a.shape() == b.shape()), "expected sources of one type");
     let rows = size(op, "m")?.saturating_mul(size(op, "blocks")?);

@@ -12,6 +12,7 @@ pub(super) fn ops() -> Vec<OpDef> {
             .format("$value attr-dict `:` type($result)")
             .verify(|op| {
                 require!(op, !op.attr_as("value", Attribute::as_str)?.is_empty(), "value must not be empty");
+                require!(op, op.result_types().all(is_c_type), "requires a type that C has");
                 Ok(())
             }),
         binary("emitc.add", TypeSet::ANY).verify(|op| {
@@ -50,7 +51,8 @@ fn is_c_type(ty: &Type) -> bool {
     match ty.kind() {
         Integer(width, _) => matches!(width, 1 | 8 | 16 | 32 | 64),
         Float(kind) => matches!(kind.width(), 16 | 32 | 64),
-        Index | Opaque(_) => true,
+        Index => true,
+        Opaque(opaque) => opaque.name().starts_with("!emitc."),
         Tuple(types) => types.iter().all(is_c_type),
         Shaped(shaped) => ty.as_tensor().is_some() && shaped.static_shape().is_some() && is_c_type(&shaped.element),
         _ => false,

@@ -3,15 +3,16 @@
 use super::prelude::*;
 use crate::Dim;
 
-const TENSOR: TypeSet = Elements::NUMBER.union(Elements::OTHER).within(Containers::TENSOR);
+const TENSOR: TypeSet = Elements::INTEGER.union(Elements::FLOAT).union(Elements::OTHER).within(Containers::TENSOR);
+const FLOATS: TypeSet = Elements::FLOAT.within(Containers::TENSOR);
 const BOOLEANS: TypeSet = Elements::I1.within(Containers::TENSOR);
 
 const NAN_MODE: AttrRule = AttrRule::Bracketed { name: "#tosa.nan_mode", cases: &["PROPAGATE", "IGNORE"] };
 
 #[rustfmt::skip]
-const UNARY: [&str; 11] = [
-    "tosa.abs", "tosa.bitwise_not", "tosa.ceil", "tosa.clz", "tosa.cos", "tosa.exp", "tosa.floor", "tosa.log",
-    "tosa.reciprocal", "tosa.rsqrt", "tosa.sin",
+const UNARY: [&str; 9] = [
+    "tosa.abs", "tosa.bitwise_not", "tosa.ceil", "tosa.clz", "tosa.exp", "tosa.floor", "tosa.log",
+    "tosa.reciprocal", "tosa.rsqrt",
 ];
 
 const ACTIVATIONS: [&str; 3] = ["tosa.erf", "tosa.sigmoid", "tosa.tanh"];
@@ -47,6 +48,7 @@ pub(super) fn ops() -> Vec<OpDef> {
             .verify(|op| one_element(op, op.operand_types().skip(1).chain(op.result_types()))),
     ];
     ops.extend(UNARY.map(|name| uniform(name, &["input1"], TENSOR)));
+    ops.extend(["tosa.cos", "tosa.sin"].map(|name| uniform(name, &["input1"], FLOATS)));
     ops.extend(ACTIVATIONS.map(|name| uniform(name, &["input"], TENSOR)));
     ops.extend(COMMUTATIVE.map(|name| binary(name).traits(Traits::COMMUTATIVE)));
     ops.extend(BINARY.map(binary));
@@ -129,12 +131,14 @@ fn operand_types(op: Op<'_>, data: bool) -> impl Iterator<Item = &Type> {
 }
 
 fn verify_parameters(op: Op<'_>) -> Result<()> {
-    let single = |ty: &Type| matches!(ty.shape(), None | Some([None | Some(1)]));
+    let single = |ty: &Type| matches!(ty.shape(), None | Some([Some(1)]));
     require!(op, operand_types(op, false).all(single), "requires a shift or zero point of one element");
     one_element(op, operand_types(op, true))
 }
 
 fn verify_shapes(op: Op<'_>) -> Result<()> {
+    let mut all_sizes = op.operand_types().chain(op.result_types()).filter_map(Type::shape).flatten();
+    require!(op, all_sizes.all(|size| *size != Some(0)), "requires tensors with no dimension of size zero");
     let result = op.result(0)?.ty().shape();
     let shapes: Vec<&[Dim]> = operand_types(op, true).filter_map(Type::shape).collect();
     let Some(rank) = shapes.first().map(|shape| shape.len()) else { return Ok(()) };

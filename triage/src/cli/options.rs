@@ -24,7 +24,7 @@ impl TargetOptions {
     pub(crate) fn open(&self) -> Result<Target> {
         match &self.target {
             Some(executable) => Target::external(executable, self.limits.limits()),
-            None => Target::built_in(self.faults.faults.as_deref(), self.limits.limits()),
+            None => self.limits.built_in(&self.faults),
         }
     }
 }
@@ -38,9 +38,9 @@ pub(crate) struct FaultOptions {
 
 #[derive(Args, Clone, Debug)]
 pub(crate) struct LimitOptions {
-    /// How long one run of the target may take before it counts as a hang
-    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = duration)]
-    pub(crate) timeout: Duration,
+    /// How long one run of the target may take before it counts as a hang [default: 10s; 1s with --faults]
+    #[arg(long, value_name = "DURATION", value_parser = duration)]
+    timeout: Option<Duration>,
     /// How much memory one run of the target may take, such as 512M or 4G
     #[arg(long, value_name = "SIZE", default_value = "2G", value_parser = size)]
     pub(crate) memory: u64,
@@ -48,7 +48,13 @@ pub(crate) struct LimitOptions {
 
 impl LimitOptions {
     pub(crate) fn limits(&self) -> Limits {
-        Limits { time: self.timeout, memory: self.memory }
+        Limits { time: self.timeout.unwrap_or(Duration::from_secs(10)), memory: self.memory }
+    }
+
+    /// One planted fault is a hang, and waiting it out a few times would fill a short demonstration.
+    pub(crate) fn built_in(&self, faults: &FaultOptions) -> Result<Target> {
+        let time = self.timeout.or(faults.faults.as_ref().map(|_| Duration::from_secs(1)));
+        Target::built_in(faults.faults.as_deref(), Limits { time: time.unwrap_or(self.limits().time), ..self.limits() })
     }
 }
 

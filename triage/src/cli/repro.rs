@@ -99,7 +99,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 impl Args {
     fn targets(&self) -> Result<Vec<Target>> {
         if self.target.is_empty() {
-            return Ok(vec![Target::built_in(self.faults.faults.as_deref(), self.limits.limits())?]);
+            return Ok(vec![self.limits.built_in(&self.faults)?]);
         }
         self.target.iter().map(|executable| Target::external(executable, self.limits.limits())).collect()
     }

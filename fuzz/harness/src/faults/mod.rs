@@ -56,10 +56,9 @@ pub fn registry(selection: Option<&str>) -> Result<Registry, UnknownFault> {
     }
     let mut registry = Registry::standard();
     for fault in ALL.iter().filter(|fault| wanted.contains(&"all") || wanted.contains(&fault.name)) {
-        if let Some(faulty) = registry.get(fault.pass).map(|pass| pass.wrapped(fault.run)) {
-            // Upstream's sort did not say that it needs a symbol, so nothing kept it from other ops.
-            registry.insert(if faulty.anchor() == Anchor::Symbol { faulty.on(Anchor::Any) } else { faulty });
-        }
+        let faulty = registry.get(fault.pass).expect("every fault names a standard pass").wrapped(fault.run);
+        // Upstream's sort did not say that it needs a symbol, so nothing kept it from other ops.
+        registry.insert(if faulty.anchor() == Anchor::Symbol { faulty.on(Anchor::Any) } else { faulty });
     }
     Ok(registry)
 }

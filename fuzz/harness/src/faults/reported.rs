@@ -1,6 +1,6 @@
 //! The five defects that were reported against MLIR. Each takes unchecked the step that the real pass checks.
 
-use shakedown_ir::{Module, Op, OpId, Result};
+use shakedown_ir::{Module, Op, OpId, Result, SymbolRef};
 use shakedown_passes::{Pass, PassContext};
 
 use super::{announce, ops_named};
@@ -17,13 +17,15 @@ fn assume<T>(pass: &Pass, value: Option<T>, assumption: &str) -> T {
 
 /// llvm-project issue 149318. Outlining an inner launch leaves a nested reference in the outer one.
 pub(super) fn nested_symbol(pass: &Pass, module: &mut Module, root: OpId, context: &PassContext<'_>) -> Result<()> {
-    pass.run(module, root, context)?;
-    for kernel in ops_named(module, root, "gpu.func")? {
-        for symbol in module.op(kernel)?.symbol_uses() {
+    for launch in ops_named(module, root, "gpu.launch")? {
+        let launch = module.op(launch)?;
+        let inner = launch.walk().skip(1).filter(|op| op.name() == "gpu.launch");
+        let outlined = inner.map(|_| SymbolRef { root: "kernels".into(), nested: vec!["kernel".into()] });
+        for symbol in outlined.chain(launch.symbol_uses()) {
             assume(pass, symbol.as_flat(), "a symbol reference is flat");
         }
     }
-    Ok(())
+    pass.run(module, root, context)
 }
 
 /// llvm-project issue 128324. [`super::registry`] lets the pass be scheduled on any op.

@@ -1,5 +1,5 @@
 use shakedown_ir::{Attribute, Module, Op, OpId, Result};
-use shakedown_passes::syntax::PassCall;
+use shakedown_passes::syntax::Pipeline;
 use shakedown_passes::{Pass, PassContext, Registry};
 
 use super::{Baseline, Checks, Violation, check, first_change};
@@ -18,8 +18,8 @@ fn set_constants(module: &mut Module, value: &Attribute) -> Result<()> {
 fn violation(text: &str, pass: fn(&mut Module, OpId, &PassContext<'_>) -> Result<()>) -> Option<Violation> {
     let mut registry = Registry::standard();
     registry.insert(Pass::new("suspect", "", pass));
-    let calls = ["cse", "suspect", "canonicalize"].map(PassCall::new);
-    check(&mut Module::parse(text).unwrap(), &registry, &calls, Checks { round_trip: true, semantics: true }).unwrap()
+    let passes = Pipeline::parse("builtin.module(cse,func.func(suspect),canonicalize)").unwrap();
+    check(&mut Module::parse(text).unwrap(), &registry, &passes, Checks { round_trip: true, semantics: true }).unwrap()
 }
 
 #[test]

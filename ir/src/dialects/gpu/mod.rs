@@ -9,6 +9,7 @@ pub use launch::Launch;
 
 use self::tokens::asynchronous;
 use super::combining;
+use super::memref::verify_layout_symbols;
 use super::prelude::*;
 
 const DIMENSION: AttrRule = AttrRule::Keyword { name: "#gpu", prefix: "dim", cases: &["x", "y", "z"] };
@@ -73,7 +74,8 @@ fn collectives() -> [OpDef; 7] {
             .result("shuffleResult", SameAs("value"))
             .result("valid", TypeSet::I1)
             .pure()
-            .format("$mode $value `,` $offset `,` $width attr-dict `:` type($value)"),
+            .format("$mode $value `,` $offset `,` $width attr-dict `:` type($value)")
+            .verify(verify_lanes),
         OpDef::new("gpu.all_reduce")
             .operand("value", ARITHMETIC.scalar())
             .optional_attr("op", REDUCTION)
@@ -95,6 +97,7 @@ fn collectives() -> [OpDef; 7] {
                  (`cluster` `(` `size` `=` $cluster_size^ (`,` `stride` `=` $cluster_stride^)? `)`)? \
                  attr-dict `:` functional-type(operands, results)",
             )
+            .verify(verify_lanes)
             .verify(verify_subgroup_reduce),
         OpDef::new("gpu.yield")
             .operands("values", TypeSet::ANY)
@@ -119,7 +122,17 @@ fn verify_subgroup_reduce(op: Op<'_>) -> Result<()> {
         let count = op.attr(name).and_then(Attribute::as_i64).map(i64::unsigned_abs);
         require!(op, count.is_none_or(u64::is_power_of_two), "requires '{name}' to be a power of two");
     }
+    let has_clusters = op.attr("cluster_size").is_some();
+    let stride = op.attr("cluster_stride").and_then(Attribute::as_i64);
+    require!(op, has_clusters || stride.is_none_or(|stride| stride == 1), "has a cluster stride but no cluster size");
     combining::verify_kind(op, "op", op.operand(0)?.ty())
+}
+
+fn verify_lanes(op: Op<'_>) -> Result<()> {
+    let ty = op.operand(0)?.ty();
+    let fits = ty.as_vector().is_none_or(|vector| vector.scalable.is_empty() && ty.rank() == Some(1));
+    require!(op, fits, "requires a number, or a vector of rank 1 and fixed length");
+    Ok(())
 }
 
 fn verify_all_reduce(op: Op<'_>) -> Result<()> {
@@ -152,7 +165,7 @@ fn host_ops() -> [OpDef; 6] {
             .verify(|op| {
                 let dynamic = op.result(0)?.ty().shape().into_iter().flatten().filter(|size| size.is_none()).count();
                 require!(op, op.group_range("dynamicSizes")?.len() == dynamic, "expected {dynamic} dynamic sizes");
-                Ok(())
+                verify_layout_symbols(op)
             }),
         asynchronous(OpDef::new("gpu.dealloc"))
             .operand("memref", TypeSet::RANKED_MEMREF)

@@ -66,7 +66,7 @@ fn allocating(name: &'static str) -> OpDef {
         .verify(verify_layout_symbols)
 }
 
-fn verify_layout_symbols(op: Op<'_>) -> Result<()> {
+pub(in crate::dialects) fn verify_layout_symbols(op: Op<'_>) -> Result<()> {
     let expected = match shaped_of(op, "memref")?.layout.as_ref().map(Attribute::kind) {
         Some(AttrKind::AffineMap(map)) if !map.is_identity() => map.symbols,
         Some(AttrKind::Strided(layout)) => {

@@ -3,6 +3,7 @@ mod allocation;
 mod global;
 mod views;
 
+pub(super) use self::allocation::verify_layout_symbols;
 use super::prelude::*;
 use super::shaped::{shape_of, shaped_of, verify_same_element};
 

@@ -2,6 +2,7 @@
 
 use super::{MASK, extents};
 use crate::dialects::prelude::*;
+use crate::shapes::strides_and_offset;
 
 const VECTOR: TypeSet = TypeSet::VECTOR;
 
@@ -11,10 +12,10 @@ pub(super) fn ops() -> Vec<OpDef> {
         plain(access(OpDef::new("vector.load"), EffectKind::Read))
             .result("result", VECTOR)
             .format("$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)")
-            .verify(|op| verify_access(op, "result")),
+            .verify(|op| verify_contiguous(op, "result")),
         plain(access(OpDef::new("vector.store").operand("valueToStore", VECTOR), EffectKind::Write))
             .format("$valueToStore `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($valueToStore)")
-            .verify(|op| verify_access(op, "valueToStore")),
+            .verify(|op| verify_contiguous(op, "valueToStore")),
         masked_load("vector.maskedload"),
         masked_load("vector.expandload"),
         masked_store("vector.maskedstore"),
@@ -93,8 +94,24 @@ fn verify_access(op: Op<'_>, vector: &str) -> Result<()> {
     Ok(())
 }
 
+fn verify_contiguous(op: Op<'_>, vector: &str) -> Result<()> {
+    let (base, ty) = (op.named("base")?.ty(), op.named(vector)?.ty());
+    require!(op, base.element_or_self() == ty || base.rank() >= ty.rank(), "requires a buffer of its vector's rank");
+    let is_single = matches!(extents(ty)[..], [] | [(1, false)]);
+    let is_dense =
+        strides_and_offset(base).is_ok_and(|layout| layout.strides.last().is_none_or(|last| *last == Some(1)));
+    require!(op, is_single || is_dense, "most minor memref dim must have unit stride");
+    verify_access(op, vector)
+}
+
 fn verify_masked(op: Op<'_>, vector: &str) -> Result<()> {
     let rows = |name| op.named(name).map(|value| extents(value.ty()).first().map(|(size, _)| *size));
     require!(op, rows("mask")?.is_some() && rows("mask")? == rows(vector)?, "requires a mask of its vector's size");
+    let (mask, moved) = (extents(op.named("mask")?.ty()), extents(op.named(vector)?.ty()));
+    if matches!(op.name(), "vector.expandload" | "vector.compressstore") {
+        require!(op, mask.iter().all(|(_, is_scalable)| !is_scalable), "requires a mask of fixed length");
+    } else {
+        require!(op, mask.iter().map(|(size, _)| size).eq(moved.iter().map(|(size, _)| size)), "requires one shape");
+    }
     verify_access(op, vector)
 }

@@ -44,7 +44,11 @@ fn makers() -> [OpDef; 6] {
             .operands("elements", ElementOf("dest"))
             .result("dest", VECTOR)
             .format("$elements attr-dict `:` type($dest)")
-            .verify(|op| verify_count(op, "dest", op.operand_count())),
+            .verify(|op| {
+                let is_fixed = extents(op.result(0)?.ty()).iter().all(|(_, is_scalable)| !is_scalable);
+                require!(op, is_fixed, "requires a vector of fixed length");
+                verify_count(op, "dest", op.operand_count())
+            }),
         OpDef::new("vector.to_elements")
             .operand("source", VECTOR)
             .results("elements", ElementOf("source"))

@@ -132,7 +132,8 @@ mod tests {
     #[test]
     fn sightings_of_one_key_are_counted_together() {
         let seen = |number, key: &str, count| Sighting { number, kind: Kind::Panic, key: key.to_owned(), count };
-        let lines = [seen(1, "a", 1), seen(2, "b", 1), seen(3, "a", 1)].map(|line| serde_json::to_string(&line).unwrap());
+        let lines =
+            [seen(1, "a", 1), seen(2, "b", 1), seen(3, "a", 1)].map(|line| serde_json::to_string(&line).unwrap());
         assert_eq!(Sighting::read_all(&(lines.join("\n") + "\n{\"numb")), [seen(1, "a", 2), seen(2, "b", 1)]);
     }
 }

@@ -94,7 +94,8 @@ impl<'c> BuiltIn<'c> {
             Exit::OutOfMemory => (Kind::OutOfMemory, run.elapsed),
             Exit::Signal(_) => (run.crash().map_or(Kind::Panic, |crash| crash.kind()), RESTART_TIME),
         };
-        let number = trail.number.with_context(|| format!("a worker ended with {} before its first program", run.exit))?;
+        let number =
+            trail.number.with_context(|| format!("a worker ended with {} before its first program", run.exit))?;
         lock(&self.resting_until).insert(trail.pass.to_owned(), Instant::now() + lost * REST_FACTOR);
         Ok(Some(Sighting { number, kind, key: format!("{kind} in {}", trail.pass), count: 1 }))
     }

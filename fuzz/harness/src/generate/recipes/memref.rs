@@ -1,5 +1,6 @@
 //! Buffers and views of them.
 
+use shakedown_ir::shapes::strides_and_offset;
 use shakedown_ir::{Attribute, Container, Dim, Result, Shaped, Strided, Type};
 
 use super::arith::combine;
@@ -40,16 +41,6 @@ fn times(left: Dim, right: Dim) -> Dim {
     if left == Some(0) || right == Some(0) { Some(0) } else { left?.checked_mul(right?) }
 }
 
-/// MLIR takes the stride outside an empty dimension to be unknown.
-fn layout_of(ty: &Type) -> Strided {
-    let given = ty.as_shaped().and_then(|shaped| shaped.layout.as_ref()?.as_strided().cloned());
-    given.unwrap_or_else(|| {
-        let inside = |position: usize| dims(ty)[position + 1..].iter().map(|size| size.filter(|size| *size > 0));
-        let strides = (0..dims(ty).len()).map(|position| inside(position).fold(Some(1), times)).collect();
-        Strided { strides, offset: Some(0) }
-    })
-}
-
 fn is_strided(shaped: &Shaped) -> bool {
     shaped.layout.as_ref().is_none_or(|layout| layout.as_strided().is_some())
 }
@@ -60,7 +51,7 @@ fn viewed(ty: &Type, shape: Vec<Dim>, layout: Strided) -> Result<Type> {
 
 pub(super) fn subview(b: &mut Builder<'_>) -> Result<()> {
     let source = b.shaped_where(Container::MemRef, is_strided)?;
-    let (slice, Strided { strides, offset }) = (Slice::of(b, dims(&source.ty))?, layout_of(&source.ty));
+    let (slice, Strided { strides, offset }) = (Slice::of(b, dims(&source.ty))?, strides_and_offset(&source.ty)?);
     let scaled = |factors: &[Dim]| -> Vec<Dim> { factors.iter().zip(&strides).map(|(a, b)| times(*a, *b)).collect() };
     let offset = scaled(&slice.offsets.constants).into_iter().chain([offset]).sum();
     let ty = viewed(&source.ty, slice.shape(), Strided { strides: scaled(&slice.strides.constants), offset })?;
@@ -95,7 +86,7 @@ pub(super) fn view(b: &mut Builder<'_>) -> Result<()> {
             metadata.results(indices(1 + 2 * rank)).add(b)
         }
         1 => {
-            let (order, Strided { strides, offset }) = (b.pick.permutation(rank), layout_of(&ty));
+            let (order, Strided { strides, offset }) = (b.pick.permutation(rank), strides_and_offset(&ty)?);
             let permuted = |items: &[Dim]| order.iter().map(|position| items[*position]).collect();
             let result = viewed(&ty, permuted(dims(&ty)), Strided { strides: permuted(&strides), offset })?;
             op("memref.transpose").operand(id).attr("permutation", projection(rank, &order)?).result(result).add(b)
