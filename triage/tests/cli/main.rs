@@ -1,5 +1,6 @@
 //! The `shakedown` command, run as users run it.
 
+mod builtin;
 mod life;
 mod reduce;
 mod run;

@@ -61,9 +61,7 @@ pub(super) fn missing_result(pass: &Pass, module: &mut Module, root: OpId, conte
 
 /// llvm-project issue 205063: the arguments are looked up in the entry block.
 pub(super) fn missing_body(pass: &Pass, module: &mut Module, root: OpId, context: &PassContext<'_>) -> Result<()> {
-    if let Some(function) = module.op(root)?.as_function()
-        && !context.list("args")?.is_empty()
-    {
+    for function in module.op(root)?.walk().filter_map(Op::as_function) {
         assume(pass, function.entry(), "a function has a body");
     }
     pass.run(module, root, context)

@@ -1,6 +1,6 @@
 //! The state of a program under construction: where ops go, and which values they can see.
 
-use shakedown_ir::{BlockId, Module, NewOp, OpId, Position, Result, Type, ValueId};
+use shakedown_ir::{Attribute, BlockId, Module, NewOp, OpId, Position, Result, Type, ValueId};
 
 use super::Mode;
 use super::choices::Choices;
@@ -176,9 +176,19 @@ impl<'a> Builder<'a> {
             }
             let outer = self.pick.enter_record();
             self.menu.choose(&mut self.pick, self.place)(self)?;
+            self.mark_last()?;
             self.pick.resume(outer);
         }
         Ok(())
+    }
+
+    fn mark_last(&mut self) -> Result<()> {
+        match self.module.block(self.block)?.last().map(|op| op.id()) {
+            Some(last) if self.sometimes(Features::MARKS, 3) => {
+                self.module.set_attr(last, self.pick.among(&["test_to_sort", "note"]), Attribute::unit())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Ends the block with the op `name`, which passes on recent values of these types.

@@ -29,9 +29,12 @@ bitflags::bitflags! {
         /// Ops, types and attributes of no registered dialect.
         const UNKNOWN = 1 << 16;
         const MODULES = 1 << 17;
+        /// Discardable attributes, such as those by which test passes find their ops.
+        const MARKS = 1 << 18;
 
         const NOT_EXECUTABLE = Self::VECTOR.bits() | Self::GPU.bits() | Self::OTHER_DIALECTS.bits()
-            | Self::ODD_SHAPES.bits() | Self::POISON.bits() | Self::UNKNOWN.bits() | Self::MODULES.bits();
+            | Self::ODD_SHAPES.bits() | Self::POISON.bits() | Self::UNKNOWN.bits() | Self::MODULES.bits()
+            | Self::MARKS.bits();
     }
 }
 
@@ -39,10 +42,11 @@ impl Features {
     pub(super) const ALWAYS: Self = Self::empty();
 
     pub(super) fn choose(pick: &mut Choices<'_>, mode: Mode) -> Self {
-        let mut bits = || (0..3).fold(0, |bits, _| bits << 6 | pick.below(64) as u32);
+        let mut bits = || (0..4).fold(0, |bits, _| bits << 6 | pick.below(64) as u32);
         let mut features = Self::from_bits_truncate(bits());
         // These get in the way of many passes, so they are on half as often.
-        features -= Self::from_bits_truncate(bits()) & (Self::UNKNOWN | Self::MODULES | Self::OTHER_DIALECTS);
+        features -=
+            Self::from_bits_truncate(bits()) & (Self::UNKNOWN | Self::MODULES | Self::OTHER_DIALECTS | Self::MARKS);
         if mode == Mode::Executable {
             features -= Self::NOT_EXECUTABLE;
         }

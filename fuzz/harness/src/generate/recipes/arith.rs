@@ -16,7 +16,8 @@ pub(in crate::generate) enum Guard {
 }
 
 /// `None` for an op that executable programs leave out: its result is approximate, or may depend on the sign or
-/// payload of a NaN or on the order of two zeros, or it has a recipe.
+/// payload of a NaN or on the order of two zeros, or MLIR 22
+/// cannot lower it, or it has a recipe.
 pub(in crate::generate) fn guard_of(name: &str) -> Option<Guard> {
     Some(match name.split_once('.')? {
         (_, "divui" | "remui" | "ceildivui" | "divu" | "remu" | "ceildivu") => Guard::UnsignedDivisor,
@@ -32,7 +33,7 @@ pub(in crate::generate) fn guard_of(name: &str) -> Option<Guard> {
         | ("index", "add" | "sub" | "mul" | "and" | "or" | "xor" | "maxs" | "maxu" | "mins" | "minu" | "cmp")
         | ("index", "constant" | "bool.constant")
         | ("math", "absi" | "ctlz" | "cttz" | "ctpop" | "absf" | "ceil" | "floor" | "trunc" | "round" | "roundeven")
-        | ("math", "sqrt" | "isnan" | "isinf" | "isfinite") => Guard::None,
+        | ("math", "sqrt" | "isnan" | "isfinite") => Guard::None,
         _ => return None,
     })
 }
