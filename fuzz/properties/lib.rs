@@ -3,19 +3,22 @@
 mod edits;
 #[cfg(test)]
 mod tests;
+#[cfg(feature = "triage")]
+mod triage;
 
 use std::fmt;
 use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Unstructured};
-use shakedown_fuzz::generate::{self, Case, Mode};
+use shakedown_fuzz::generate::{Case, Mode};
 use shakedown_fuzz::oracle::{self, Checks};
 use shakedown_fuzz::{artifact, faults};
 use shakedown_ir::{Module, PrintOptions};
 use shakedown_passes::Registry;
 
 pub use edits::edits;
-pub use shakedown::fuzz_report as reports;
+#[cfg(feature = "triage")]
+pub use triage::{reducer, reports};
 
 /// The passes under test, with the planted faults that `SHAKEDOWN_FAULTS` names.
 static PASSES: LazyLock<Registry> = LazyLock::new(|| {
@@ -105,19 +108,4 @@ pub fn pipeline(Generated(case): Valid) {
 
 pub fn semantics(Generated(case): Executable) {
     check(case, Checks { round_trip: false, semantics: true });
-}
-
-/// The first byte chooses the op that has to stay, and the rest describe the program.
-pub fn reducer(bytes: &[u8]) {
-    let Some((choice, rest)) = bytes.split_first() else { return };
-    let module = generate::program(rest, Mode::Valid).expect("any bytes describe a program");
-    let kept = module.walk().nth(usize::from(*choice) % module.op_count()).expect("the op is counted").name();
-    let is_interesting = |text: &str| {
-        Module::parse(text).is_ok_and(|module| module.verify().is_ok() && module.walk().any(|op| op.name() == kept))
-    };
-    let input = module.print(PrintOptions::GENERIC);
-    let output = shakedown::reduce_in_process(&input, &is_interesting).expect("reducing in memory cannot fail");
-    assert!(is_interesting(&output), "the reducer lost '{kept}':\n{output}");
-    let size = Module::parse(&output).expect("it is interesting").op_count();
-    assert!(size <= module.op_count(), "the reducer went from {} ops to {size}", module.op_count());
 }

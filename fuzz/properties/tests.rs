@@ -6,7 +6,6 @@ use shakedown_fuzz::generate::bytes_of_seed;
 use super::*;
 
 const PROGRAM: &[u8] = include_bytes!("../seeds/parse/tour.mlir");
-const REPORT: &[u8] = include_bytes!("../seeds/reports/issue.md");
 
 fn generated<const IS_EXECUTABLE: bool>(count: u64, property: fn(Generated<IS_EXECUTABLE>)) {
     for seed in 0..count {
@@ -60,11 +59,13 @@ fn edits_keep_a_module_whole() {
 }
 
 #[test]
+#[cfg(feature = "triage")]
 fn damaged_reports_are_read() {
-    damaged(REPORT, 60, reports);
+    damaged(include_bytes!("../seeds/reports/issue.md"), 60, reports);
 }
 
 #[test]
+#[cfg(feature = "triage")]
 fn the_reducer_keeps_what_is_interesting() {
     (0..10).for_each(|seed| reducer(&bytes_of_seed(seed)[..128]));
 }

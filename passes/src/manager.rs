@@ -58,6 +58,8 @@ enum Selector {
 pub(crate) enum Moment {
     Before,
     After,
+    /// After a pass that gave an error or left invalid IR.
+    Failure,
 }
 
 impl<'r> PassManager<'r> {
@@ -107,11 +109,12 @@ impl<'r> PassManager<'r> {
         for stage in &self.stages {
             tracing::info!(pass = %stage.call, ops = module.op_count(), "running");
             observe(Moment::Before, stage.pass, module);
-            self.run_stage(stage, module, root).map_err(RunError::Failed)?;
-            if self.verifies {
-                module.verify().map_err(|error| RunError::InvalidOutput { pass: stage.pass.name(), error })?;
+            let mut outcome = self.run_stage(stage, module, root).map_err(RunError::Failed);
+            if outcome.is_ok() && self.verifies {
+                outcome = module.verify().map_err(|error| RunError::InvalidOutput { pass: stage.pass.name(), error });
             }
-            observe(Moment::After, stage.pass, module);
+            observe(if outcome.is_ok() { Moment::After } else { Moment::Failure }, stage.pass, module);
+            outcome?;
         }
         Ok(())
     }

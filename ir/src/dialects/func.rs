@@ -83,7 +83,7 @@ fn print_func(p: &mut OpPrinter<'_, '_>) -> Result<()> {
 fn referenced<'m>(op: Op<'m>, attribute: &str, tables: &mut SymbolTables) -> Result<Function<'m>> {
     let symbol = op.attr_as(attribute, Attribute::as_symbol_ref)?;
     let function = tables.find(op, symbol).filter(|found| found.name() == "func.func").and_then(Op::as_function);
-    function.ok_or_else(|| op.error(format!("'{}' does not reference a valid function", symbol.leaf())))
+    function.ok_or_else(|| op.error(format!("'@{}' does not reference a valid function", symbol.leaf())))
 }
 
 fn verify_call(op: Op<'_>, tables: &mut SymbolTables) -> Result<()> {

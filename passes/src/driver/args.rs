@@ -30,6 +30,7 @@ pub(super) struct Args {
     pub dump_pipeline: bool,
     pub print_before_all: bool,
     pub print_after_all: bool,
+    pub print_after_failure: bool,
     pub run_reproducer: bool,
     pub verbosity: usize,
     pub query: Option<Query>,
@@ -102,7 +103,11 @@ pub(super) const FLAGS: &[Flag] = &[
     ignored("mlir-disable-threading"),
     switch("mlir-print-debuginfo", "Print locations", |args, on| args.debug_info = on),
     switch("mlir-print-ir-after-all", "Print the program after each pass", |args, on| args.print_after_all = on),
+    switch("mlir-print-ir-after-failure", "Print the program after a pass that fails", |args, on| {
+        args.print_after_failure = on;
+    }),
     switch("mlir-print-ir-before-all", "Print the program before each pass", |args, on| args.print_before_all = on),
+    ignored("mlir-print-ir-module-scope"),
     switch("mlir-print-local-scope", "Print no aliases", |args, on| args.local_scope = on),
     switch("mlir-print-op-generic", "Print every op in generic form", |args, on| args.generic = on),
     ignored("mlir-print-op-on-diagnostic"),

@@ -66,12 +66,16 @@ impl Job<'_> {
             complain(&format!("Pass Manager with {} passes:\n{pipeline}\n", pipeline.steps.len()));
         }
         let observe = &mut |moment, pass: &Pass, module: &Module| {
-            let when = match moment {
-                Moment::Before if self.args.print_before_all => "Before",
-                Moment::After if self.args.print_after_all => "After",
+            let (when, outcome, text) = match moment {
+                Moment::Before if self.args.print_before_all => ("Before", "", self.print(module)),
+                Moment::After if self.args.print_after_all => ("After", "", self.print(module)),
+                Moment::Failure if self.args.print_after_failure => {
+                    ("After", " Failed", module.print(PrintOptions::GENERIC))
+                }
                 _ => return,
             };
-            complain(&format!("// -----// IR Dump {when} {} //----- //\n{}", pass.name(), self.print(module)));
+            let name = pass.name();
+            complain(&format!("// -----// IR Dump {when} {name}{outcome} ({name}) //----- //\n{text}"));
         };
         manager.run_on(module, module.root(), observe).map_err(Error::from)
     }

@@ -78,6 +78,8 @@ fn access(at: &mut Expander<'_>, name: &str, fixed: usize) -> Result<Vec<ValueId
     new.properties = op.properties().without("map");
     let indices = mapped(at, "map", &ids(op.operands().skip(fixed)))?;
     let new = insert(at, new.group(indices))?;
+    // A vector access asks more of its buffer's rank and strides than the affine one did.
+    at.module.op(new)?.verify_locally()?;
     results_of(at.module, new)
 }
 

@@ -94,14 +94,25 @@ pub(super) fn ops() -> Vec<OpDef> {
             .optional_attr("stringLiteral", AttrRule::String)
             .effect(EffectKind::Write, None)
             .format(
-                "($source^ `:` type($source))? (`str` $stringLiteral^)? (`punctuation` ` ` $punctuation^)? attr-dict",
+                "($source^ `:` type($source))? (`str` $stringLiteral^)? (`punctuation` ` ` $punctuation^)? \
+                 custom<something> attr-dict",
             )
+            .directive("something", |_| Ok(()), print_something)
             .verify(|op| {
                 let plain = op.operand_count() == 0 && op.keyword("punctuation")? == "newline";
                 require!(op, plain || op.attr("stringLiteral").is_none(), "prints a string with nothing else");
                 Ok(())
             }),
     ]
+}
+
+/// A bare `vector.print` would read the next op's result as its operand.
+fn print_something(p: &mut OpPrinter<'_, '_>) -> Result<()> {
+    let op = p.op();
+    if op.operand_count() == 0 && op.attr("stringLiteral").is_none() && op.keyword("punctuation")? == "newline" {
+        p.token("punctuation <newline>");
+    }
+    Ok(())
 }
 
 fn verify_multi_reduction(op: Op<'_>) -> Result<()> {
