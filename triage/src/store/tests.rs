@@ -67,7 +67,6 @@ fn merging_gives_the_same_files_in_any_order_and_when_repeated() {
             let standing = [Standing::Known, Standing::Ignored][random.usize(..2)];
             store.update(&id, |bucket| bucket.decide(standing, None, None)).unwrap();
             store.workspace("tool").change_corpus(&[random.u8(..20).to_string()], &[]).unwrap();
-            store.workspace("tool").raise_scores("t", &[(random.u8(..4).to_string(), random.u64(..))].into()).unwrap();
         }
     }
     let merged = |order: &[usize]| {

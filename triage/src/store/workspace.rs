@@ -1,19 +1,15 @@
-//! What campaigns on one tool keep so that they can resume: a corpus, scores, and a cache.
+//! What campaigns on one tool keep so that they can resume: a corpus, and a cache of what they learned.
 
-use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
 use anyhow::Result;
 
 use super::disk::{self, Digest, Writer};
-use super::{Store, warn_skipped};
+use super::Store;
 
 const MAX_PROGRAMS: usize = 20_000;
 const MAX_PROGRAM_BYTES: usize = 64 << 10;
-const MAX_SCORES: usize = 200_000;
-
-pub(crate) type Scores = BTreeMap<String, u64>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Workspace {
@@ -29,12 +25,7 @@ impl Store {
 
     pub(super) fn merge_workspaces(&self, other: &Self) -> Result<()> {
         for (name, _) in disk::entries(&other.root.join("campaigns"))?.into_iter().filter(|(_, path)| path.is_dir()) {
-            let (ours, theirs) = (self.workspace(&name), other.workspace(&name));
-            ours.change_corpus(&theirs.corpus()?, &[])?;
-            for (file, _) in disk::entries(&theirs.folder.join("scores"))? {
-                let Some(table) = file.strip_suffix(".json") else { continue };
-                ours.raise_scores(table, &theirs.scores(table))?;
-            }
+            self.workspace(&name).change_corpus(&other.workspace(&name).corpus()?, &[])?;
         }
         Ok(())
     }
@@ -72,31 +63,6 @@ impl Workspace {
             files[MAX_PROGRAMS..].iter().try_for_each(|(_, path)| fs::remove_file(path))?;
         }
         Ok(())
-    }
-
-    /// A table of what was learned. One that is missing or damaged is empty, and will be learned again.
-    pub(crate) fn scores(&self, table: &str) -> Scores {
-        disk::read_json(&self.scores_path(table)).inspect_err(warn_skipped).ok().flatten().unwrap_or_default()
-    }
-
-    /// Raises each stored score to the given one. A maximum, unlike a sum, can be merged twice without harm.
-    pub(crate) fn raise_scores(&self, table: &str, scores: &Scores) -> Result<()> {
-        let writer = Writer::lock(&self.root)?;
-        let mut stored = self.scores(table);
-        for (key, &score) in scores {
-            let own = stored.entry(key.clone()).or_default();
-            *own = score.max(*own);
-        }
-        if stored.len() > MAX_SCORES {
-            let mut ranked = Vec::from_iter(stored);
-            ranked.sort_by_key(|&(_, score)| std::cmp::Reverse(score));
-            stored = ranked.into_iter().take(MAX_SCORES).collect();
-        }
-        writer.write_json(&self.scores_path(table), &stored)
-    }
-
-    fn scores_path(&self, table: &str) -> PathBuf {
-        self.folder.join("scores").join(format!("{}.json", file_name(table)))
     }
 
     /// Something that can be worked out again. It is not merged, and the last writer wins.
