@@ -122,7 +122,7 @@ impl Store {
         let files = Files::from([(example.input_file(), finding.case.input.clone()), (example.log_file(), log)]);
         let writer = Writer::lock(&self.root)?;
         let id = finding.signature.id();
-        let existing = self.bucket(&id)?;
+        let existing = self.bucket_unless_damaged(&id)?;
         let is_new = existing.is_none();
         let now = Time::now();
         let mut bucket = existing.unwrap_or_else(|| Bucket {
@@ -140,6 +140,19 @@ impl Store {
         self.count(&mut bucket, finding.count.max(is_new.into()));
         commit(&writer, &bucket, &files)?;
         Ok(Recorded { bucket, is_new })
+    }
+
+    /// A campaign should not end over a record that somebody broke, so that bucket is put aside and starts again.
+    fn bucket_unless_damaged(&self, id: &str) -> Result<Option<Bucket>> {
+        match self.bucket(id) {
+            Err(error) if error.is::<serde_json::Error>() => {
+                let aside = self.root.join(format!("damaged-{id}-{}", Time::now().0));
+                fs::rename(self.bucket_folder(id), &aside).map_err(|error| disk::explain(error, &aside))?;
+                tracing::warn!("bucket {id} was damaged, and is now in {}", aside.display());
+                Ok(None)
+            }
+            result => result,
+        }
     }
 
     /// Counts more hits of a bucket that exists. It waits for the disk, so gather hits first.

@@ -113,6 +113,8 @@ fn damage_from_outside_costs_one_bucket_and_cannot_name_other_files() {
     let escaping = fs::read_to_string(&record).unwrap().replace(&bad.best().input.to_string(), "../../../../abcd");
     fs::write(record, escaping).unwrap();
     assert_eq!(store.buckets().unwrap(), std::slice::from_ref(&good));
+    assert!(store.record(&finding("q", "x")).unwrap().is_new);
+    assert!(disk::entries(store.path()).unwrap().iter().any(|(name, _)| name.starts_with("damaged-")));
     fs::write(good.input_path(good.best()), "edited").unwrap();
     assert!(good.case(good.best()).unwrap_err().to_string().contains("was changed"));
 }

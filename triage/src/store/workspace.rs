@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::disk::{self, Digest, Writer};
 use super::Store;
+use super::disk::{self, Digest, Writer};
 
 const MAX_PROGRAMS: usize = 20_000;
 const MAX_PROGRAM_BYTES: usize = 64 << 10;
