@@ -155,7 +155,7 @@ impl Replayer<'_> {
 
     fn compare(&self, verdict: &Verdict, case: &Case) -> (Outcome, Option<String>) {
         let (outcome, detail) = match verdict {
-            Verdict::Accepted { .. } => return (Outcome::NoCrash, None),
+            Verdict::Accepted => return (Outcome::NoCrash, None),
             Verdict::Failed(failure) => {
                 let outcome = match self.reported {
                     Some(reported) if is_same(reported, &failure.signature) => Outcome::SameCrash,

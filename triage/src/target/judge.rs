@@ -13,9 +13,7 @@ pub(crate) struct Failure {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Verdict {
-    Accepted {
-        output: String,
-    },
+    Accepted,
     /// The tool declined the input or the flags in an orderly way.
     Rejected {
         log: String,
@@ -24,20 +22,10 @@ pub(crate) enum Verdict {
 }
 
 impl Verdict {
-    /// The word for it in JSON.
-    pub(crate) fn name(&self) -> &'static str {
-        match self {
-            Self::Accepted { .. } => "accepted",
-            Self::Rejected { .. } => "rejected",
-            Self::Failed(failure) if failure.signature.kind().is_crash() => "crashed",
-            Self::Failed(failure) => failure.signature.kind().name(),
-        }
-    }
-
     /// What happened, on one line. The text is the tool's, so it is untrusted.
     pub(crate) fn summary(&self) -> String {
         match self {
-            Self::Accepted { .. } => "accepted".to_owned(),
+            Self::Accepted => "accepted".to_owned(),
             Self::Rejected { log } => {
                 first_error(log).map_or("rejected".to_owned(), |error| format!("rejected: {error}"))
             }
@@ -104,7 +92,7 @@ impl Target {
         }
         if run.exit == Exit::Code(0) {
             let failure = if run.stdout_is_cut { None } else { self.judge_output(case, &run.stdout, options)? };
-            return Ok(failure.map_or(Verdict::Accepted { output: run.stdout }, Verdict::Failed));
+            return Ok(failure.map_or(Verdict::Accepted, Verdict::Failed));
         }
         if options.oracles >= Oracles::Output
             && let Some(signature) = self.invalid_output(case, &run.stderr, options)?

@@ -6,6 +6,17 @@ pub(crate) fn moody() -> Target {
     Target::external(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/targets/moody-opt"), LIMITS).unwrap()
 }
 
+impl Verdict {
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Accepted => "accepted",
+            Self::Rejected { .. } => "rejected",
+            Self::Failed(failure) if failure.signature.kind().is_crash() => "crashed",
+            Self::Failed(failure) => failure.signature.kind().name(),
+        }
+    }
+}
+
 fn judge(flags: &[&str], options: RunOptions) -> Verdict {
     let case = Case { input: "// input\n".repeat(50_000), args: flags.iter().map(|&flag| flag.to_owned()).collect() };
     moody().judge(&case, &options).unwrap()

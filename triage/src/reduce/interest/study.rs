@@ -97,7 +97,7 @@ impl<'a> Interest<'a> {
     fn describe(&self, verdict: &Verdict) -> String {
         let name = self.target.name();
         match verdict {
-            Verdict::Accepted { .. } => format!("{name} accepted it in each of {RUNS_FOR_A_RATE} runs"),
+            Verdict::Accepted => format!("{name} accepted it in each of {RUNS_FOR_A_RATE} runs"),
             Verdict::Rejected { log } => {
                 let error = one_line(first_error(log).unwrap_or("it printed no reason"), 300);
                 format!("{name} refused it in an orderly way: {error}")
