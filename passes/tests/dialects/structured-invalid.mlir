@@ -106,3 +106,27 @@ func.func @too_few_lanes(%x: f32, %sum: vector<4xf32>) {
   %0 = amdgpu.mfma 32x32x2 %x * %x + %sum blgp = none : f32, f32, vector<4xf32>
   return
 }
+
+// -----
+
+func.func @empty_loop_over_elements(%none: memref<0xf32>, %one: memref<1xf32>) {
+  // expected-error @+1 {{has loops that do not fit the shape of operand #1}}
+  linalg.copy ins(%none : memref<0xf32>) outs(%one : memref<1xf32>)
+  return
+}
+
+// -----
+
+func.func @no_elements(%a: tensor<0xf32>) {
+  // expected-error @+1 {{no dimension of size zero}}
+  %0 = tosa.abs %a : (tensor<0xf32>) -> tensor<0xf32>
+  return
+}
+
+// -----
+
+func.func @sine_of_integers(%a: tensor<2xi32>) {
+  // expected-error @+1 {{'input1' must be}}
+  %0 = tosa.sin %a : (tensor<2xi32>) -> tensor<2xi32>
+  return
+}

@@ -1,5 +1,7 @@
 //! Tests of the passes and of `shakedown-opt`, from outside.
 
+#![cfg(test)]
+
 mod dialects;
 mod filecheck;
 mod files;

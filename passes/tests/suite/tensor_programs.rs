@@ -143,8 +143,8 @@ fn sliced_loop(mut rng: Rng) -> String {
     let slices = ["[0] [2] [1]", "[4] [2] [1]", "[8] [2] [1]", "[0] [2] [1]", "[1] [2] [3]", "[%i] [2] [1]"];
     let mut body = String::new();
     let count = rng.usize(1..4);
-    for at in 0..count {
-        let (slice, next) = (slices[rng.usize(..slices.len())], at + 1);
+    for (at, next) in (0..count).zip(1..) {
+        let slice = slices[rng.usize(..slices.len())];
         let target = if rng.u8(..6) == 0 { slices[rng.usize(..slices.len())] } else { slice };
         let (version, other) = (rng.usize(..=at), rng.usize(..=at));
         body += &format!(
@@ -170,8 +170,8 @@ fn results(module: &Module) -> Vec<String> {
     outcome.observed.iter().map(|(_, data)| data.to_string()).collect()
 }
 
-/// Gives the share of programs, in percent, in which `progress` went down.
-fn check(pass: &str, write: fn(Rng) -> String, progress: fn(&Module) -> usize) -> u64 {
+/// Gives the number of programs in which `progress` went down.
+fn check(pass: &str, write: fn(Rng) -> String, progress: fn(&Module) -> usize) -> usize {
     let registry = Registry::standard();
     let manager = PassManager::new(&registry, &Pipeline::parse(&format!("builtin.module({pass})")).unwrap()).unwrap();
     let improved = (0..PROGRAMS).filter(|seed| {
@@ -183,18 +183,18 @@ fn check(pass: &str, write: fn(Rng) -> String, progress: fn(&Module) -> usize) -
         assert_eq!(results(&before), results(&after), "seed {seed}:\n{text}\n{}", after.print(PrintOptions::default()));
         progress(&after) < progress(&before)
     });
-    improved.count() as u64 * 100 / PROGRAMS
+    improved.count()
 }
 
 #[test]
 fn fusion_keeps_results() {
     let generics = |module: &Module| module.walk().filter(|op| op.name() == "linalg.generic").count();
-    assert!(check("linalg-fuse-elementwise-ops", dataflow, generics) > 50);
+    assert!(check("linalg-fuse-elementwise-ops", dataflow, generics) > 75);
 }
 
 #[test]
 fn subset_hoisting_keeps_results() {
     let in_loops =
         |module: &Module| module.walk().filter(|op| op.name() == "affine.for").flat_map(Op::children).count();
-    assert!(check("loop-invariant-subset-hoisting", sliced_loop, in_loops) > 20);
+    assert!(check("loop-invariant-subset-hoisting", sliced_loop, in_loops) > 30);
 }

@@ -41,8 +41,8 @@ pub fn check_operands(operands: &[(&Type, &AffineMap)], loops: usize) -> Result<
         }
     }
     ensure!(!sizes.contains(&None), "has a loop whose size no operand gives");
-    // With a dynamic or empty loop, the types say nothing about the positions that are reached.
-    let last = sizes.into_iter().flatten().map(|size| size.filter(|size| *size > 0)?.checked_sub(1));
+    // With a dynamic loop, the types say nothing about the positions that are reached.
+    let last = sizes.into_iter().flatten().map(|size| size?.checked_sub(1));
     let Some(last) = last.collect::<Option<Vec<i64>>>() else { return Ok(()) };
     match operands.iter().position(|(ty, map)| !stays_inside(map, &last, ty)) {
         Some(position) => bail!("has loops that do not fit the shape of operand #{position}"),
