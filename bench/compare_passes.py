@@ -109,7 +109,8 @@ def show_difference(name: str, ours: str, theirs: str) -> None:
 
 
 def equal_share(flags: str, programs: Programs, ours: Programs, options: argparse.Namespace) -> float:
-    theirs = ask_mlir_opt([*shlex.split(flags), *GENERIC], programs)
+    # Like ours, its output is read back from custom syntax, which settles how defaults are spelled.
+    theirs = ask_mlir_opt(GENERIC, ask_mlir_opt(shlex.split(flags), programs))
     different = [name for name in theirs if name not in ours or not same_program(ours[name], theirs[name])]
     symbols = {name: symbol_fingerprints(text).items() for name, text in theirs.items()}
     symbol_count = symbols_equal = sum(map(len, symbols.values()))
