@@ -133,3 +133,22 @@ pub(crate) fn has_known_predecessors(block: Block<'_>) -> bool {
 pub(crate) fn ids<'m>(values: impl IntoIterator<Item = Value<'m>>) -> Vec<ValueId> {
     values.into_iter().map(Value::id).collect()
 }
+
+/// Whether the op is one of a nest of loops directly in an unknown op, such as `acc.loop`, which may require it.
+pub(crate) fn is_pinned(op: Op<'_>) -> bool {
+    let holder = || op.ancestors().find(|outer| !is_loop(*outer));
+    is_loop(op) && holder().is_some_and(|holder| holder.def().is_none() && holder.symbol_name().is_none())
+}
+
+pub(crate) fn is_loop(op: Op<'_>) -> bool {
+    op.region_count() > 0
+        && matches!(
+            op.name(),
+            "scf.for" | "scf.while" | "scf.parallel" | "scf.forall" | "affine.for" | "affine.parallel"
+        )
+}
+
+/// Whether the op can be erased as it stands.
+pub(crate) fn is_dead(op: Op<'_>) -> bool {
+    op.is_unused() && op.is_removable() && !is_pinned(op)
+}

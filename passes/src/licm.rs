@@ -2,16 +2,15 @@
 
 use shakedown_ir::{Module, Op, OpId, Position, Result, Traits};
 
+use crate::control_flow::{is_loop, is_pinned};
 use crate::{Pass, PassContext};
-
-const LOOPS: &[&str] = &["scf.for", "scf.while", "scf.parallel", "scf.forall", "affine.for", "affine.parallel"];
 
 pub(crate) fn pass() -> Pass {
     Pass::new("loop-invariant-code-motion", "Hoist loop invariant instructions outside of the loop", run)
 }
 
 fn run(module: &mut Module, root: OpId, _: &PassContext<'_>) -> Result<()> {
-    let loops: Vec<OpId> = module.op(root)?.walk().filter(|op| LOOPS.contains(&op.name())).map(Op::id).collect();
+    let loops: Vec<OpId> = module.op(root)?.walk().filter(|op| is_loop(*op) && !is_pinned(*op)).map(Op::id).collect();
     // Inner loops first, so that what leaves them can leave the outer ones too.
     for host in loops.into_iter().rev() {
         for op in module.op(host)?.children().map(Op::id).collect::<Vec<_>>() {

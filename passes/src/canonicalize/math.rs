@@ -11,7 +11,7 @@ use crate::rewrite::{Fold, Rule, RuleTable, Term};
 const EXACT: &str = "math.absf math.copysign math.ceil math.floor math.trunc math.round math.roundeven";
 const FROM_HOST: &str = "math.sin math.cos math.tan math.asin math.acos math.atan math.atan2 math.sinh math.cosh \
     math.tanh math.asinh math.acosh math.atanh math.exp math.exp2 math.expm1 math.log math.log2 math.log10 math.log1p \
-    math.sqrt math.powf";
+    math.sqrt math.powf math.erf math.erfc";
 
 pub(super) const RULES: RuleTable = &[
     (EXACT, Rule::Fold(|fold| fold.elementwise(|inputs, _| floats::exact(fold.op.name(), inputs)))),
@@ -24,7 +24,7 @@ pub(super) const RULES: RuleTable = &[
     ("math.ipowi", Rule::Fold(|fold| fold.elementwise(|inputs, _| integer_power(inputs)))),
 ];
 
-/// As in MLIR, these come from the host's library and only for `f32` and `f64`.
+/// As in MLIR, these are only as exact as a C library, and fold only for `f32` and `f64`.
 fn from_host(name: &str, inputs: &[Attribute]) -> Option<Attribute> {
     let (first, last) = (inputs.first()?.as_float()?, inputs.last()?.as_float()?);
     let (a, b) = (first.to_f64(), last.to_f64());
@@ -51,9 +51,11 @@ fn compute<F: HostFloat>(name: &str, a: F, b: F) -> Option<F> {
         "sinh" => a.sinh(),
         "cosh" => a.cosh(),
         "tanh" => a.tanh(),
-        "asinh" => a.asinh(),
-        "acosh" => a.acosh(),
-        "atanh" => a.atanh(),
+        "asinh" => F::from(libm::asinh(a.to_f64()?))?,
+        "acosh" => F::from(libm::acosh(a.to_f64()?))?,
+        "atanh" => F::from(libm::atanh(a.to_f64()?))?,
+        "erf" => F::from(libm::erf(a.to_f64()?))?,
+        "erfc" => F::from(libm::erfc(a.to_f64()?))?,
         "exp" => a.exp(),
         "exp2" => a.exp2(),
         "expm1" => a.exp_m1(),

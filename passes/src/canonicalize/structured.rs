@@ -1,20 +1,23 @@
 //! Rules for `linalg`, `tosa` and `gpu`.
 
-use shakedown_ir::{Op, Type, Value};
+use shakedown_ir::{NewOp, Op, Position, Type, Value};
 
 use super::matching::{int_array, is_static, operands, producer, result_type, source, source_of};
 use super::shaped::{absorb_casts, splat_constant};
 use super::vector::compose_permutations;
-use crate::control_flow::terminator;
+use crate::control_flow::{ids, terminator};
 use crate::rewrite::{
-    Constant, Fold, Rebuild, Rewrite, Rule, RuleTable, Term, constant_int, erase, replace, replace_all, replace_uses,
+    Constant, Fold, Rebuild, Rewrite, Rule, RuleTable, Term, constant_int, edit, erase, replace, replace_all,
+    replace_uses,
 };
 
 pub(super) const RULES: RuleTable = &[
     ("linalg.index", Rule::Fold(index_of_unit_loop)),
     ("linalg.generic linalg.copy linalg.transpose linalg.broadcast", Rule::Pattern(only_copies)),
     ("linalg.transpose", Rule::Pattern(join_transposes)),
-    ("linalg.transpose linalg.broadcast linalg.pack linalg.unpack", Rule::Pattern(of_splat)),
+    ("linalg.pack linalg.unpack", Rule::Pattern(of_splat)),
+    ("linalg.pack linalg.unpack", Rule::Fold(undoes_relayout)),
+    ("linalg.copy linalg.transpose linalg.broadcast", Rule::Pattern(of_fill)),
     ("tosa.cast tosa.identity", Rule::Fold(|fold| fold.forward(0))),
     ("tosa.abs", Rule::Fold(|fold| source_of(fold.operand(0)?, "tosa.abs").and(fold.forward(0)))),
     (
@@ -70,6 +73,30 @@ fn join_transposes(op: Op<'_>) -> Option<Rewrite> {
     let first = producer(source(op)?, op.name()).filter(|first| *first != op)?;
     let joined = compose_permutations(int_array(first, "permutation")?, int_array(op, "permutation")?)?;
     Rebuild::of(op)?.operand("input", source(first)?).attr("permutation", joined).done()
+}
+
+/// Packing what was unpacked, or the reverse, in the same layout and with no padding.
+fn undoes_relayout(fold: &Fold<'_>) -> Option<Term> {
+    let op = fold.op;
+    let first = producer(source(op)?, if op.name() == "linalg.pack" { "linalg.unpack" } else { "linalg.pack" })?;
+    let same_attribute = |name| int_array(op, name).unwrap_or_default() == int_array(first, name).unwrap_or_default();
+    let same_layout = ["inner_dims_pos", "outer_dims_perm", "static_inner_tiles"].into_iter().all(same_attribute);
+    let is_plain = |op: Op<'_>| op.operand_count() == 2 && op.operand_types().all(is_static);
+    source(first).filter(|_| same_layout && is_plain(op) && is_plain(first)).map(Term::from)
+}
+
+/// Copying a filled tensor, in any arrangement, is filling the destination.
+fn of_fill(op: Op<'_>) -> Option<Rewrite> {
+    let [filled, destination] = operands(op)?;
+    let fill = producer(filled, "linalg.fill")
+        .filter(|_| filled.ty().element_or_self() == destination.ty().element_or_self())?;
+    let new = NewOp::new("linalg.fill").operand(source(fill)?.id()).operand(destination.id());
+    let (new, op) = (new.results(op.result_types().cloned()).located_at(op), op.id());
+    edit(move |module| {
+        let new = module.insert(Position::Before(op), new)?;
+        module.build_implied_body(new)?;
+        module.replace_op(op, &ids(module.op(new)?.results()))
+    })
 }
 
 /// Padding could bring in another value.

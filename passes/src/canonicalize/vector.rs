@@ -43,6 +43,7 @@ pub(super) const RULES: RuleTable = &[
     ("vector.extract", Rule::Update(join_extracts)),
     ("vector.extract", Rule::Update(extract_past_insert)),
     ("vector.broadcast vector.shape_cast vector.bitcast", Rule::Update(skip_middle)),
+    ("vector.insert", Rule::Pattern(insert_everything)),
     ("vector.transpose", Rule::Pattern(join_transposes)),
     (REARRANGING, Rule::Pattern(of_broadcast_scalar)),
     ("vector.from_elements", Rule::Pattern(all_the_same)),
@@ -154,6 +155,11 @@ fn extract_past_insert(op: Op<'_>) -> Option<Rewrite> {
             .done();
     }
     Rebuild::of(op)?.operand("source", insert.operand(1).ok().filter(|_| !written.starts_with(wanted))?).done()
+}
+
+fn insert_everything(op: Op<'_>) -> Option<Rewrite> {
+    let (part, ty) = (source(op)?, result_type(op)?);
+    replace((length(part.ty())? == length(ty)?).then(|| Term::op("vector.broadcast", ty, [part.into()]))?)
 }
 
 fn skip_middle(op: Op<'_>) -> Option<Rewrite> {

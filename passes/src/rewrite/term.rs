@@ -92,7 +92,7 @@ impl Term {
                 let name = constant_op(module.op(origin)?, &attribute);
                 NewOp::new(name).results(attribute.ty()).attr("value", attribute)
             }
-            Self::Poison(ty) => NewOp::new("ub.poison").result(ty),
+            Self::Poison(ty) => NewOp::new("ub.poison").result(ty).attr("value", Attribute::poison()),
             Self::Op(op, groups) => groups.into_iter().try_fold(*op, |op, group| {
                 let values = group.into_iter().map(|term| term.build_at(module, position, origin));
                 values.collect::<Result<Vec<_>>>().map(|values| op.group(values))

@@ -4,6 +4,7 @@ mod solver;
 
 use shakedown_ir::{Module, Op, OpId, Position, Region, Result, Traits, Value, ValueId};
 
+use crate::control_flow::is_dead;
 use crate::rewrite::{Term, hoist_constants};
 use crate::{Pass, PassContext};
 
@@ -26,7 +27,7 @@ fn run(module: &mut Module, root: OpId, _: &PassContext<'_>) -> Result<()> {
         module.replace_uses(value, constant)?;
     }
     for op in folded.into_iter().rev() {
-        if module.op(op)?.is_removable() {
+        if is_dead(module.op(op)?) {
             module.erase_op(op)?;
         }
     }

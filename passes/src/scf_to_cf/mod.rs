@@ -92,12 +92,12 @@ fn enter_while(module: &mut Module, op: OpId, rest: BlockId) -> Result<NewOp> {
     let view = module.op(op)?;
     let (before, after, condition) = (view.body(0)?.id(), view.body(1)?.id(), terminator(view.body(0)?)?);
     let (inits, passed) = (view.operand_ids(), ids(condition.operands().skip(1)));
-    let test =
-        conditional_branch(condition.operand(0)?.id(), Edge::new(after, passed.clone()), Edge::new(rest, passed));
+    let test = conditional_branch(condition.operand(0)?.id(), Edge::new(after, passed.clone()), Edge::new(rest, []));
     let condition = condition.id();
     unnest(module, op, 0, before, rest)?;
     unnest(module, op, 1, before, rest)?;
     replace_terminator(module, condition, test)?;
+    bypass_arguments(module, rest, &passed)?;
     Ok(Edge::new(before, inits).branch())
 }
 
@@ -117,8 +117,16 @@ fn enter_for(module: &mut Module, op: OpId, rest: BlockId) -> Result<NewOp> {
     module.set_operands(end, &[&[stepped], yielded.as_slice()].concat())?;
     let body = module.split_block(module.block(header)?.first().map_or(end, Op::id))?;
     let in_range = in_range.build_at(module, Position::End(header), op)?;
-    let test = conditional_branch(in_range, Edge::new(body, []), Edge::new(rest, carried));
+    let test = conditional_branch(in_range, Edge::new(body, []), Edge::new(rest, []));
+    bypass_arguments(module, rest, &carried)?;
     module.insert(Position::End(header), test.located_at(module.op(op)?))?;
     unnest(module, op, 0, header, rest)?;
     Ok(Edge::new(header, inits).branch())
+}
+
+/// A loop has one exit, so what follows it can use the loop's own values.
+fn bypass_arguments(module: &mut Module, rest: BlockId, values: &[ValueId]) -> Result<()> {
+    let arguments = module.block(rest)?.argument_ids().to_vec();
+    arguments.iter().zip(values).try_for_each(|(argument, value)| module.replace_uses(*argument, *value))?;
+    module.erase_values(&arguments)
 }

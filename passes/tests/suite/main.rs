@@ -2,7 +2,9 @@
 
 #![cfg(test)]
 
+mod command_line;
 mod dialects;
 mod filecheck;
 mod files;
+mod library;
 mod tensor_programs;

@@ -7,7 +7,7 @@ use crate::canonicalize::integers::{Reading, fold_unary};
 use crate::canonicalize::matching::{has_fastmath, made_by, result_type, source};
 use crate::rewrite::{Fold, Rewrite, Rule, RuleTable, Term, constant_int, replace};
 
-const CASTS: &str = "arith.extsi arith.extui arith.trunci arith.extf arith.truncf arith.sitofp arith.uitofp \
+const CASTS: &str = "arith.extsi arith.extui arith.trunci arith.extf arith.truncf \
     arith.index_cast arith.index_castui arith.bitcast";
 
 pub(super) const RULES: RuleTable = &[
@@ -77,9 +77,9 @@ fn join_casts(op: Op<'_>) -> Option<Rewrite> {
     let joined = match (first.name().strip_prefix("arith.")?, op.name().strip_prefix("arith.")?) {
         ("extsi" | "extui", "extsi") | ("extui", "extui") | ("trunci", "trunci") | ("bitcast", "bitcast") => first,
         ("extsi" | "extui", "trunci") if widens => first,
-        ("extsi" | "extui", "trunci") | ("extsi", "sitofp" | "index_cast") | ("extui", "uitofp" | "index_castui") => op,
+        ("extsi" | "extui", "trunci") | ("extsi", "index_cast") | ("extui", "index_castui") => op,
         ("extf", "truncf") if width(original.ty())? > width(ty)? => op,
-        ("extui", "sitofp") => return replace(Term::op("arith.uitofp", ty, [original.into()])),
+
         _ => return None,
     };
     let cast = Term::op(joined.name(), ty, [original.into()]);

@@ -111,7 +111,8 @@ fn short_dimensions(op: Op<'_>) -> Option<Rewrite> {
         return replace_all(inits);
     }
     let single: Vec<bool> = trips.iter().map(|trips| *trips == Some(Trips::One)).collect();
-    let counters = Some(flagged(op.body(0).ok()?.arguments(), &single)).filter(|counters| !counters.is_empty())?;
+    let counters = Some(flagged(op.body(0).ok()?.arguments(), &single))
+        .filter(|counters| !counters.is_empty() || single.is_empty())?;
     let keep = |list: &[Mixed], wanted| {
         list.iter().zip(&single).filter(|(_, flag)| **flag == wanted).map(|(bound, _)| *bound).collect::<Vec<_>>()
     };

@@ -3,9 +3,9 @@
 use shakedown_ir::shapes::strides_and_offset;
 use shakedown_ir::{EffectKind, Op, OpId, Traits};
 
-use crate::canonicalize::matching::{operands, producer, source, source_of};
+use crate::canonicalize::matching::{is_static, operands, producer, source, source_of};
 use crate::canonicalize::scf::keep_only_region;
-use crate::rewrite::{Rebuild, Rewrite, Rule, RuleTable, Term, edit, erase};
+use crate::rewrite::{Fold, Rebuild, Rewrite, Rule, RuleTable, Term, edit, erase};
 
 pub(super) const RULES: RuleTable = &[
     ("memref.alloc memref.alloca", Rule::Pattern(never_read)),
@@ -15,6 +15,7 @@ pub(super) const RULES: RuleTable = &[
     ("memref.transpose", Rule::Update(join_transposes)),
     ("memref.assume_alignment", Rule::Pattern(repeated_assumption)),
     ("memref.reinterpret_cast", Rule::Update(reinterpret_directly)),
+    ("memref.reinterpret_cast", Rule::Fold(same_static_layout)),
     ("memref.extract_strided_metadata", Rule::Update(static_metadata)),
 ];
 
@@ -63,9 +64,19 @@ fn repeated_assumption(op: Op<'_>) -> Option<Rewrite> {
     crate::rewrite::replace(buffer)
 }
 
-/// Only the base of the source counts, so an earlier reinterpretation does not.
+/// Only the base of the source counts, so an earlier view of it does not.
 fn reinterpret_directly(op: Op<'_>) -> Option<Rewrite> {
-    Rebuild::of(op)?.operand("source", source_of(source(op)?, op.name())?).done()
+    let view = source(op)?;
+    let base = ["memref.reinterpret_cast", "memref.subview", "memref.extract_strided_metadata"]
+        .into_iter()
+        .find_map(|name| source_of(view, name));
+    Rebuild::of(op)?.operand("source", base?).done()
+}
+
+fn same_static_layout(fold: &Fold<'_>) -> Option<Term> {
+    let ty = fold.ty().filter(|ty| is_static(ty))?;
+    let layout = strides_and_offset(ty).ok()?;
+    fold.forward(0).filter(|_| layout.offset.is_some() && !layout.strides.contains(&None))
 }
 
 /// The offset, sizes and strides that the type states.

@@ -2,9 +2,10 @@
 
 use shakedown_ir::{Attribute, Op, Type};
 
-use crate::canonicalize::matching::{int_array, is_static, producer, result_type, source};
+use crate::canonicalize::matching::{int_array, is_static, operands, producer, result_type, source};
 use crate::control_flow::{ids, terminator};
-use crate::rewrite::{Constant, Fold, Rewrite, Rule, RuleTable, Term, dense, edit, replace};
+use crate::mixed::Mixed;
+use crate::rewrite::{Constant, Fold, Rebuild, Rewrite, Rule, RuleTable, Term, dense, edit, replace};
 
 pub(super) const RULES: RuleTable = &[
     ("tensor.extract", Rule::Fold(known_element)),
@@ -13,8 +14,9 @@ pub(super) const RULES: RuleTable = &[
     ("tensor.from_elements vector.from_elements", Rule::Fold(all_constant)),
     ("tensor.splat", Rule::Fold(|fold| splat_constant(fold.constant(0)?, fold.ty()?))),
     ("tensor.gather", Rule::Fold(|fold| splat_constant(fold.constant(0)?, fold.ty()?))),
-    ("tensor.concat", Rule::Fold(|fold| fold.forward(0).filter(|_| fold.op.operand_count() == 1))),
+    ("tensor.concat", Rule::Pattern(single_input)),
     ("tensor.pad", Rule::Pattern(no_padding)),
+    ("tensor.pad", Rule::Pattern(pad_more_static)),
     ("tensor.extract", Rule::Pattern(element_of_generated)),
 ];
 
@@ -65,6 +67,27 @@ fn insert_into_splat(fold: &Fold<'_>) -> Option<Term> {
 
 fn all_constant(fold: &Fold<'_>) -> Option<Term> {
     dense(fold.ty()?, fold.op.operand_count(), |position| fold.attribute(position).cloned())
+}
+
+fn single_input(op: Op<'_>) -> Option<Rewrite> {
+    let ([only], ty) = (operands(op)?, result_type(op)?);
+    replace(Term::cast(only, ty))
+        .filter(|_| only.ty().as_shaped().map(|from| &from.encoding) == ty.as_shaped().map(|to| &to.encoding))
+}
+
+/// Takes constant amounts, and the sizes that a cast of the source forgot, into the type.
+fn pad_more_static(op: Op<'_>) -> Option<Rewrite> {
+    let (old, ty) = (source(op)?, result_type(op)?);
+    let from = super::casts::more_static(old).unwrap_or(old);
+    let amounts = [Mixed::list(op, "static_low", "low").ok()?, Mixed::list(op, "static_high", "high").ok()?];
+    let folded = amounts.each_ref().map(|list| Mixed::fold_all(list, op, 0));
+    let [low, high] = Some(folded).filter(|folded| *folded != amounts || from != old)?;
+    let padded = from.ty().shape()?.iter().zip(&low).zip(&high);
+    let padded = padded.map(|((size, low), high)| (*size)?.checked_add(low.number()?)?.checked_add(high.number()?));
+    let shape = ty.shape()?.iter().zip(padded).map(|(known, computed)| known.or(computed)).collect();
+    let rebuild =
+        Rebuild::of(op)?.operand("source", from).mixed("static_low", "low", &low).mixed("static_high", "high", &high);
+    rebuild.results([super::with_shape(ty, shape)?]).done()
 }
 
 fn no_padding(op: Op<'_>) -> Option<Rewrite> {

@@ -3,13 +3,14 @@
 use shakedown_ir::{Op, Value};
 
 use super::with_shape;
-use crate::canonicalize::matching::{operands, result_type, source};
+use crate::canonicalize::matching::{made_by, operands, result_type, source};
 use crate::rewrite::{Fold, Rebuild, Rewrite, Rule, RuleTable, Term, constant_int, replace};
 
 pub(super) const RULES: RuleTable = &[
     ("tensor.rank memref.rank", Rule::Fold(|fold| fold.number(fold.operand(0)?.ty().rank()?.try_into().ok()?))),
     ("tensor.dim memref.dim", Rule::Fold(known_size)),
     ("tensor.dim", Rule::Pattern(size_of_destination)),
+    ("tensor.dim", Rule::Pattern(size_of_reshaped)),
     ("tensor.empty tensor.generate memref.alloc memref.alloca memref.view", Rule::Pattern(static_sizes)),
     ("tensor.cast", Rule::Pattern(cast_of_empty)),
 ];
@@ -47,6 +48,14 @@ fn size_of_destination(op: Op<'_>) -> Option<Rewrite> {
     let destination =
         maker.destinations().ok()?.into_iter().find(|destination| destination.tied_result == Some(tensor))?;
     replace(Term::op("tensor.dim", index.ty(), [destination.value.into(), index.into()]))
+}
+
+fn size_of_reshaped(op: Op<'_>) -> Option<Rewrite> {
+    let [tensor, index] = operands(op)?;
+    let [_, shape] = made_by(tensor, "tensor.reshape")?;
+    let element = shape.ty().element_or_self();
+    let size = Term::op("tensor.extract", element, [shape.into(), index.into()]);
+    replace(if element.is_index() { size } else { Term::op("arith.index_cast", index.ty(), [size]) })
 }
 
 fn static_sizes(op: Op<'_>) -> Option<Rewrite> {

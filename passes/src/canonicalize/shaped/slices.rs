@@ -7,7 +7,7 @@ use super::casts::more_static;
 use super::splat_constant;
 use crate::canonicalize::matching::{is_static, producer, result_type, source};
 use crate::mixed::Mixed;
-use crate::rewrite::{Fold, Rebuild, Rewrite, Rule, RuleTable, Term};
+use crate::rewrite::{Fold, Rebuild, Rewrite, Rule, RuleTable, Term, replace};
 
 const TAKING: &str = "tensor.extract_slice memref.subview";
 const INSERTING: &str = "tensor.insert_slice tensor.parallel_insert_slice";
@@ -19,6 +19,7 @@ pub(super) const RULES: RuleTable = &[
     ("tensor.insert_slice", Rule::Fold(changes_nothing)),
     ("tensor.insert_slice", Rule::Update(overwrites_insertion)),
     (TAKING, Rule::Pattern(take_more_static)),
+    ("memref.subview", Rule::Pattern(whole_in_other_layout)),
     (INSERTING, Rule::Pattern(insert_more_static)),
     ("memref.reinterpret_cast", Rule::Pattern(reinterpret_more_static)),
 ];
@@ -77,6 +78,14 @@ fn whole(fold: &Fold<'_>) -> Option<Term> {
     let Slice { offsets, strides, .. } = Window::folded(fold.op)?.slice();
     let covers = offsets.iter().all(|offset| *offset == Some(0)) && strides.iter().all(|stride| *stride == Some(1));
     fold.forward(0).filter(|_| covers && fold.ty().is_some_and(is_static))
+}
+
+fn whole_in_other_layout(op: Op<'_>) -> Option<Rewrite> {
+    let (from, ty) = (source(op)?, result_type(op)?);
+    whole(&Fold::new(op)).filter(|_| {
+        from.ty().shape() == ty.shape() && strides_and_offset(from.ty()).ok() == strides_and_offset(ty).ok()
+    })?;
+    replace(Term::cast(from, ty))
 }
 
 /// The op named `name` that defines `value`, if it has the window of `op`.
