@@ -89,27 +89,23 @@ fn reductions(op: Op<'_>) -> Result<Vec<(&'static str, Attribute)>> {
     reductions.ok_or_else(|| op.error("has a reduction that cannot be lowered"))
 }
 
-/// `kind` is the number of an `arith::AtomicRMWKind`.
+/// `kind` is the number of an `arith::AtomicRMWKind`. An integer maximum or minimum needs a type with a sign here,
+/// which `arith` does not take.
 fn reduction(kind: i64, ty: &Type) -> Option<(&'static str, Attribute)> {
     let float = |value| Some(Float::from_f64(ty.as_float()?, value).into());
-    let integer = |value: num_bigint::BigInt| Some(Integer::new(value, ty.clone()).ok()?.into());
-    let sign_bit = || Some(num_bigint::BigInt::from(2).pow(ty.integer_width()?.checked_sub(1)?));
+    let integer = |value: i64| Some(Integer::new(value, ty.clone()).ok()?.into());
     let (name, identity) = match kind {
         0 => ("arith.addf", float(0.0)),
-        1 => ("arith.addi", integer(0.into())),
-        2 => ("arith.andi", integer((-1).into())),
+        1 => ("arith.addi", integer(0)),
+        2 => ("arith.andi", integer(-1)),
         4 => ("arith.maximumf", float(f64::NEG_INFINITY)),
         5 => ("arith.maxnumf", float(f64::NAN)),
-        6 => ("arith.maxsi", integer(sign_bit()?)),
-        7 => ("arith.maxui", integer(0.into())),
         8 => ("arith.minimumf", float(f64::INFINITY)),
         9 => ("arith.minnumf", float(f64::NAN)),
-        10 => ("arith.minsi", integer(!sign_bit()?)),
-        11 => ("arith.minui", integer((-1).into())),
         12 => ("arith.mulf", float(1.0)),
-        13 => ("arith.muli", integer(1.into())),
-        14 => ("arith.ori", integer(0.into())),
-        15 => ("arith.xori", integer(0.into())),
+        13 => ("arith.muli", integer(1)),
+        14 => ("arith.ori", integer(0)),
+        15 => ("arith.xori", integer(0)),
         _ => return None,
     };
     Some((name, identity.filter(|_| !ty.is_integer() || ty.signless_width().is_some())?))

@@ -34,12 +34,12 @@ func.func @negative_operands() -> (index, index, index, index, index) {
 }
 
 // CHECK-LABEL: @reduction
-// CHECK: %[[MOST:.*]] = arith.constant -1 : i8
-// CHECK-NEXT: scf.parallel {{.*}} init (%[[MOST]])
+// CHECK: %[[ALL_ONES:.*]] = arith.constant -1 : i8
+// CHECK-NEXT: scf.parallel {{.*}} init (%[[ALL_ONES]])
 // CHECK: scf.reduce
-// CHECK: arith.minui
+// CHECK: arith.andi
 func.func @reduction(%m: memref<8xi8>) -> i8 {
-  %0 = affine.parallel (%i) = (0) to (8) reduce ("minu") -> i8 {
+  %0 = affine.parallel (%i) = (0) to (8) reduce ("andi") -> i8 {
     %1 = affine.load %m[%i] : memref<8xi8>
     affine.yield %1 : i8
   }

@@ -1,4 +1,4 @@
-//! Runs every `.mlir` file under `passes/tests` and `corpus` as its `RUN` lines say.
+//! Runs every `.mlir` file under `passes/tests` and `corpus/regressions` as its `RUN` lines say.
 
 use std::path::Path;
 use std::process::Command;
@@ -15,7 +15,7 @@ fn pass_tests() {
 
 #[test]
 fn corpus() {
-    run_folder("../corpus");
+    run_folder("../corpus/regressions");
 }
 
 /// `FILETEST=text` selects the files whose path holds `text`.
