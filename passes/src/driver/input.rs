@@ -10,7 +10,7 @@ pub(super) struct Input {
     text: String,
 }
 
-/// Whole lines of the input.
+/// A stretch of the input that starts where a line does.
 pub(super) struct Part<'a> {
     pub text: &'a str,
     pub lines_before: usize,
@@ -34,14 +34,15 @@ impl Input {
         let mut last = Part { text: &self.text, lines_before: 0 };
         let Some(marker) = marker else { return vec![last] };
         let mut parts = Vec::new();
-        let mut unread = last.text;
-        for (number, line) in (1..).zip(self.text.split_inclusive('\n')) {
+        let (mut unread, mut lines) = (last.text, 0usize);
+        for line in self.text.split_inclusive(['\n', '\r']) {
+            lines = lines.saturating_add(line.ends_with('\n').into());
             let from_this_line = unread;
             unread = unread.strip_prefix(line).unwrap_or_default();
             if line.trim_start().starts_with(marker) {
                 let text = last.text.get(..last.text.len().saturating_sub(from_this_line.len())).unwrap_or_default();
                 parts.push(Part { text, ..last });
-                last = Part { text: unread, lines_before: number };
+                last = Part { text: unread, lines_before: lines };
             }
         }
         parts.push(last);
