@@ -1,4 +1,6 @@
-//! Runs every `.mlir` file under `passes/tests` and `corpus/regressions` as its `RUN` lines say.
+//! Runs every `.mlir` file under `passes/tests` and `corpus` as its `RUN` lines say.
+//!
+//! `corpus/seeds` is left out: it is written for other tools, in dialects that we do not declare.
 
 use std::path::Path;
 use std::process::Command;
@@ -15,7 +17,7 @@ fn pass_tests() {
 
 #[test]
 fn corpus() {
-    run_folder("../corpus/regressions");
+    run_folder("../corpus");
 }
 
 /// `FILETEST=text` selects the files whose path holds `text`.
@@ -24,6 +26,7 @@ fn run_folder(folder: &str) {
     let mut paths: Vec<_> =
         walkdir::WalkDir::new(&folder).sort_by_file_name().into_iter().flatten().map(|file| file.into_path()).collect();
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "mlir"));
+    paths.retain(|path| !path.starts_with(folder.join("seeds")));
     assert!(!paths.is_empty(), "no tests in {}", folder.display());
     if let Ok(selection) = std::env::var("FILETEST") {
         paths.retain(|path| path.to_string_lossy().contains(&selection));
