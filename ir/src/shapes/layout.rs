@@ -64,7 +64,7 @@ fn add_terms(expr: &AffineExpr, factor: Dim, sum: &mut Strided) -> Option<()> {
 }
 
 /// The type of a `memref.transpose`, whose dimension `i` is dimension `permutation[i]` of the source.
-pub fn transposed_type(source: &Type, permutation: &[usize]) -> Result<Type> {
+pub(crate) fn transposed_type(source: &Type, permutation: &[usize]) -> Result<Type> {
     let ((shaped, shape), Strided { strides, offset }) = (ranked(source)?, strides_and_offset(source)?);
     ensure!(permutation.len() == shape.len(), "expected a permutation map of same rank as the input");
     let permute = |list: &[Dim]| permutation.iter().map(|at| list.get(*at).copied()).collect::<Option<Vec<_>>>();

@@ -9,8 +9,8 @@ mod slice;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use layout::has_identity_layout;
-pub use layout::{strides_and_offset, transposed_type};
+pub use layout::strides_and_offset;
+pub(crate) use layout::{has_identity_layout, transposed_type};
 pub use lists::{Mixed, mixed, reassociation, reassociation_attribute};
 pub use reshape::{collapsed_type, expanded_type};
 pub use scopes::{AffineRole, AffineScopes};

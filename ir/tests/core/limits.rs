@@ -25,6 +25,19 @@ fn the_deepest_program_fits_the_documented_stack() {
 }
 
 #[test]
+fn the_deepest_affine_nest_fits_the_documented_stack() {
+    let work = || {
+        let depth = LIMITS.nesting.saturating_sub(2);
+        for header in ["affine.for %iN = 0 to 2 {\n", "affine.parallel (%iN) = (0) to (2) {\n"] {
+            let loops: String = (0..depth).map(|level| header.replace('N', &level.to_string())).collect();
+            let module = valid(&format!("func.func @f() {{ {loops}{}\nreturn }}", "}".repeat(depth)));
+            assert_eq!(valid(&module.print(PrintOptions::default())).op_count(), module.op_count());
+        }
+    };
+    std::thread::Builder::new().stack_size(2 << 20).spawn(work).unwrap().join().unwrap();
+}
+
+#[test]
 fn deeper_text_is_refused() {
     const FAR: usize = 100_000;
     refused(&nest("\"a.b\"() ({", "", "}) : () -> ()", LIMITS.nesting), "nest deeper");

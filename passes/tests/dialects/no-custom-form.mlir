@@ -21,3 +21,14 @@ func.func @numbered_default(%k: i32) -> i32 {
 ^end(%result: i32):
   return %result : i32
 }
+
+// Nor can it read two results of one op in a subscript.
+// CHECK-LABEL: @numbered_subscripts
+// CHECK: "affine.load"
+// CHECK-NEXT: affine.load %arg0[%0#1, 0]
+func.func @numbered_subscripts(%m: memref<4x4xf32>, %n: index) {
+  %row, %column = affine.delinearize_index %n into (4) : index, index
+  %0 = affine.load %m[%row, %column] : memref<4x4xf32>
+  %1 = affine.load %m[%column, 0] : memref<4x4xf32>
+  return
+}

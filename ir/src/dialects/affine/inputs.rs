@@ -118,15 +118,19 @@ pub(super) fn print_exprs(
     verify_input_count(p.op(), map.inputs(), operands.len())?;
     let (dims, symbols) = operands.split_at_checked(map.dims).ok_or_else(|| p.op().error("has too few operands"))?;
     let mut is_symbol = FxHashMap::default();
-    let mut is_ambiguous = |kind: &AffineKind| {
+    let mut numbered = FxHashSet::default();
+    let mut is_misread = |kind: &AffineKind| {
         let (value, role) = match kind {
             AffineKind::Dim(position) => (dims.get(*position), false),
             AffineKind::Symbol(position) => (symbols.get(*position), true),
             _ => (None, false),
         };
-        value.is_some_and(|value| *is_symbol.entry(value.id()).or_insert(role) != role)
+        // MLIR looks a name up without its `#1`, so it reads only one mention of an op with several results.
+        let source = value.and_then(|value| value.defining_op()).filter(|source| source.result_count() > 1);
+        source.is_some_and(|source| !numbered.insert(source.id()))
+            || value.is_some_and(|value| *is_symbol.entry(value.id()).or_insert(role) != role)
     };
-    ensure!(!exprs.iter().any(|expr| expr.any(&mut is_ambiguous)), "a value is both a dimension and a symbol");
+    ensure!(!exprs.iter().any(|expr| expr.any(&mut is_misread)), "the subscripts would be misread");
     p.commas(exprs, |p, expr| p.affine_expr(expr, dims, symbols));
     Ok(())
 }
