@@ -60,7 +60,7 @@ fn stated_at(lines: &[String], at: usize) -> Option<Failure> {
         .or_else(|| sanitizer(line))
         .or_else(|| exception(lines, at))
         .or_else(|| heap(line))
-        .or_else(|| Some(Failure::new(Kind::FatalError, message::general(line.split_once("LLVM ERROR: ")?.1))))
+        .or_else(|| Some(Failure::new(Kind::FatalError, message::fatal(line.split_once("LLVM ERROR: ")?.1))))
 }
 
 fn assertion(lines: &[String], at: usize) -> Option<Failure> {

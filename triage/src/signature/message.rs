@@ -35,10 +35,16 @@ pub(super) fn general(text: &str) -> String {
     });
     let text = pattern!(r"'?TYPE'?(?:, '?TYPE'?)*").replace_all(&text, "TYPE");
     let text = pattern!(r"\[N(?:, N)*\]").replace_all(&text, "[N]");
-    let text = pattern!(r"classof on '[^']*'").replace(&text, "classof on an op");
     // LLVM appends advice whose wording changes with every version.
     let text = text.split(": the dialect may not be loaded").next().unwrap_or_default();
     shortened(text.trim_end_matches([' ', '.', ':']))
+}
+
+/// The text of `LLVM ERROR`. An op in single quotes is whichever one was at hand, while one in backticks, as in
+/// "Building op", is the one that the code asks for, and tells bugs apart.
+pub(super) fn fatal(text: &str) -> String {
+    let text = text.split(". new ops: ").next().unwrap_or_default();
+    general(&pattern!(r"'[a-z_][a-z0-9_]*\.[A-Za-z0-9_.]+'(?:, '[A-Za-z0-9_.]+')*").replace_all(text, "OP"))
 }
 
 /// Empties the angle brackets of `name<...>`.

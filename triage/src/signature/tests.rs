@@ -95,6 +95,8 @@ fn every_other_failure_line_is_read() {
             Kind::FatalError,
             "Building op `toy.mul` but it isn't known",
         ),
+        ("LLVM ERROR: op 'toy.mul' folder rollback requested", Kind::FatalError, "op OP folder rollback requested"),
+        ("LLVM ERROR: pattern 'P' failed. new ops: {toy.mul}", Kind::FatalError, "pattern 'P' failed"),
         ("LLVM ERROR: out of memory\nAllocation failed", Kind::OutOfMemory, ""),
         (
             "==7==ERROR: AddressSanitizer: heap-use-after-free on address 0x1 at pc 0x2",
