@@ -24,6 +24,9 @@ const PACK_BYTES: usize = 256 << 10;
 /// Packs start small, since a candidate is wasted when an earlier one is taken.
 const PACK_SIZES: [usize; 3] = [32, 128, 256];
 
+/// One bug that follows a stray pointer can crash at any number of sites.
+const MOST_SIDE_FINDINGS: usize = 16;
+
 /// The deadline has passed, or the caller has asked to stop.
 #[derive(Debug, thiserror::Error)]
 #[error("stopped")]
@@ -65,7 +68,7 @@ impl<'a> Search<'a> {
     }
 
     pub(super) fn into_side_findings(self) -> Vec<Case> {
-        self.side_findings.into_values().collect()
+        self.side_findings.into_values().take(MOST_SIDE_FINDINGS).collect()
     }
 
     pub(super) fn accepts(&mut self, case: &Case, step: &'static str) -> Result<bool> {

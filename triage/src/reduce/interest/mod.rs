@@ -13,6 +13,9 @@ use super::{Goal, Rate, Script};
 use crate::signature::{Kind, Signature, Site};
 use crate::target::{Case, Exit, Failure, Run, RunOptions, Target, first_error, with_flags};
 
+/// Each costs a run. Where nearly every candidate crashes somewhere else, the rest of a pack is given up.
+const MOST_OTHER_CRASHES: usize = 32;
+
 pub(super) struct Interest<'a> {
     target: Target,
     goal: Goal<'a>,
@@ -134,7 +137,7 @@ impl<'a> Interest<'a> {
     /// One try at each case in order, until one is interesting.
     fn screen(&self, cases: &[&Case], screening: &mut Screening) -> Result<()> {
         let mut index = 0;
-        while index < cases.len() {
+        while index < cases.len() && screening.other_crashes.len() < MOST_OTHER_CRASHES {
             let mut guesses = if cases.len() - index > 1 { self.run_pack(&cases[index..])? } else { Vec::new() };
             // Nothing ran before the first of a pack, so it was as good as alone.
             if self.site.is_some() && !self.is_careful && matches!(guesses.first(), Some(Answer::Yes)) {

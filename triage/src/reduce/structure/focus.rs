@@ -47,9 +47,11 @@ fn slices<'a>(program: &'a Program, ops: impl Iterator<Item = Op<'a>>, edits: &m
             slice.sort_by_key(|op| order.get(&op.id()));
             slice.dedup();
             let size = slice.iter().flat_map(|op| op.walk()).take(LARGEST_SLICE + 1).count();
-            for returns in [false, true].into_iter().filter(|_| size <= LARGEST_SLICE) {
+            // A crash on stray memory depends on the order in which types first appear, so one op gets a second chance.
+            let ways = [(false, false), (true, false), (true, true)].into_iter().take(if size == 1 { 3 } else { 2 });
+            for (returns, is_reversed) in ways.filter(|_| size <= LARGEST_SLICE) {
                 let slice = slice.clone();
-                edits.add((size, order[&op.id()]), move || program.with(extract(&slice, returns)?));
+                edits.add((size, order[&op.id()]), move || program.with(extract(&slice, returns, is_reversed)?));
             }
         }
     }
@@ -64,7 +66,7 @@ fn producers<'a>(ops: &[Op<'a>]) -> impl Iterator<Item = Op<'a>> {
 }
 
 /// A new program of one function that holds `ops`, and takes all else that they use as arguments.
-fn extract(ops: &[Op<'_>], returns: bool) -> Option<Module> {
+fn extract(ops: &[Op<'_>], returns: bool, is_reversed: bool) -> Option<Module> {
     let mut module = Module::new();
     let function = NewOp::new("func.func").regions(1).attr(query::SYMBOL_NAME, Attribute::string("f"));
     let function = module.insert(Position::End(module.body().ok()?), function).ok()?;
@@ -72,7 +74,11 @@ fn extract(ops: &[Op<'_>], returns: bool) -> Option<Module> {
     let mut mapping = Mapping::default();
     let mut results: Vec<ValueId> = Vec::new();
     for &op in ops {
-        for input in query::inputs(op) {
+        let mut inputs: Vec<Value<'_>> = query::inputs(op).collect();
+        if is_reversed {
+            inputs.reverse();
+        }
+        for input in inputs {
             if let Entry::Vacant(unmapped) = mapping.values.entry(input.id()) {
                 unmapped.insert(module.add_argument(body, input.ty().clone()).ok()?);
             }
