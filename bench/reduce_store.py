@@ -2,7 +2,8 @@
 """Reduces every bucket of a store, and checks each result with nothing but the tool itself.
 
 Make the store with `shakedown fuzz --no-reduce`. It is left as it is. A crash keeps its site if the failed assertion
-and the two innermost MLIR frames are the same before and after.
+and the two innermost MLIR frames are the same before and after. Where they vary from run to run of the original, as in
+an endless recursion, the bucket's id alone decides.
 """
 import argparse
 import json
@@ -19,6 +20,7 @@ from typing import NamedTuple
 SHAKEDOWN = os.path.abspath(os.environ.get("SHAKEDOWN", "target/release/shakedown"))
 MLIR_OPT = os.environ.get("MLIR_OPT", "mlir-opt-22")
 MEMORY = 2 << 30
+SAMPLES = 5
 # The stack of these stops at another place each time.
 SITELESS = ("hang", "out-of-memory", "stack-overflow", "invalid-output", "round-trip", "wrong-code")
 
@@ -57,13 +59,15 @@ def reduce(bucket: dict, folder: Path) -> Result | None:
     original, output = Path(bucket["input"]), folder / f"{bucket['id']}.mlir"
     done = subprocess.run(
         [SHAKEDOWN, "reduce", original, "--target", MLIR_OPT, "-o", output, "--store", folder / "store", "--jobs", "1",
-         "--json", "--", *bucket["args"]], capture_output=True, text=True)
+         "--time", "60s", "--json", "--", *bucket["args"]], capture_output=True, text=True)
     if done.returncode != 0:
         print(f"{bucket['id']} not reduced: {done.stderr.strip().splitlines()[:1]}", flush=True)
         return None
     summary = json.loads(done.stdout)
+    sites = [] if bucket["kind"] in SITELESS else [site(original, bucket["args"]) for _ in range(SAMPLES)]
+    is_steady = bool(sites) and sites.count(sites[0]) == SAMPLES
     same = summary["failure"]["id"] == bucket["id"] and (
-        bucket["kind"] in SITELESS or site(original, bucket["args"]) == site(output, summary["args"]))
+        not is_steady or any(site(output, summary["args"]) == sites[0] for _ in range(SAMPLES)))
     before, after = summary["before"], summary["after"]
     result = Result(same, count_ops(output), after["passes"], summary["runs"])
     notes = ("" if same else ", SITE CHANGED") + (", flaky" if summary["flaky"] else "")

@@ -43,6 +43,8 @@ pub(crate) enum Goal<'a> {
     Script(&'a Script),
 }
 
+type Observer<'a> = &'a dyn Fn(&Progress<'_>) -> Result<()>;
+
 #[derive(Clone, Copy)]
 pub(crate) struct Settings<'a> {
     pub(crate) goal: Goal<'a>,
@@ -53,7 +55,7 @@ pub(crate) struct Settings<'a> {
     /// Set this to stop the search, as at the deadline.
     pub(crate) stop: Option<&'a AtomicBool>,
     /// Called after each run. An error ends the reduction.
-    pub(crate) progress: Option<&'a dyn Fn(&Progress<'_>) -> Result<()>>,
+    pub(crate) progress: Option<Observer<'a>>,
 }
 
 impl Default for Settings<'_> {
