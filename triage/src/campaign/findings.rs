@@ -17,6 +17,7 @@ use crate::target::{Case, Failure, RunOptions, Verdict};
 use crate::text::one_line;
 
 pub(super) const ALLOW_UNREGISTERED: &str = "--allow-unregistered-dialect";
+const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 /// A finding from the last step may take the campaign this far past its time.
 const LEAST_TIME_TO_REDUCE: Duration = Duration::from_secs(5);
 const MOST_TIME_TO_REDUCE: Duration = Duration::from_secs(120);
@@ -82,7 +83,12 @@ impl Campaign {
     /// Runs the suspect alone. If it fails, stores it and returns the id of its bucket.
     pub(super) fn confirm(&self, suspect: Suspect) -> Result<Option<String>> {
         let Suspect { mut case, kind, seen, invalid_input } = suspect;
-        let options = RunOptions::expecting(kind);
+        // A crash came quickly the first time. Alone, the program may instead run on, which is not worth waiting for.
+        let options = RunOptions {
+            stall: kind.is_crash().then(|| self.target.limits().time / 10).map(|stall| stall.max(LEAST_PATIENCE)),
+            ..RunOptions::expecting(kind)
+        };
+        let is_cut_short = |failure: &Failure| kind.is_crash() && failure.signature.kind() == Kind::Hang;
         let mut marks = Marks { invalid_input, ..Marks::default() };
         let mut verdict = self.target.judge(&case, &options)?;
         if matches!(&verdict, Verdict::Rejected { log } if log.contains("unregistered")) {
@@ -91,7 +97,9 @@ impl Campaign {
             verdict = self.target.judge(&case, &options)?;
         }
         let is_watched = |failure: &Failure| self.settings.watches(Oracle::of(failure.signature.kind()));
-        let Some(failure) = verdict.failure().filter(is_watched) else { return Ok(None) };
+        let Some(failure) = verdict.failure().filter(|failure| is_watched(failure) && !is_cut_short(failure)) else {
+            return Ok(None);
+        };
         let (signature, id) = (&failure.signature, failure.signature.id());
         if seen.as_ref() != Some(signature)
             && signature.kind().is_crash()

@@ -1,6 +1,7 @@
 //! The `shakedown` command, run as users run it.
 
 mod builtin;
+mod fuzz;
 mod life;
 mod reduce;
 mod run;

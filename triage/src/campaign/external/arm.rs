@@ -20,7 +20,7 @@ const NOVELTY: [f32; 4] = [1.0, 0.2, 0.08, 0.04];
 /// How many programs' worth a likely hit of a known bug is charged.
 pub(super) const PRICE_OF_RISK: f32 = 100.0;
 /// Running a program costs about as much as this many bytes more.
-pub(super) const OVERHEAD_BYTES: f32 = 600.0;
+pub(super) const OVERHEAD_BYTES: f32 = 300.0;
 const INTEREST_IN_TYPES: f32 = 0.1;
 
 /// The part that a later campaign resumes from.

@@ -19,7 +19,7 @@ use crate::campaign::{Idea, Oracle, lock};
 
 /// Parsing a parent and loading its dialects in the target are paid once for so many attempts.
 const ATTEMPTS_A_PARENT: usize = 14;
-const GENERATED: f32 = 0.03;
+const GENERATED: f32 = 0.05;
 const SMALL_CORPUS: usize = 1000;
 const DONORS: usize = 64;
 

@@ -19,7 +19,7 @@ use crate::signature::Kind;
 use crate::target::{Case, Exit, Run};
 
 /// A crash ends a run, and the batches after it wait for the next.
-const BATCHES_A_RUN: usize = 16;
+const MOST_BATCHES: usize = 24;
 /// Fewer programs than this are not worth loading their dialects again.
 const SMALLEST_REMAINDER: usize = 12;
 const MOST_TO_LOWER: usize = 400;
@@ -28,6 +28,8 @@ pub(super) struct Hunter<'s> {
     shared: &'s Shared<'s>,
     rng: Rng,
     waiting: VecDeque<Batch>,
+    /// How many batches the latest runs got to.
+    reach: f32,
     /// Programs that a pipeline turned into something unusual.
     pub(super) to_lower: Vec<Batch>,
     /// Programs that came through their pipeline, for the wrong-code oracle.
@@ -36,7 +38,7 @@ pub(super) struct Hunter<'s> {
 
 impl<'s> Hunter<'s> {
     pub(super) fn new(shared: &'s Shared<'s>, rng: Rng) -> Self {
-        Self { shared, rng, waiting: VecDeque::new(), to_lower: Vec::new(), to_compare: Vec::new() }
+        Self { shared, rng, waiting: VecDeque::new(), reach: 2.0, to_lower: Vec::new(), to_compare: Vec::new() }
     }
 
     /// One run of the target. False if there was nothing to run.
@@ -44,7 +46,7 @@ impl<'s> Hunter<'s> {
         if !self.shared.tool.packs() {
             return self.step_alone();
         }
-        for _ in self.waiting.len()..BATCHES_A_RUN {
+        for _ in self.waiting.len()..(self.reach * 3.0).min(MOST_BATCHES as f32) as usize {
             self.waiting.extend(self.shared.plan(&mut self.rng));
         }
         let mut batches = Vec::from(std::mem::take(&mut self.waiting));
@@ -60,6 +62,7 @@ impl<'s> Hunter<'s> {
             reports.truncate(reports.iter().rposition(PartReport::was_reached).map_or(1, |last| last + 1));
             self.waiting.extend(batches.drain(reports.len()..));
         }
+        self.reach += (reports.len() as f32 - self.reach) / 4.0;
         let mishap = Mishap::of(&run);
         for (position, (batch, report)) in batches.iter().zip(&reports).enumerate() {
             self.learn(batch, report, mishap.is_some() && position + 1 == reports.len());
@@ -76,9 +79,14 @@ impl<'s> Hunter<'s> {
         let case = case(&programs[0].text, &stages);
         let run = self.shared.tool.run_alone(&case)?;
         self.shared.campaign.count_programs(1);
+        stages.iter().for_each(|stage| self.shared.planner.arm(stage.pass).lessons.entered += 1.0);
         if let Some(mishap) = Mishap::of(&run) {
-            self.blame(&mishap, &stages[0], programs[0].keys().collect());
-            self.shared.report_case(&mishap, case, false)?;
+            // With several passes nothing tells which one failed.
+            if let [stage] = &stages[..] {
+                self.blame(&mishap, stage, programs[0].keys().collect());
+            }
+            let is_new = self.shared.report_case(&mishap, case, false)?;
+            stages.iter().for_each(|stage| self.settle(&mishap, stage.pass, is_new));
         } else if run.exit == Exit::Code(0) {
             self.shared.planner.arm(stages[0].pass).survive(programs[0].keys().chain(setting_keys(&stages[0])));
             self.shared.leads.add(self.shared.campaign, Kind::WrongCode, case.input.clone(), case);
@@ -132,7 +140,7 @@ impl<'s> Hunter<'s> {
         }
         drop(common);
         self.keep_for_lowering(batch, &rarities);
-        if shared.campaign.settings.watches(Oracle::WrongCode) && self.to_compare.len() < BATCHES_A_RUN {
+        if shared.campaign.settings.watches(Oracle::WrongCode) && self.to_compare.len() < MOST_BATCHES {
             // A pass may also change a program and leave the census as it was.
             let is_changed = |journey: &Journey<'_>| journey.censuses.first() != journey.censuses.last();
             let passed = trips.iter().filter(|(_, journey)| journey.passes_done() == batch.stages.len());

@@ -63,7 +63,7 @@ impl Leads {
         let start = Instant::now();
         let bucket = campaign.confirm(Suspect { case, kind, seen: None, invalid_input: false })?;
         let mut state = lock(&self.0);
-        if is_stall(kind) {
+        if matches!(kind, Kind::Hang | Kind::OutOfMemory) {
             state.spent_on_stalls += start.elapsed();
         }
         if bucket.is_some() {
@@ -77,13 +77,15 @@ impl Leads {
         let mut state = lock(&self.0);
         let (settings, limit) = (&campaign.settings, campaign.target.limits().time);
         let share = if settings.watches(Oracle::Crash) { SHARE_FOR_STALLS } else { 0.5 };
-        let allowed = campaign.start.elapsed().mul_f64(share * settings.jobs as f64) + Duration::from_secs(2);
-        let has_time = state.spent_on_stalls + limit <= allowed && campaign.remaining() > limit;
-        let position = state.waiting.iter().position(|&(_, kind, _)| has_time || !is_stall(kind))?;
+        let allowed = campaign.start.elapsed().mul_f64(share * settings.jobs as f64);
+        let has_time = |kind| match kind {
+            Kind::Hang => {
+                state.spent_on_stalls <= allowed && campaign.start.elapsed().min(campaign.remaining()) > limit
+            }
+            Kind::OutOfMemory => state.spent_on_stalls <= allowed,
+            _ => true,
+        };
+        let position = state.waiting.iter().position(|&(_, kind, _)| has_time(kind))?;
         state.waiting.remove(position)
     }
-}
-
-fn is_stall(kind: Kind) -> bool {
-    matches!(kind, Kind::Hang | Kind::OutOfMemory)
 }

@@ -31,12 +31,14 @@ pub(super) struct Memory {
     workspace: Workspace,
     /// With each one's worth.
     unsaved: Mutex<Vec<(f32, Arc<Program>)>>,
+    /// Stored programs that show nothing which others do not.
+    redundant: Mutex<Vec<String>>,
 }
 
 impl Memory {
     pub(super) fn open(campaign: &Campaign) -> Self {
         let name = campaign.target.name().rsplit('/').next().unwrap_or_default();
-        Self { workspace: campaign.store.workspace(name), unsaved: Mutex::default() }
+        Self { workspace: campaign.store.workspace(name), unsaved: Mutex::default(), redundant: Mutex::default() }
     }
 
     /// `None` for another version of the tool, whose bugs and syntax may differ.
@@ -46,8 +48,11 @@ impl Memory {
             .filter(|learned: &Learned| learned.version == version)
     }
 
+    /// Largest first. The last is read first, so that the small ones make the large redundant.
     pub(super) fn corpus(&self) -> Result<Vec<String>> {
-        self.workspace.corpus()
+        let mut corpus = self.workspace.corpus()?;
+        corpus.sort_by_key(|text| std::cmp::Reverse(text.len()));
+        Ok(corpus)
     }
 
     pub(super) fn offer(&self, program: &Arc<Program>, new_features: usize) {
@@ -58,11 +63,15 @@ impl Memory {
         }
     }
 
+    pub(super) fn forget(&self, program: &Program) {
+        lock(&self.redundant).push(program.text.clone());
+    }
+
     pub(super) fn save(&self, shared: &Shared<'_>) -> Result<()> {
         let mut unsaved = std::mem::take(&mut *lock(&self.unsaved));
         keep_the_best(&mut unsaved);
         let texts: Vec<_> = unsaved.iter().map(|(_, program)| program.text.clone()).collect();
-        self.workspace.change_corpus(&texts, &[])?;
+        self.workspace.change_corpus(&texts, &std::mem::take(&mut *lock(&self.redundant)))?;
         let version = shared.campaign.target.version();
         // Passes that were not fuzzed this time keep their lessons.
         let mut passes = self.learned(version).unwrap_or_default().passes;

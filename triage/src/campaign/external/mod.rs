@@ -62,9 +62,9 @@ enum Activity {
 /// Each one's share of time, while it has something to do.
 const ACTIVITIES: [(Activity, f32); 7] = [
     (Activity::Intake, 3.0),
-    (Activity::Hunt, 0.62),
-    (Activity::Screen, 0.32),
-    (Activity::Lower, 0.06),
+    (Activity::Hunt, 0.77),
+    (Activity::Screen, 0.2),
+    (Activity::Lower, 0.03),
     (Activity::CompareResults, 2.0),
     (Activity::CompareRoundTrips, 0.3),
     (Activity::FollowLeads, 0.5),
@@ -94,9 +94,11 @@ impl<'c> Shared<'c> {
         let mut sources: Vec<_> = seeds::files(&settings.seeds)?.into_iter().map(Source::File).collect();
         let (tool, memory) = (Tool::examine(campaign)?, Memory::open(campaign));
         let learned = memory.learned(campaign.target.version());
-        sources.extend(Source::stored(&memory.corpus()?, learned.is_some()));
+
         sources.extend(shakedown_fuzz::seeds::FILES.iter().copied().map(Source::BuiltIn));
         settings.rng(0).shuffle(&mut sources);
+        // The last is read first.
+        sources.splice(..0, Source::stored(&memory.corpus()?, learned.is_some()));
         if settings.uses(Idea::Discovery) && settings.watches(Oracle::Crash) {
             sources.insert(0, Source::OpNames);
         }
@@ -130,11 +132,14 @@ impl<'c> Shared<'c> {
         }
         let program = Arc::new(program);
         let mut corpus = write(&self.corpus);
+        if program.origin == Origin::Stored && corpus.unseen(&program.features).is_empty() {
+            return self.memory.forget(&program);
+        }
         let new_features = corpus.add(&program, rng);
         self.campaign.corpus_size.store(corpus.len(), Relaxed);
         drop(corpus);
         self.planner.offer(&program);
-        if new_features > 0 && program.origin != Origin::Stored {
+        if new_features > 0 && !matches!(program.origin, Origin::Seed | Origin::BuiltIn | Origin::Stored) {
             self.memory.offer(&program, new_features);
         }
     }

@@ -18,8 +18,10 @@ use super::{Shared, read};
 use crate::campaign::{Idea, Shard, lock};
 
 /// Loading the dialects for a batch costs as much as thirty programs.
-const ROOM: Room = Room { programs: 80, bytes: 96 << 10 };
+const ROOM: Room = Room { programs: 120, bytes: 120 << 10 };
 const LONGEST_PIPELINE: usize = 10;
+/// Lowered outputs become programs of their own, so most pipelines can be one pass that chose its input.
+const ANOTHER_PASS: f32 = 0.25;
 const MOST_HINTS: usize = 64;
 const MOST_WAITING: usize = 4000;
 /// A rough guess, which each pass's slowness corrects.
@@ -232,7 +234,7 @@ impl Shared<'_> {
 
     /// Adds passes that care about the ops that will be `present`, and that seldom waste a batch.
     fn extend(&self, stages: &mut Vec<Stage>, mut present: Vec<OpKey>, common: &Common, rng: &mut Rng) {
-        while stages.len() < LONGEST_PIPELINE && rng.f32() < 0.55 {
+        while stages.len() < LONGEST_PIPELINE && rng.f32() < if stages.len() == 1 { ANOTHER_PASS } else { 0.5 } {
             let sample: Vec<OpKey> = (0..12).filter_map(|_| rng.choice(&present).copied()).collect();
             let fitness = |pass: usize| {
                 let arm = self.planner.arm(pass);

@@ -1,0 +1,71 @@
+#!/usr/bin/env python3
+"""What each idea of the campaign is worth: crash buckets on one core with all of them, and with one switched off.
+
+A bucket counts if its stored input crashes the tool again, alone. "valid" leaves out those whose input the verifier
+refuses. Each figure is the median over the seeds. SHAKEDOWN and MLIR_OPT name the tools.
+"""
+import argparse
+import json
+import os
+import resource
+import statistics
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Any
+
+SHAKEDOWN = os.path.abspath(os.environ.get("SHAKEDOWN", "target/release/shakedown"))
+MLIR_OPT = os.environ.get("MLIR_OPT", "mlir-opt-22")
+IDEAS = ["packing", "mutation", "generation", "discovery", "lowering", "feedback", "avoidance", "hints", "options"]
+MEMORY = 2 << 30
+
+
+def cap() -> None:
+    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def replays(bucket: dict[str, Any], folder: str) -> bool:
+    command = [MLIR_OPT, *bucket["args"], bucket["input"]]
+    environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
+    try:
+        done = subprocess.run(command, capture_output=True, timeout=10, preexec_fn=cap, cwd=folder, env=environment)
+    except subprocess.TimeoutExpired:
+        return False
+    return done.returncode < 0
+
+
+def shakedown(*args: str) -> Any:
+    return json.loads(subprocess.run([SHAKEDOWN, *args, "--json"], capture_output=True, check=True).stdout)
+
+
+def measure(variant: str, seed: int, seconds: int, seeds: list[Path]) -> list[float]:
+    """Buckets, those that replay, those of them with valid input, and programs a second."""
+    with tempfile.TemporaryDirectory() as folder:
+        store = ["--store", f"{folder}/store"]
+        without = [] if variant == "all" else ["--without", variant]
+        summary = shakedown("fuzz", "--target", MLIR_OPT, *(f"--seeds={path}" for path in seeds), *without, *store,
+                            f"--time={seconds}s", f"--seed={seed}", "--jobs=1", "--no-reduce", "--oracles=crash")
+        buckets = shakedown("list", *store)
+        replayed = [bucket for bucket in buckets if replays(bucket, folder)]
+        valid = [bucket for bucket in replayed if not bucket["marks"]["invalid_input"]]
+        return [len(buckets), len(replayed), len(valid), summary["programs"] / summary["seconds"]]
+
+
+def main() -> None:
+    cli = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    cli.add_argument("variants", nargs="*", default=["all", *IDEAS], help="'all', or ideas to switch off: a or a,b")
+    cli.add_argument("--seeds", type=Path, action="append", default=[], help="a folder of MLIR tests")
+    cli.add_argument("--seconds", type=int, default=120)
+    cli.add_argument("--repeats", type=int, default=3)
+    options = cli.parse_args()
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    print("| Campaign | Buckets | Replay | Valid input | Programs a second |\n|---|---|---|---|---|")
+    for variant in options.variants:
+        runs = [measure(variant, seed, options.seconds, options.seeds) for seed in range(1, options.repeats + 1)]
+        figures = " | ".join(f"{statistics.median(column):.0f}" for column in zip(*runs))
+        print(f"| {'Everything' if variant == 'all' else f'Without {variant}'} | {figures} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

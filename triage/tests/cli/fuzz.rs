@@ -1,0 +1,76 @@
+//! Campaigns on external tools.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+use crate::support::{Desk, Ran, fixture};
+
+const SEED: &str = "func.func @f(%a: tensor<4xf32>) -> tensor<4xf32> {\r\n  return %a : tensor<4xf32>\r\n}\r\n";
+
+fn fragile() -> String {
+    fixture("targets/fragile-opt")
+}
+
+/// Runs a campaign until it has announced so many buckets, and then presses Ctrl-C.
+fn until_buckets(desk: &Desk, buckets: usize, args: &[&str]) -> (Option<i32>, Value) {
+    let mut command =
+        desk.command(&[&["fuzz", "--json", "--time", "10m", "--jobs", "1", "--seed", "1"], args].concat());
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert_eq!(log.by_ref().filter(|line| line.starts_with("new bucket ")).take(buckets).count(), buckets);
+    Command::new("sh").args(["-c", "kill -s INT $0", &child.id().to_string()]).status().unwrap();
+    log.for_each(drop);
+    let output = child.wait_with_output().unwrap();
+    (output.status.code(), serde_json::from_slice(&output.stdout).unwrap())
+}
+
+#[test]
+fn a_crash_that_no_seed_shows_is_found_and_the_corpus_is_kept() {
+    let desk = Desk::new();
+    desk.write("tests/deep/seed.mlir", SEED);
+    let (status, summary) = until_buckets(&desk, 1, &["--target", &fragile(), "--seeds", "tests", "--fail-on-finding"]);
+    assert_eq!((status, &summary["buckets"]), (Some(1), &Value::from(1)));
+    assert!(summary["programs"].as_u64().unwrap() > 0);
+    let bucket = &desk.json(&["list"])[0];
+    assert!(bucket["title"].as_str().unwrap().contains("fold"), "{bucket}");
+    assert!(desk.read(bucket["input"].as_str().unwrap()).contains("tensor<f32>"));
+    assert!(desk.path("shakedown-store/campaigns/fragile-opt/cache/learned-1").exists());
+}
+
+#[test]
+fn a_pass_for_tests_is_fuzzed_when_it_is_named() {
+    let desk = Desk::new();
+    let (status, _) = until_buckets(&desk, 1, &["--target", &fragile(), "--passes", "test-*"]);
+    assert_eq!(status, Some(0));
+    assert!(desk.json(&["list"])[0]["title"].as_str().unwrap().contains("onPurpose"));
+}
+
+#[test]
+fn mistakes_are_refused_before_any_fuzzing() {
+    let desk = Desk::new();
+    desk.write("empty/notes.txt", "");
+    let fuzz = |args: &[&str]| desk.run(&[&["fuzz", "--time", "1m", "--target", &fragile()], args].concat());
+    fuzz(&["--passes", "flod"]).refused("has no pass `flod`");
+    fuzz(&["--skip-passes", "fold,tidy"]).refused("no pass is left");
+    fuzz(&["--seeds", "missing"]).refused("cannot read the seeds at missing");
+    fuzz(&["--seeds", "empty"]).refused("holds no .mlir file");
+    fuzz(&["--shard", "0/2"]).refused("counts from 1");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn packed_runs_find_crashes_that_replay_alone_and_are_minimized() {
+    let desk = Desk::new();
+    let (_, summary) = until_buckets(&desk, 4, &["--target", "mlir-opt-22", "--oracles", "crash"]);
+    assert!(summary["programs"].as_u64().unwrap() > 0);
+    let buckets = desk.json(&["list"]);
+    let crashes = |bucket: &&Value| {
+        let args = bucket["args"].as_array().unwrap().iter().map(|arg| arg.as_str().unwrap());
+        let input = desk.path(bucket["input"].as_str().unwrap());
+        Ran::of(Command::new("mlir-opt-22").args(args).arg(input).current_dir(desk.path(""))).status.is_none()
+    };
+    assert!(buckets.as_array().unwrap().iter().filter(crashes).count() >= 3, "{buckets}");
+    assert!(buckets.as_array().unwrap().iter().any(|bucket| bucket["marks"]["reduced"] == true), "{buckets}");
+}
