@@ -1,5 +1,7 @@
 //! A mutation under way, and the steps that mutators share.
 
+use std::collections::hash_map::Entry;
+
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 use shakedown_ir::{
@@ -140,9 +142,8 @@ impl Edit<'_> {
         let mut mapping = Mapping::default();
         mapping.values.extend(given.iter().copied());
         for value in op.walk().flat_map(Op::operands).filter(|value| !value.is_defined_inside(op)) {
-            if !mapping.values.contains_key(&value.id()) {
-                let own = self.stand_in(value, before)?;
-                mapping.values.insert(value.id(), own);
+            if let Entry::Vacant(slot) = mapping.values.entry(value.id()) {
+                slot.insert(self.stand_in(value, before)?);
             }
         }
         self.module.import_op(op, Position::Before(before), &mut mapping).ok()

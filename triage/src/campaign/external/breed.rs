@@ -79,12 +79,16 @@ impl<'s> Breeder<'s> {
         let shared = self.shared;
         let needs_results = shared.campaign.settings.watches(Oracle::WrongCode);
         let share = if needs_results || read(&shared.corpus).len() < SMALL_CORPUS { 0.2 } else { GENERATED };
+        // The generator writes for a recent MLIR, and an older tool refuses most of it.
+        let recipe = key("generate");
+        let share = share * (1.02 - lock(&shared.refusals).recipes.risk([recipe])).powi(2);
         let count = if shared.uses(Idea::Generation) { (wanted as f32 * share + self.rng.f32()) as usize } else { 0 };
         let one = |_| {
             let mode = if needs_results || self.rng.u8(..4) == 0 { Mode::Executable } else { Mode::Valid };
             let functions = program::by_function(generate::from_seed(self.rng.u64(..), mode).ok()?);
             let function = self.rng.choice(functions)?;
-            self.candidate(function, &Arc::default(), Origin::Generated)
+            let candidate = self.candidate(function, &Arc::default(), Origin::Generated)?;
+            Some(Candidate { recipe: Some(recipe), ..candidate })
         };
         (0..count).filter_map(one).collect()
     }

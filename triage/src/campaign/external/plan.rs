@@ -27,7 +27,7 @@ const MOST_WAITING: usize = 4000;
 /// A rough guess, which each pass's slowness corrects.
 const SECONDS_PER_BYTE: f32 = 1.5e-7;
 /// The weight of a pass that belongs to another shard.
-const FOREIGN: f32 = 0.05;
+const FOREIGN: f32 = 0.002;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) struct HintId {

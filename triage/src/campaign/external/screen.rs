@@ -186,14 +186,11 @@ impl<'s> Screener<'s> {
             self.regroup(rest);
             return self.report(mishap, &culprit);
         }
-        // The first is the likeliest, since the verifier starts with it. A crash in the parser could be in any.
-        let rest = group.split_off(1);
-        let size = if rest.len() > 16 { rest.len().div_ceil(8) } else { 1 };
-        in_groups(rest, size).chain([group]).for_each(|group| self.groups.push_front(group));
+        self.groups.extend(in_groups(group, 1));
         Ok(())
     }
 
-    fn report(&self, mishap: &Mishap, Candidate { program, .. }: &Candidate) -> Result<()> {
+    fn report(&self, mishap: &Mishap, Candidate { program, recipe, .. }: &Candidate) -> Result<()> {
         let shared = self.shared;
         let is_new = shared.report_case(mishap, case(&program.text, &[]), true)?;
         tracing::debug!("{} in the verifier, on a {} program, new: {is_new}", mishap.kind, program.origin);
@@ -201,7 +198,9 @@ impl<'s> Screener<'s> {
             let corpus = read(&shared.corpus);
             let survived = |key| if corpus.has(key) { 15 } else { 0 };
             let charge = shared.sites.charge(mishap, None, program.keys().collect(), survived);
-            lock(&shared.refusals).crashes.convict(&charge.shares, charge.gravity, survived);
+            let mut refusals = lock(&shared.refusals);
+            refusals.crashes.convict(&charge.shares, charge.gravity, survived);
+            refusals.recipes.convict(recipe.map(|recipe| (recipe, 1.0)).as_slice(), 4.0 * charge.gravity, |_| 0);
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::campaign::external::features::Key;
 
 const MAX_SUSPECTS: usize = 20_000;
-const LEAST_SHARE: f32 = 0.02;
+const LEAST_SHARE: f32 = 0.005;
 const WITNESSES: usize = 3;
 /// How much likelier a feature is the cause for each earlier program that had it too.
 const AGREEMENT: f32 = 8.0;
