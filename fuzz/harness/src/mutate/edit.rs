@@ -42,8 +42,11 @@ pub(super) fn function(op: Op<'_>) -> Option<Op<'_>> {
     std::iter::successors(Some(op), |op| op.parent()).find(|op| op.attr(SIGNATURE).is_some())
 }
 
-fn has_plain_signature(function: Op<'_>) -> bool {
-    function.attr(SIGNATURE).and_then(Attribute::as_type).and_then(Type::as_function).is_some()
+/// Whether arguments and results can be added: the signature is a builtin type, and nothing calls the function.
+fn can_grow(function: Op<'_>) -> bool {
+    let is_plain = function.attr(SIGNATURE).and_then(Attribute::as_type).and_then(Type::as_function).is_some();
+    let mut uses = function.module().walk().flat_map(Op::symbol_uses);
+    is_plain && uses.all(|symbol| Some(symbol.leaf()) != function.symbol_name())
 }
 
 /// The values that `op` may use. Symbols are taken to be isolated from above.
@@ -102,7 +105,7 @@ impl Edit<'_> {
 
     /// A value of which nothing is known: a new argument of the function, or else a cast of nothing.
     pub(super) fn unknown(&mut self, ty: &Type, user: OpId) -> Option<ValueId> {
-        let function = function(self.module.op(user).ok()?.parent()?).filter(|&op| has_plain_signature(op));
+        let function = function(self.module.op(user).ok()?.parent()?).filter(|&op| can_grow(op));
         match function.and_then(|function| Some(function.body(0).ok()?.id())) {
             Some(entry) => self.module.add_argument(entry, ty.clone()).ok(),
             None => {
@@ -124,7 +127,8 @@ impl Edit<'_> {
                 let fitting = user.operand_types().enumerate().filter(|(_, ty)| *ty == value.ty());
                 fitting.map(move |(index, _)| Use { op: user.id(), index })
             });
-            let end = op.block()?.last().filter(|end| end.name() == "func.return");
+            let end =
+                op.block()?.last().filter(|end| end.name() == "func.return" && end.parent().is_some_and(can_grow));
             match (pick(self.rng, slots), end) {
                 (Some(slot), end) if end.is_none() || self.rng.bool() => self.module.set_operand(slot, result).ok()?,
                 (_, Some(end)) => {

@@ -30,7 +30,9 @@ fn mutants(mutator: &Mutator, module: &Module, donor: &Module, tries: usize) -> 
 #[test]
 fn each_mutator_makes_new_valid_programs() {
     let module = Module::parse(PROGRAM).unwrap();
-    let donor = Module::parse(&PROGRAM.replace("@f", "@g").replace("addi", "shli").replace("i32", "i8")).unwrap();
+    let donor =
+        Module::parse(&PROGRAM.replace("@f", "@g").replace("addi", "shli").replace("i32", "i8").replace("nsw", "nuw"))
+            .unwrap();
     for mutator in MUTATORS {
         let mutants = mutants(mutator, &module, &donor, 100);
         let is_useful = |mutant: &Module| mutant.verify().is_ok() && text(mutant) != text(&module);

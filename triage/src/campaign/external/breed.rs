@@ -90,7 +90,7 @@ impl<'s> Breeder<'s> {
             let candidate = self.candidate(function, &Arc::default(), Origin::Generated)?;
             Some(Candidate { recipe: Some(recipe), ..candidate })
         };
-        (0..count).filter_map(one).collect()
+        (0..count).take_while(|_| !shared.campaign.is_over()).filter_map(one).collect()
     }
 
     /// Mutants of one parent, around its ops of one name.

@@ -203,7 +203,7 @@ impl<'s> Intake<'s> {
     }
 
     fn admit(&mut self, module: Module, hints: &Arc<[HintId]>, origin: Origin) {
-        if module.op_count() > MOST_OPS {
+        if module.op_count() > MOST_OPS || self.shared.campaign.is_over() {
             return;
         }
         let features = self.describer.features(&module);

@@ -29,7 +29,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use fastrand::Rng;
 use shakedown_fuzz::oracle::Baseline;
 
@@ -47,6 +47,9 @@ use program::{Origin, Program};
 use screen::Screener;
 use tool::Tool;
 use turns::Turns;
+
+const PAUSE_WHEN_IDLE: Duration = Duration::from_millis(20);
+const MOST_IDLE_STEPS: usize = 250;
 
 #[derive(Clone, Copy, Debug)]
 enum Activity {
@@ -127,7 +130,7 @@ impl<'c> Shared<'c> {
     /// Adds a program that the target has accepted.
     fn admit(&self, program: Program, rng: &mut Rng) {
         let can_be_run = || program::parse(&program.text).is_some_and(|module| !Baseline::of(&module).is_empty());
-        if self.wants_only_wrong_code() && !can_be_run() {
+        if self.wants_only_wrong_code() && (self.campaign.is_over() || !can_be_run()) {
             return;
         }
         let program = Arc::new(program);
@@ -191,22 +194,21 @@ struct ExternalWorker<'s> {
 
 impl Worker for ExternalWorker<'_> {
     fn step(&mut self) -> Result<()> {
-        let (turn, start) = (self.turns.next(0), Instant::now());
-        let (activity, _) = ACTIVITIES[turn];
-        let worked = match activity {
-            Activity::Intake => self.intake.step(),
-            Activity::Hunt => self.hunter.step(),
-            Activity::Screen => self.screener.step(),
-            Activity::Lower => self.intake.lower(&mut self.hunter.to_lower),
-            Activity::CompareResults => self.shared.compare_results(&mut self.hunter.to_compare),
-            Activity::CompareRoundTrips => self.shared.compare_round_trips(&mut self.rng),
-            Activity::FollowLeads => self.shared.leads.follow(self.shared.campaign),
-        };
-        if let Ok(false) = worked {
-            self.turns.pass_over(turn);
-            return self.idle();
-        }
-        tracing::debug!("{activity:?} took {} ms", start.elapsed().as_millis());
+        let (start, mut worked) = (Instant::now(), Ok(false));
+        let turn = self.turns.offer(|turn| {
+            worked = match ACTIVITIES[turn].0 {
+                Activity::Intake => self.intake.step(),
+                Activity::Hunt => self.hunter.step(),
+                Activity::Screen => self.screener.step(),
+                Activity::Lower => self.intake.lower(&mut self.hunter.to_lower),
+                Activity::CompareResults => self.shared.compare_results(&mut self.hunter.to_compare),
+                Activity::CompareRoundTrips => self.shared.compare_round_trips(&mut self.rng),
+                Activity::FollowLeads => self.shared.leads.follow(self.shared.campaign),
+            };
+            !matches!(worked, Ok(false))
+        });
+        let Some(turn) = turn else { return self.idle() };
+        tracing::debug!("{:?} took {} ms", ACTIVITIES[turn].0, start.elapsed().as_millis());
         self.turns.charge(turn, start.elapsed().as_secs_f32());
         self.idle_steps = 0;
         worked.map(drop)
@@ -217,15 +219,12 @@ impl ExternalWorker<'_> {
     /// Another worker may still be reading the only seeds.
     fn idle(&mut self) -> Result<()> {
         self.idle_steps += 1;
-        if self.idle_steps > 10 * ACTIVITIES.len() {
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        if self.idle_steps > 500 {
-            bail!(
-                "{} accepts none of the programs; give --seeds some of its own tests",
-                self.shared.campaign.target.name()
-            );
-        }
+        std::thread::sleep(PAUSE_WHEN_IDLE);
+        let name = self.shared.campaign.target.name();
+        ensure!(
+            self.idle_steps < MOST_IDLE_STEPS,
+            "{name} accepts none of the programs; give --seeds some of its own tests"
+        );
         Ok(())
     }
 }

@@ -98,7 +98,9 @@ impl<'s> Screener<'s> {
         let drafts = self.drafts.drain(..).filter_map(|draft| self.breeder.drafted(draft)).collect();
         self.regroup(drafts);
         let waiting: usize = self.groups.iter().map(Vec::len).sum();
-        let most = CANDIDATES_A_RUN.min(self.group_size() * 100);
+        // Each is interpreted when only wrong code is wanted, which takes longer than the run.
+        let most = if self.shared.wants_only_wrong_code() { CANDIDATES_A_RUN / 6 } else { CANDIDATES_A_RUN };
+        let most = most.min(self.group_size() * 100);
         let candidates = self.breeder.breed(most.saturating_sub(waiting));
         self.regroup(candidates);
     }

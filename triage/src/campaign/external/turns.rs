@@ -23,9 +23,14 @@ impl Turns {
         self.0[who].spent += f64::from(seconds / self.0[who].weight);
     }
 
-    /// It has nothing to do, and saves up no time for later.
-    pub(super) fn pass_over(&mut self, who: usize) {
-        self.0[who].spent = self.0.iter().map(|share| share.spent).fold(0.0, f64::max) + 1e-6;
+    /// Offers the turn to each in order until one takes it. Those that decline save up no time for later.
+    pub(super) fn offer(&mut self, mut takes: impl FnMut(usize) -> bool) -> Option<usize> {
+        let mut order: Vec<_> = (0..self.0.len()).collect();
+        order.sort_by(|&a, &b| self.0[a].spent.total_cmp(&self.0[b].spent));
+        let taker = order.into_iter().find(|&who| takes(who))?;
+        let now = self.0[taker].spent;
+        self.0.iter_mut().for_each(|share| share.spent = share.spent.max(now));
+        Some(taker)
     }
 
     pub(super) fn set_weight(&mut self, who: usize, weight: f32) {
@@ -38,17 +43,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn time_follows_weight_and_an_idle_one_blocks_nobody() {
-        let (mut turns, mut had) = (Turns::new([1.0, 3.0, 5.0, 5.0]), [0, 0]);
-        while had[0] + had[1] < 400 {
-            match turns.next(0) {
-                idle @ 2.. => turns.pass_over(idle),
-                who => {
-                    turns.charge(who, 1.0);
-                    had[who] += 1;
-                }
+    fn time_follows_weight_and_one_that_was_idle_neither_waits_nor_catches_up() {
+        let mut turns = Turns::new([1.0, 2.0, 4.0]);
+        let mut play = |rounds, ready: &[usize]| {
+            let mut had = [0; 3];
+            for _ in 0..rounds {
+                let who = turns.offer(|who| ready.contains(&who)).unwrap();
+                turns.charge(who, 1.0);
+                had[who] += 1;
             }
-        }
-        assert_eq!(had, [100, 300]);
+            had
+        };
+        assert_eq!(play(300, &[0, 1]), [100, 200, 0]);
+        assert_eq!(play(72, &[0, 1, 2]), [10, 20, 42]);
     }
 }
