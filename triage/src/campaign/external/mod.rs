@@ -176,7 +176,11 @@ impl Engine for Shared<'_> {
 
     fn save(&self) -> Result<()> {
         let [refused, accepted] = [0, 1].map(|at| self.seeds[at].load(Relaxed));
-        tracing::info!("the target accepted {accepted} parts of seed files and refused {refused}");
+        if accepted == 0 && refused > 0 {
+            tracing::warn!("the target refused all {refused} parts of the seed files; run it on one to see why");
+        } else {
+            tracing::info!("the target accepted {accepted} parts of seed files and refused {refused}");
+        }
         tracing::info!("results were compared for {} programs", self.comparisons.load(Relaxed));
         self.memory.save(self)
     }
