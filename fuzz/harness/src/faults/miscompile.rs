@@ -1,25 +1,22 @@
 //! Rewrites that leave valid IR, and are right for most inputs.
 
-use shakedown_ir::{AffineKind, AffineMap, AffineOp, Attribute, Module, NewOp, Op, OpId, Position, Result};
+use shakedown_ir::{Attribute, Module, NewOp, Op, OpId, Position, Result};
 use shakedown_passes::{Pass, PassContext};
 
 use super::ops_named;
-
-/// Replaces `op` by `name(left, right)`, where `right` is a constant.
-fn replace_by_binary(module: &mut Module, op: OpId, name: &str, left: shakedown_ir::ValueId, right: i64) -> Result<()> {
-    let (ty, before) = (module.op(op)?.result(0)?.ty().clone(), Position::Before(op));
-    let constant = NewOp::new("arith.constant").attr("value", Attribute::number(right, &ty)?).result(ty.clone());
-    let right = module.insert_value(before, constant)?;
-    let result = module.insert_value(before, NewOp::new(name).operand(left).operand(right).result(ty))?;
-    module.replace_op(op, &[result])
-}
 
 /// A shift rounds down, and a signed division towards zero.
 pub(super) fn division_as_shift(pass: &Pass, module: &mut Module, root: OpId, context: &PassContext<'_>) -> Result<()> {
     for id in ops_named(module, root, "arith.divsi")? {
         let division = module.op(id)?;
         if let Some(divisor) = division.operand(1)?.constant_i64().filter(|by| *by > 1 && by.count_ones() == 1) {
-            replace_by_binary(module, id, "arith.shrsi", division.operand(0)?.id(), divisor.trailing_zeros().into())?;
+            let (dividend, ty) = (division.operand(0)?.id(), division.result(0)?.ty().clone());
+            let amount = Attribute::number(divisor.trailing_zeros().into(), &ty)?;
+            let amount = NewOp::new("arith.constant").attr("value", amount).result(ty.clone());
+            let amount = module.insert_value(Position::Before(id), amount)?;
+            let shift = NewOp::new("arith.shrsi").operand(dividend).operand(amount).result(ty);
+            let shifted = module.insert_value(Position::Before(id), shift)?;
+            module.replace_op(id, &[shifted])?;
         }
     }
     pass.run(module, root, context)
@@ -55,21 +52,18 @@ pub(super) fn hoisted_load(pass: &Pass, module: &mut Module, root: OpId, context
     Ok(())
 }
 
-/// `mod` is never negative, but a remainder has the sign of its dividend.
+/// `mod` is never negative, so a negative remainder has the divisor added. Here that step is dropped.
 pub(super) fn signed_modulo(pass: &Pass, module: &mut Module, root: OpId, context: &PassContext<'_>) -> Result<()> {
-    for id in ops_named(module, root, "affine.apply")? {
-        let apply = module.op(id)?;
-        let map = apply.attr_as("map", Attribute::as_affine_map)?;
-        // Other affine ops could not take the result of a remainder.
-        let feeds_affine = apply.result(0)?.users().any(|user| user.dialect() == "affine");
-        if let [result] = &map.results[..]
-            && let AffineKind::Binary(AffineOp::Mod, dividend, divisor) = result.kind()
-            && let Some(divisor) = divisor.as_constant().filter(|divisor| *divisor > 0 && !feeds_affine)
+    let earlier = ops_named(module, root, "arith.select")?;
+    pass.run(module, root, context)?;
+    for id in ops_named(module, root, "arith.select")?.into_iter().filter(|id| !earlier.contains(id)) {
+        let (corrected, remainder) = (module.op(id)?.operand(1)?, module.op(id)?.operand(2)?);
+        let adds_to_it = |op: Op<'_>| op.name() == "arith.addi" && op.operands().any(|it| it.id() == remainder.id());
+        if remainder.defining_op().is_some_and(|op| op.name() == "arith.remsi")
+            && corrected.defining_op().is_some_and(adds_to_it)
         {
-            let inner = Attribute::affine_map(AffineMap { results: vec![dividend.clone()], ..*map })?;
-            let dividend = module.insert_value(Position::Before(id), NewOp::like(apply).attr("map", inner))?;
-            replace_by_binary(module, id, "arith.remsi", dividend, divisor)?;
+            module.replace_op(id, &[remainder.id()])?;
         }
     }
-    pass.run(module, root, context)
+    Ok(())
 }

@@ -131,7 +131,7 @@ pub(super) fn select(b: &mut Builder<'_>) -> Result<()> {
     b.select(condition, yes, no).map(drop)
 }
 
-/// An earlier op again, perhaps with its operands swapped: work for CSE, and for folds of related values.
+/// An earlier op again, perhaps with its operands swapped or another predicate: work for CSE, and for folds of related values.
 pub(super) fn repeat(b: &mut Builder<'_>) -> Result<()> {
     let Some(known) = b.find(|known| Elements::NUMBER.admits(&known.ty)) else { return Ok(()) };
     let swaps = b.pick.one_in(2);
@@ -143,6 +143,11 @@ pub(super) fn repeat(b: &mut Builder<'_>) -> Result<()> {
     let mut again = NewOp::like(earlier);
     if swaps && earlier.operand_count() == 2 && matches!(guard_of(earlier.name()), Some(Guard::None)) {
         again.operands.reverse();
+    }
+    if let Some(rule) = earlier.def().and_then(|def| def.attribute("predicate")).map(|predicate| predicate.rule)
+        && let Some(predicate) = rule.case(b.pick.among(rule.cases()))
+    {
+        again = again.attr("predicate", predicate);
     }
     again.add(b)
 }

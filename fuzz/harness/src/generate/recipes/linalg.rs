@@ -172,6 +172,12 @@ pub(super) fn fill_or_copy(b: &mut Builder<'_>) -> Result<()> {
     structured(b, op(name), (vec![input], output), |_, arguments| Ok(arguments[0]))
 }
 
+/// Copies something into `output`, a ranked tensor or buffer of numbers.
+pub(super) fn copy_into(b: &mut Builder<'_>, output: ValueId, ty: &Type) -> Result<()> {
+    let input = b.value(ty)?;
+    structured(b, op("linalg.copy"), (vec![input], output), |_, arguments| Ok(arguments[0]))
+}
+
 /// Each with its number of loops, and the loops of its two inputs and its output.
 const CONTRACTIONS: [(&str, usize, [&[usize]; 3]); 5] = [
     ("linalg.matmul", 3, [&[0, 2], &[2, 1], &[0, 1]]),

@@ -1,7 +1,7 @@
 //! Buffers and views of them.
 
 use shakedown_ir::shapes::strides_and_offset;
-use shakedown_ir::{Attribute, Container, Dim, Result, Shaped, Strided, Type};
+use shakedown_ir::{Attribute, Container, Dim, Result, Shaped, Strided, Type, ValueId};
 
 use super::arith::combine;
 use super::scf::first_region;
@@ -23,7 +23,11 @@ pub(super) fn store(b: &mut Builder<'_>) -> Result<()> {
 /// Loads an element and stores something made from it.
 pub(super) fn update(b: &mut Builder<'_>) -> Result<()> {
     let Known { id, ty, .. } = b.shaped(Container::MemRef)?;
-    let (position, element) = (b.position_in(&ty)?, ty.element_or_self());
+    let position = b.position_in(&ty)?;
+    update_at(b, id, position, ty.element_or_self())
+}
+
+pub(super) fn update_at(b: &mut Builder<'_>, id: ValueId, position: Vec<ValueId>, element: &Type) -> Result<()> {
     let other = b.value(element)?;
     let old = op("memref.load").operand(id).group(position.clone()).value(element, b)?;
     op("memref.store").operand(combine(b, old, other)?).operand(id).group(position).add(b)

@@ -4,9 +4,12 @@ use shakedown_ir::declare::Elements;
 use shakedown_ir::{Attribute, Container, NewOp, OpId, Result, Type, ValueId};
 
 use super::arith::{combine, reducible};
+use super::linalg::copy_into;
+use super::memref::update_at;
 use super::slices::Slice;
-use crate::generate::builder::{Body, Builder, Emit, Role, op};
-use crate::generate::types::{ARITHMETIC, dims, indices, reshaped};
+use crate::generate::builder::{Body, Builder, Emit, Known, Role, op};
+use crate::generate::features::Features;
+use crate::generate::types::{ARITHMETIC, SIZED, dims, indices, reshaped};
 
 /// The upper bound of a loop is below this, in an executable program.
 const BOUND: i64 = 6;
@@ -167,6 +170,34 @@ pub(super) fn update_subset(b: &mut Builder<'_>) -> Result<()> {
         let part = b.latest_of(&[part_type])?;
         let whole = slice.describe(op("tensor.insert_slice").group(part).operand(arguments[1])).value(&ty, b)?;
         op("scf.yield").operand(whole).add(b)
+    })?;
+    b.finish(each)
+}
+
+/// A loop that carries its value in one element of a buffer, which is read afterwards.
+pub(super) fn accumulate(b: &mut Builder<'_>) -> Result<()> {
+    let Known { id, ty, .. } = b.shaped(Container::MemRef)?;
+    let (position, [lower, upper, step]) = (b.position_in(&ty)?, bounds(b)?);
+    let each = op("scf.for").operand(lower).operand(upper).operand(step).start(b)?;
+    b.region((each, 0), Body::OneBlock, indices(1), |b, counter| {
+        b.refine(counter[0], Some(BOUND), Role::Nothing);
+        b.statements()?;
+        update_at(b, id, position.clone(), ty.element_or_self())?;
+        op("scf.yield").add(b)
+    })?;
+    op("memref.load").operand(id).group(position).result(ty.element_or_self().clone()).add(b)
+}
+
+/// A loop that carries a tensor or a buffer, and uses it as the destination of a structured op.
+pub(super) fn carry_destination(b: &mut Builder<'_>) -> Result<()> {
+    let container = if b.sometimes(Features::MEMREF, 2) { Container::MemRef } else { Container::Tensor };
+    let (ty, [lower, upper, step]) = (b.plain_type(container, SIZED)?, bounds(b)?);
+    let each = op("scf.for").operand(lower).operand(upper).operand(step).operand(b.value(&ty)?);
+    let each = each.result(ty.clone()).start(b)?;
+    b.region((each, 0), Body::OneBlock, [Type::index(), ty.clone()], |b, arguments| {
+        b.statements()?;
+        copy_into(b, arguments[1], &ty)?;
+        b.terminate("scf.yield", std::slice::from_ref(&ty))
     })?;
     b.finish(each)
 }
