@@ -34,8 +34,14 @@ fn each_fault_strikes_only_when_it_is_asked_for() {
         let found = desk.run(&["bucket", &planted(name), "--faults", name]).success();
         assert!(found.contains(kind), "{name}: {found}");
         let clean = desk.json(&["repro", &planted(name)]);
-        assert!(matches!(clean["runs"][0]["verdict"].as_str(), Some("accepted" | "rejected")), "{name}: {clean}");
+        assert!(clean["runs"][0]["failed_runs"] == 0 && clean["runs"][0]["signature"].is_null(), "{name}: {clean}");
     }
+}
+
+#[test]
+fn a_fault_does_not_strike_through_the_inliner() {
+    let run = Desk::new().run(&["opt", "--faults=all", &planted("division-as-shift"), "--inline"]).success();
+    assert!(run.contains("arith.constant -3"), "{run}");
 }
 
 #[test]
@@ -81,7 +87,10 @@ fn an_artifact_is_bucketed_reproduced_and_reduced() {
 
     let buckets = desk.json(&["bucket", "artifacts", "--faults=ignored-predicate"]);
     assert!(buckets[0]["title"].as_str().unwrap().contains("cse"), "{buckets}");
-    assert_eq!(desk.json(&["repro", &path, "--faults=ignored-predicate"])["runs"][0]["verdict"], "wrong-code");
+    assert_eq!(
+        desk.json(&["repro", &path, "--faults=ignored-predicate"])["runs"][0]["signature"]["kind"],
+        "wrong-code"
+    );
     desk.run(&["reduce", &path, "--faults=ignored-predicate", "-o", "small.mlir"]).success();
     assert_eq!(desk.read("small.mlir").matches("arith.cmpi").count(), 2);
 }

@@ -6,6 +6,8 @@ mod miscompile;
 mod reported;
 mod unruly;
 
+use std::cell::Cell;
+
 use shakedown_ir::{Module, OpId, Result};
 use shakedown_passes::{Anchor, Pass, PassContext, Registry};
 
@@ -54,13 +56,42 @@ pub fn registry(selection: Option<&str>) -> Result<Registry, UnknownFault> {
     if let Some(unknown) = wanted.iter().find(|name| **name != "all" && ALL.iter().all(|fault| fault.name != **name)) {
         return Err(UnknownFault((*unknown).to_owned()));
     }
-    let mut registry = Registry::standard();
-    for fault in ALL.iter().filter(|fault| wanted.contains(&"all") || wanted.contains(&fault.name)) {
-        let faulty = registry.get(fault.pass).expect("every fault names a standard pass").wrapped(fault.run);
-        // Upstream's sort did not say that it needs a symbol, so nothing kept it from other ops.
-        registry.insert(if faulty.anchor() == Anchor::Symbol { faulty.on(Anchor::Any) } else { faulty });
+    let standard = Registry::standard();
+    if wanted.is_empty() {
+        return Ok(standard);
+    }
+    let is_wanted = |fault: &&Fault| wanted.contains(&"all") || wanted.contains(&fault.name);
+    let mut registry = Registry::default();
+    for pass in standard.passes() {
+        registry.insert(plant(pass, ALL.iter().filter(is_wanted).find(|fault| fault.pass == pass.name())));
     }
     Ok(registry)
+}
+
+thread_local! {
+    static IS_IN_A_PASS: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Puts [`IS_IN_A_PASS`] back, also when a fault panics.
+struct Restore(bool);
+
+impl Drop for Restore {
+    fn drop(&mut self) {
+        IS_IN_A_PASS.set(self.0);
+    }
+}
+
+/// A fault stays out of passes that another runs, as the inliner does, or it would show as two bugs.
+fn plant(pass: &Pass, fault: Option<&'static Fault>) -> Pass {
+    let planted = pass.wrapped(move |pass, module, op, context| {
+        let was_in_a_pass = Restore(IS_IN_A_PASS.replace(true));
+        match fault {
+            Some(fault) if !was_in_a_pass.0 => (fault.run)(pass, module, op, context),
+            _ => pass.run(module, op, context),
+        }
+    });
+    // Upstream's sort did not say that it needs a symbol, so nothing kept it from other ops.
+    if fault.is_some() && pass.anchor() == Anchor::Symbol { planted.on(Anchor::Any) } else { planted }
 }
 
 /// Says which fault is about to strike, so that no one takes it for a real bug.
