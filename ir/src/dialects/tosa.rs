@@ -137,6 +137,8 @@ fn verify_parameters(op: Op<'_>) -> Result<()> {
 }
 
 fn verify_shapes(op: Op<'_>) -> Result<()> {
+    let nests = |ty: &Type| ty.element_or_self().as_shaped().is_some();
+    require!(op, !op.operand_types().chain(op.result_types()).any(nests), "requires tensors of numbers");
     let mut all_sizes = op.operand_types().chain(op.result_types()).filter_map(Type::shape).flatten();
     require!(op, all_sizes.all(|size| *size != Some(0)), "requires tensors with no dimension of size zero");
     let result = op.result(0)?.ty().shape();

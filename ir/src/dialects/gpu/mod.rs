@@ -132,6 +132,8 @@ fn verify_lanes(op: Op<'_>) -> Result<()> {
     let ty = op.operand(0)?.ty();
     let fits = ty.as_vector().is_none_or(|vector| vector.scalable.is_empty() && ty.rank() == Some(1));
     require!(op, fits, "requires a number, or a vector of rank 1 and fixed length");
+    let element = ty.element_or_self();
+    require!(op, element.is_float() || element.signless_width().is_some(), "requires floats or signless integers");
     Ok(())
 }
 

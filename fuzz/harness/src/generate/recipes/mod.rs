@@ -134,6 +134,7 @@ const RECIPES: &[Recipe] = &[
     valid(F::GPU, Shapes, 3, gpu::launch_func),
     valid(F::GPU, Shapes, 4, sampled!(of("gpu"))),
     valid(F::OTHER_DIALECTS, Shapes, 24, sampled!(others())),
+    valid(F::OTHER_DIALECTS, Shapes, 2, gpu::matrix_multiply),
     valid(F::UNKNOWN, Shapes, 6, foreign::plain),
     valid(F::UNKNOWN, Regions, 4, foreign::with_regions),
 ];
