@@ -26,7 +26,12 @@ impl Target {
         let generic = if has_flag(case, GENERIC) {
             output.to_owned()
         } else {
-            self.run(&case.input, &with_flags(&case.args, &[GENERIC]), &options)?.stdout
+            let again = self.run(&case.input, &with_flags(&case.args, &[GENERIC]), &options)?;
+            // A flaky crash leaves no output, which must not pass for an empty program.
+            if again.exit != Exit::Code(0) || again.stdout_is_cut {
+                return Ok(again.crash().map(|signature| Failure { signature, log: again.stderr }));
+            }
+            again.stdout
         };
         if let Some(failure) = self.wrong_code(case, &generic, &options)? {
             return Ok(Some(failure));
