@@ -186,7 +186,8 @@ fn entry_function(b: &mut Builder<'_>) -> Result<()> {
         let mut observed = Vec::new();
         for callee in b.table.functions.clone() {
             call_to(b, &callee)?;
-            for result in b.scope[b.scope.len() - callee.ty.results.len()..].to_vec() {
+            let results = b.scope[b.scope.len() - callee.ty.results.len()..].to_vec();
+            for result in results {
                 if result.ty.as_tensor().is_none() {
                     observed.push(result);
                     continue;

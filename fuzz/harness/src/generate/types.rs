@@ -27,7 +27,7 @@ impl Builder<'_> {
         const PLAIN: [E; 9] =
             [E::I32, E::I64, E::INDEX, E::F32, E::I8, E::I32, E::OTHER_FLOAT, E::I1, E::OTHER_SIGNLESS];
         const RARE: [E; 3] = [E::SIGNED_OR_UNSIGNED, E::COMPLEX, E::OTHER];
-        let unwanted = if self.has(Features::FLOATS) || (elements & ARITHMETIC - E::FLOAT).is_empty() {
+        let unwanted = if self.has(Features::FLOATS) || (elements & (ARITHMETIC - E::FLOAT)).is_empty() {
             E::empty()
         } else {
             E::FLOAT
