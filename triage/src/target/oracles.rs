@@ -69,8 +69,12 @@ impl Target {
 
     /// Both forms are read back, since reading alone may simplify.
     fn changed_round_trip(&self, custom: &str, generic: &str) -> Result<Option<Failure>> {
+        let read = self.to_generic(custom)?;
+        if read.as_ref().is_ok_and(|read| read == generic) {
+            return Ok(None);
+        }
         let Ok(expected) = self.to_generic(generic)? else { return Ok(None) };
-        let (message, evidence) = match self.to_generic(custom)? {
+        let (message, evidence) = match read {
             Ok(read) => {
                 let modules = Module::parse(&expected).ok().zip(Module::parse(&read).ok());
                 let Some(change) = modules.and_then(|(expected, read)| first_change(&expected, &read)) else {

@@ -3,6 +3,7 @@
 mod builtin;
 mod fuzz;
 mod life;
+mod oracles;
 mod reduce;
 mod run;
 mod support;

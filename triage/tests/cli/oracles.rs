@@ -1,0 +1,44 @@
+//! Wrong code and round trips, on two bugs of the real tool.
+
+use crate::support::Desk;
+
+/// The expansion compares the zeros as equal and keeps the negative one. `mlir-runner` shows the same difference.
+const LOST_SIGN: &str = "// RUN: mlir-opt %s --cse --arith-expand --symbol-dce
+func.func @main() -> f64 {
+  %negative = arith.constant -0.0 : f64
+  %any = arith.constant 9.5 : f64
+  %positive = arith.remf %any, %any : f64
+  %larger = arith.maximumf %negative, %positive : f64
+  return %larger : f64
+}";
+
+/// The custom syntax of the default case cannot take a result number.
+const NUMBERED_DEFAULT: &str = r#"// RUN: mlir-opt %s --cse
+func.func private @pair() -> (i32, i32)
+func.func @f(%flag: i32) -> i32 {
+  %0:2 = call @pair() : () -> (i32, i32)
+  "cf.switch"(%flag, %0#1)[^out] <{case_operand_segments = array<i32>, operandSegmentSizes = array<i32: 1, 1, 0>}>
+    : (i32, i32) -> ()
+^out(%x: i32):
+  return %x : i32
+}"#;
+
+fn checked(test: &str) -> String {
+    let desk = Desk::new();
+    desk.write("case.mlir", test);
+    desk.run(&["check", "case.mlir", "--target", "mlir-opt-22"]).success()
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn wrong_code_is_laid_at_the_first_pass_that_changes_the_result() {
+    assert!(checked(LOST_SIGN).contains("`arith-expand`: wrong code"));
+    assert!(!checked(&LOST_SIGN.replace("-0.0", "-1.0")).contains("wrong code"));
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn output_that_cannot_be_read_back_is_a_finding() {
+    assert!(checked(NUMBERED_DEFAULT).contains("round trip: the printed text is refused"));
+    assert!(!checked(&NUMBERED_DEFAULT.replace("%0#1", "%flag")).contains("round trip"));
+}
