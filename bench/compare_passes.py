@@ -76,7 +76,10 @@ def ask_mlir_opt(flags: list[str], programs: Programs) -> Programs:
     if fresh := {key: text for text in programs.values() if (key := digest(text)) not in known}:
         known.update(run(THEIRS, ANY_DIALECT + flags, fresh))
         CACHE.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(known))
+        # Another run may be reading the same file.
+        draft = path.with_suffix(f".{os.getpid()}")
+        draft.write_text(json.dumps(known))
+        draft.replace(path)
     return usable({name: known[digest(text)] for name, text in programs.items()})
 
 

@@ -119,6 +119,7 @@ def main() -> int:
     cli.add_argument("files", nargs="*", type=Path, help="programs in custom syntax, instead of generated ones")
     cli.add_argument("--count", default="2000")
     cli.add_argument("--seed", default="1")
+    cli.add_argument("--at-least", type=float, default=100, help="percentage that must run, since lowering has bugs too")
     cli.add_argument("--out", type=Path, help="keep the generated programs here")
     options = cli.parse_args()
 
@@ -136,7 +137,7 @@ def main() -> int:
     values = [text for program in programs for text, _ in program.expected]
     fixed = sum(text not in ("poison", "unknown") for text in values)
     print(", ".join(f"{count} {verdict}" for verdict, count in tally.most_common()), f"({fixed} of {len(values)} results fixed)")
-    return int(tally["agree"] != len(answers))
+    return int(tally["differ"] > 0 or 100 * tally["agree"] < options.at_least * len(answers))
 
 
 if __name__ == "__main__":
