@@ -62,7 +62,7 @@ fn only_copies(op: Op<'_>) -> Option<Rewrite> {
                 .as_tensor()
                 .zip(ty.as_tensor())
                 .filter(|(a, b)| a.encoding == b.encoding)
-                .map(|_| Term::cast(origin, ty))
+                .and_then(|_| Term::cast(origin, ty))
         };
         return replace_all(origins.into_iter().zip(op.result_types()).map(fits).collect::<Option<Vec<_>>>()?);
     }

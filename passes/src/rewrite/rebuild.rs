@@ -82,6 +82,6 @@ fn move_regions(module: &mut Module, from: OpId, to: OpId) -> Result<()> {
 
 fn cast_results(module: &mut Module, old: OpId, new: OpId) -> Result<Vec<ValueId>> {
     let pairs = module.op(new)?.results().zip(module.op(old)?.result_types());
-    let casts: Vec<Term> = pairs.map(|(value, ty)| Term::cast(value, ty)).collect();
+    let casts: Vec<Term> = pairs.map(|(value, ty)| Term::tentative_cast(value, ty)).collect();
     casts.into_iter().map(|cast| cast.build(module, old)).collect()
 }

@@ -27,8 +27,13 @@ impl Term {
         Attribute::number(value, ty).ok().map(Self::Constant)
     }
 
-    /// A tensor or memref in the compatible type `ty`.
-    pub fn cast(value: Value<'_>, ty: &Type) -> Self {
+    /// A tensor or memref in the type `ty`. `None` if their static sizes disagree, as they may in code that never runs.
+    pub fn cast(value: Value<'_>, ty: &Type) -> Option<Self> {
+        value.ty().is_compatible_shape(ty).then(|| Self::tentative_cast(value, ty))
+    }
+
+    /// A cast that the caller verifies once it is built.
+    pub(super) fn tentative_cast(value: Value<'_>, ty: &Type) -> Self {
         let name = if ty.as_memref().is_some() { "memref.cast" } else { "tensor.cast" };
         if value.ty() == ty { value.into() } else { Self::op(name, ty, [value.into()]) }
     }

@@ -71,7 +71,7 @@ fn all_constant(fold: &Fold<'_>) -> Option<Term> {
 
 fn single_input(op: Op<'_>) -> Option<Rewrite> {
     let ([only], ty) = (operands(op)?, result_type(op)?);
-    replace(Term::cast(only, ty))
+    replace(Term::cast(only, ty)?)
         .filter(|_| only.ty().as_shaped().map(|from| &from.encoding) == ty.as_shaped().map(|to| &to.encoding))
 }
 
@@ -94,7 +94,7 @@ fn no_padding(op: Op<'_>) -> Option<Rewrite> {
     let is_zero = |name| int_array(op, name).is_some_and(|amounts| amounts.iter().all(|amount| *amount == 0));
     let (from, ty) = (source(op)?, result_type(op)?);
     let same_shape = from.ty() == ty && is_static(ty);
-    replace(Term::cast(from, ty))
+    replace(Term::cast(from, ty)?)
         .filter(|_| op.attr("nofold").is_none() && (same_shape || (is_zero("static_low") && is_zero("static_high"))))
 }
 

@@ -85,7 +85,7 @@ fn whole_in_other_layout(op: Op<'_>) -> Option<Rewrite> {
     whole(&Fold::new(op)).filter(|_| {
         from.ty().shape() == ty.shape() && strides_and_offset(from.ty()).ok() == strides_and_offset(ty).ok()
     })?;
-    replace(Term::cast(from, ty))
+    replace(Term::cast(from, ty)?)
 }
 
 /// The op named `name` that defines `value`, if it has the window of `op`.
@@ -132,7 +132,7 @@ fn insert_more_static(op: Op<'_>) -> Option<Rewrite> {
     let ty = window.part_type(whole.ty(), op, old_whole.ty(), old_part.ty())?;
     // Nothing but insertions may stand in `scf.forall.in_parallel`, so there is no place for a cast.
     (op.result_count() > 0 || *part.ty() == ty).then_some(())?;
-    let rebuild = window.rebuild(op)?.operand("source", Term::cast(part, &ty)).operand("dest", whole);
+    let rebuild = window.rebuild(op)?.operand("source", Term::cast(part, &ty)?).operand("dest", whole);
     rebuild.results(op.results().map(|_| whole.ty().clone())).done()
 }
 

@@ -8,7 +8,7 @@ use super::{Args, progress};
 use crate::report::{self, Command, Report};
 use crate::signature::Signature;
 use crate::store::Bucket;
-use crate::target::{Case, Target};
+use crate::target::{Case, RunOptions, Target};
 use crate::text::one_line;
 
 pub(super) struct Source {
@@ -54,7 +54,10 @@ impl Source {
             options.faults.faults = options.faults.faults.or_else(|| found_on.faults.clone());
         }
         let source = Self::of_report(args, options.open()?.sharing_symbolizer(), Report::of_bucket(&bucket)?)?;
-        let seen = source.seen.or_else(|| Some(bucket.signature.clone()));
+        let seen = match &source.seen {
+            Some(other) if *other != bucket.signature && !source.ever_shows(&bucket.signature)? => Some(other.clone()),
+            _ => Some(bucket.signature.clone()),
+        };
         Ok(Self { bucket: Some(bucket), seen, ..source })
     }
 
@@ -66,6 +69,19 @@ impl Source {
         report.notes.iter().chain(&replay.notes).for_each(|note| progress::say(&format!("note: {note}")));
         let seen = replay.best.failure.map(|failure| failure.signature);
         Ok(Self { target, case: replay.best.case, bucket: None, seen })
+    }
+
+    /// A stray pointer fails in several ways, so one run does not show that a bucket's own failure is gone.
+    fn ever_shows(&self, signature: &Signature) -> Result<bool> {
+        const TRIES: usize = 10;
+        let options = RunOptions::expecting(signature.kind());
+        for _ in 0..if signature.kind().is_crash() { TRIES } else { 1 } {
+            if self.target.judge(&self.case, &options)?.failure().is_some_and(|failure| failure.signature == *signature)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     pub(super) fn expected(&self) -> Option<&Signature> {

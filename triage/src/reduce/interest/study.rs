@@ -77,6 +77,10 @@ impl<'a> Interest<'a> {
         let failure = loop {
             match self.target.judge(case, &options(misses))? {
                 Verdict::Failed(failure) if is_expected(&failure) => break failure,
+                // A crash may wander between sites, so only a slow failure is given up on early.
+                Verdict::Failed(other) if other.signature.kind().is_crash() && misses + 1 < RUNS_FOR_A_RATE => {
+                    misses += 1
+                }
                 verdict @ Verdict::Failed(_) if misses > 0 => return Ok(Err(self.describe(&verdict))),
                 verdict if misses + 1 == RUNS_FOR_A_RATE => return Ok(Err(self.describe(&verdict))),
                 _ => misses += 1,
