@@ -3,9 +3,10 @@
 use super::machine::{Datum, Machine};
 use super::memory::{Buffer, Memory, Storage};
 use super::scalar::settle;
-use super::tensor::{dimension, kept_dimensions, reassociation, sizes_in, window};
+use super::tensor::{dimension, kept_dimensions, sizes_in, window};
 use super::view::{View, element_count};
 use super::{Lane, Scalar, Step, Stop};
+use crate::shapes::reassociation;
 use crate::{Attribute, Op, Type, dialects};
 
 /// What each kind of atomic update or reduction computes, by its number. `assign` keeps the new value.

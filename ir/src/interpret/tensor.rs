@@ -3,6 +3,7 @@
 use super::machine::{Datum, Machine, Tensor};
 use super::view::{View, element_count, points};
 use super::{Scalar, Step, Stop};
+use crate::shapes::reassociation;
 use crate::{Attribute, Op, dialects};
 
 impl Tensor {
@@ -117,11 +118,6 @@ pub(super) fn kept_dimensions(op: Op<'_>, window: &View) -> Step<Vec<usize>> {
         }
     }
     Ok(kept)
-}
-
-pub(super) fn reassociation(op: Op<'_>) -> Step<Vec<Vec<usize>>> {
-    let group = |group: &Attribute| group.as_array()?.iter().map(|at| usize::try_from(at.as_i64()?).ok()).collect();
-    Ok(op.attr_as("reassociation", |groups| groups.as_array()?.iter().map(group).collect())?)
 }
 
 /// The shape that a tensor of sizes stands for.
