@@ -6,11 +6,8 @@ interpreter gives as poison or unknown permits anything. SHAKEDOWN, MLIR_OPT and
 """
 import argparse
 import json
-import math
 import os
 import re
-import shutil
-import struct
 import subprocess
 import sys
 import tempfile
@@ -18,18 +15,10 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from compare_passes import THEIRS
+from runner import Died, NotLowered, agrees, execute, printing
 
 SHAKEDOWN = os.environ.get("SHAKEDOWN", "target/release/shakedown")
-RUNNER = os.environ.get("MLIR_RUNNER", "mlir-runner-22")
 BATCH = 40
-LOWERING = [
-    "--lower-affine", "--convert-elementwise-to-linalg", "--empty-tensor-to-alloc-tensor",
-    "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops copy-before-write",
-    "--convert-linalg-to-loops", "--scf-forall-to-for", "--memref-expand", "--expand-realloc",
-    "--expand-strided-metadata", "--affine-expand-index-ops", "--lower-affine", "--arith-expand",
-    "--convert-math-to-funcs", "--convert-math-to-llvm", "--convert-scf-to-cf", "--convert-vector-to-llvm", "--convert-to-llvm",
-    "--reconcile-unrealized-casts"]
 
 
 class Program(NamedTuple):
@@ -47,18 +36,6 @@ def interpret(path: Path) -> Program | str:
     return Program(path, [(text, ty) for text, _, ty in results])
 
 
-def printing(value: str, ty: str) -> str:
-    """Ops that print a value as one i64: an integer's value, or a float's bits as an f64."""
-    name = value.replace("#", "_")
-    if ty[0] != "i":
-        wide = f"arith.extf {value} : {ty} to f64" if ty != "f64" else f"arith.bitcast {value} : f64 to f64"
-        cast = f"{name}_wide = {wide}\n{name}_bits = arith.bitcast {name}_wide : f64 to i64"
-    else:
-        op = {"index": "index_cast", "i64": "bitcast"}.get(ty, "extsi")
-        cast = f"{name}_bits = arith.{op} {value} : {ty} to i64"
-    return f"{cast}\nvector.print {name}_bits : i64"
-
-
 def link(programs: list[Program]) -> str:
     """One module with every program under its own names, and a function that prints all their results."""
     bodies, calls = [], []
@@ -71,36 +48,14 @@ def link(programs: list[Program]) -> str:
     return "\n".join([*bodies, "func.func @all() {", *calls, "return", "}"])
 
 
-def execute(programs: list[Program]) -> list[list[int] | str]:
+def execute_each(programs: list[Program]) -> list[list[int] | str]:
     """What each program printed, or why it could not be run."""
-    library = Path(shutil.which(RUNNER) or RUNNER).resolve().parent.parent / "lib"
-    support = sorted(library.glob("libmlir_c_runner_utils.so*"))[0]
-    text = link(programs)
-    for command in [THEIRS, "--mlir-disable-threading", *LOWERING], [RUNNER, "-e", "all", "--entry-point-result=void", f"--shared-libs={support}"]:
-        done = subprocess.run(["timeout", "120", *command], input=text, capture_output=True, text=True, errors="replace",
-                              env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"})
-        text = done.stdout
-        if done.returncode != 0:
-            break
-    else:
-        printed = iter(map(int, text.split()))
-        return [[next(printed) for _ in program.expected] for program in programs]
-    if len(programs) == 1:
-        return [f"{command[0]} ended with {done.returncode}: {done.stderr.partition(chr(10))[0][:200]}"]
-    return execute(programs[:len(programs) // 2]) + execute(programs[len(programs) // 2:])
-
-
-def agrees(expected: str, ty: str, printed: int) -> bool:
-    if expected in ("poison", "unknown"):
-        return True
-    if ty[0] == "i":
-        return int({"true": "-1", "false": "0"}.get(expected, expected)) == printed
-    wanted, (actual,) = float(expected.lstrip("~")), struct.unpack("<d", struct.pack("<q", printed))
-    if math.isnan(wanted) or math.isnan(actual):
-        return math.isnan(wanted) and math.isnan(actual)
-    if expected.startswith("~"):
-        return math.isclose(wanted, actual, rel_tol=1e-2 if ty.endswith("16") else 1e-5, abs_tol=1e-30)
-    return struct.pack("<d", wanted) == struct.pack("<d", actual)
+    try:
+        printed = iter(execute(link(programs), "all"))
+    except (NotLowered, Died) as error:
+        half = len(programs) // 2
+        return execute_each(programs[:half]) + execute_each(programs[half:]) if half else [str(error)]
+    return [[next(printed) for _ in program.expected] for program in programs]
 
 
 def judge(program: Program, printed: list[int] | str) -> str:
@@ -133,7 +88,7 @@ def main() -> int:
         programs = [answer for answer in answers if isinstance(answer, Program)]
         for start in range(0, len(programs), BATCH):
             batch = programs[start:start + BATCH]
-            tally.update(map(judge, batch, execute(batch)))
+            tally.update(map(judge, batch, execute_each(batch)))
     values = [text for program in programs for text, _ in program.expected]
     fixed = sum(text not in ("poison", "unknown") for text in values)
     print(", ".join(f"{count} {verdict}" for verdict, count in tally.most_common()), f"({fixed} of {len(values)} results fixed)")

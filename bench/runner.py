@@ -1,0 +1,71 @@
+"""Real execution: lowering with mlir-opt, running with mlir-runner, and reading what was printed.
+
+MLIR_OPT and MLIR_RUNNER name the tools.
+"""
+import math
+import os
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+MLIR_OPT = os.environ.get("MLIR_OPT", "mlir-opt-22")
+RUNNER = os.environ.get("MLIR_RUNNER", "mlir-runner-22")
+LOWERING = [
+    "--lower-affine", "--convert-elementwise-to-linalg", "--empty-tensor-to-alloc-tensor",
+    "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops copy-before-write",
+    "--convert-linalg-to-loops", "--scf-forall-to-for", "--memref-expand", "--expand-realloc",
+    "--expand-strided-metadata", "--affine-expand-index-ops", "--lower-affine", "--arith-expand",
+    "--convert-math-to-funcs", "--convert-math-to-llvm", "--convert-scf-to-cf", "--convert-vector-to-llvm",
+    "--convert-to-llvm", "--reconcile-unrealized-casts"]
+
+
+class NotLowered(Exception):
+    """The program never started."""
+
+
+class Died(Exception):
+    """The runner ended with a signal, an error or a timeout."""
+
+
+def printing(value: str, ty: str) -> str:
+    """Ops that print a value as one i64: an integer's value, or a float's bits as an f64."""
+    name = value.replace("#", "_")
+    if ty[0] != "i":
+        wide = f"arith.extf {value} : {ty} to f64" if ty != "f64" else f"arith.bitcast {value} : f64 to f64"
+        cast = f"{name}_wide = {wide}\n{name}_bits = arith.bitcast {name}_wide : f64 to i64"
+    else:
+        op = {"index": "index_cast", "i64": "bitcast"}.get(ty, "extsi")
+        cast = f"{name}_bits = arith.{op} {value} : {ty} to i64"
+    return f"{cast}\nvector.print {name}_bits : i64"
+
+
+def execute(text: str, entry: str, lowering: list[str] = LOWERING, level: str = "-O0", seconds: int = 120) -> list[int]:
+    library = Path(shutil.which(RUNNER) or RUNNER).resolve().parent.parent / "lib"
+    support = sorted(library.glob("libmlir_c_runner_utils.so*"))[0]
+    lower = [MLIR_OPT, "--mlir-disable-threading", *lowering]
+    run = [RUNNER, level, "-e", entry, "--entry-point-result=void", f"--shared-libs={support}"]
+    # Memory that was never written must not pass for zero.
+    environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", "MALLOC_PERTURB_": "165"}
+    for command in lower, run:
+        done = subprocess.run(["timeout", str(seconds), *command], input=text, capture_output=True, text=True,
+                              errors="replace", env=environment)
+        if done.returncode != 0:
+            failure = NotLowered if command is lower or done.returncode == 1 else Died
+            raise failure(f"{command[0]} ended with {done.returncode}: {done.stderr.partition(chr(10))[0][:200]}")
+        text = done.stdout
+    return list(map(int, text.split()))
+
+
+def agrees(expected: str, ty: str, printed: int) -> bool:
+    """Whether a printed value is one that the interpreter's permits."""
+    if expected in ("poison", "unknown"):
+        return True
+    if ty[0] == "i":
+        return int({"true": "-1", "false": "0"}.get(expected, expected)) == printed
+    wanted, (actual,) = float(expected.lstrip("~")), struct.unpack("<d", struct.pack("<q", printed))
+    if math.isnan(wanted) or math.isnan(actual):
+        return math.isnan(wanted) and math.isnan(actual)
+    if expected.startswith("~"):
+        return math.isclose(wanted, actual, rel_tol=1e-2 if ty.endswith("16") else 1e-5, abs_tol=1e-30)
+    return struct.pack("<d", wanted) == struct.pack("<d", actual)
