@@ -3,10 +3,9 @@
 use anyhow::Result;
 
 use super::Reduction;
-use super::pipeline::name_of;
 use crate::interrupt::Interrupted;
 use crate::store::{Finding, Marks};
-use crate::target::{Case, Failure, Oracles, RunOptions, Target};
+use crate::target::{Case, Failure, Oracles, RunOptions, Target, flag_name};
 
 impl Reduction {
     /// The result as a better example of its bucket. `None` if a script or a pattern was the goal.
@@ -14,7 +13,7 @@ impl Reduction {
         let marks = Marks {
             flaky: self.flaky.is_some(),
             invalid_input: self.invalid_input,
-            unregistered_ops: self.case.args.iter().any(|arg| name_of(arg) == "allow-unregistered-dialect"),
+            unregistered_ops: self.case.args.iter().any(|arg| flag_name(arg) == "allow-unregistered-dialect"),
             reduced: self.complete,
         };
         Some(finding(target, &self.case, self.failure.clone()?, marks, 0))

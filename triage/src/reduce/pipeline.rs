@@ -3,7 +3,7 @@
 use shakedown_passes::syntax::{PassCall, Pipeline};
 
 use super::edits::{Edits, Family, Subject, chunks};
-use crate::target::Case;
+use crate::target::{Case, flag_name};
 
 /// How the flags start that set up the tool instead of naming a pass.
 const SETTING_PREFIXES: &[&str] = &[
@@ -40,13 +40,9 @@ enum Flag {
 #[derive(Clone)]
 pub(super) struct Flags(Vec<Flag>);
 
-pub(super) fn name_of(flag: &str) -> &str {
-    flag.trim_start_matches('-').split('=').next().unwrap_or_default()
-}
-
 impl Flag {
     fn parse(arg: String) -> Self {
-        let name = name_of(&arg);
+        let name = flag_name(&arg);
         let parsed = if matches!(name, "pass-pipeline" | "p") {
             arg.split_once('=').and_then(|(_, text)| Pipeline::parse(text).ok()).map(Self::Pipeline)
         } else if SETTING_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {

@@ -6,12 +6,12 @@ use shakedown_passes::syntax::Pipeline;
 use super::Size;
 use super::edits::Subject;
 use super::pack::SEPARATOR;
-use super::pipeline::{Flags, Passes, name_of};
+use super::pipeline::{Flags, Passes};
 use super::search::Search;
 use super::spelling::{GENERIC, LOCATIONS, NO_ALIASES, Spelling, UNREGISTERED, UNVERIFIED, without_module};
 use super::structure::{Context, Program};
 use super::text::Text;
-use crate::target::Case;
+use crate::target::{Case, flag_name};
 
 impl Search<'_> {
     pub(super) fn reduce(&mut self, original: &Case) -> Result<Case> {
@@ -26,7 +26,7 @@ impl Search<'_> {
                 (shown, spelling) = self.present(shown)?;
             }
             // Text edits could otherwise turn real ops into nonsense that the tool merely lets pass.
-            let shown = self.fewer_settings(shown, |setting| name_of(setting) == name_of(UNREGISTERED))?;
+            let shown = self.fewer_settings(shown, |setting| flag_name(setting) == flag_name(UNREGISTERED))?;
             let edited =
                 self.descend(Text::new(shown.clone(), spelling.is_some()), shown.clone(), spelling.as_ref())?;
             case = self.fewer_passes(edited.clone())?;
@@ -55,7 +55,7 @@ impl Search<'_> {
 
     /// Of a file that the tool splits, the one part that fails.
     fn one_part(&mut self, case: Case) -> Result<Case> {
-        let is_split = |arg: &String| name_of(arg) == "split-input-file";
+        let is_split = |arg: &String| flag_name(arg) == "split-input-file";
         let Some(flag) = case.args.iter().find(|arg| is_split(arg)) else { return Ok(case) };
         let marker = flag.split_once('=').map(|(_, marker)| marker).filter(|marker| !marker.is_empty());
         let args: Vec<String> = case.args.iter().filter(|arg| !is_split(arg)).cloned().collect();

@@ -128,10 +128,15 @@ impl Target {
     }
 }
 
+/// Without its dashes and its value.
+pub(crate) fn flag_name(flag: &str) -> &str {
+    flag.trim_start_matches('-').split('=').next().unwrap_or_default()
+}
+
 /// LLVM's tools refuse a flag that is given twice.
 pub(crate) fn with_flags<'a>(args: &'a [String], flags: &[&'a str]) -> Vec<&'a str> {
-    let name = |flag: &'a str| flag.trim_start_matches('-').split('=').next();
-    let others = args.iter().map(String::as_str).filter(|arg| flags.iter().all(|flag| name(flag) != name(arg)));
+    let others =
+        args.iter().map(String::as_str).filter(|arg| flags.iter().all(|flag| flag_name(flag) != flag_name(arg)));
     others.chain(flags.iter().copied()).collect()
 }
 

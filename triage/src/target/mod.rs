@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::signature::Kind;
 use crate::text::{self, Input};
-pub(crate) use judge::{Failure, Verdict, first_error, usage_error, with_flags};
+pub(crate) use judge::{Failure, Verdict, first_error, flag_name, usage_error, with_flags};
 use process::Job;
 pub(crate) use process::{Exit, Limits, Run};
 

@@ -5,7 +5,7 @@ use shakedown_fuzz::oracle::{Baseline, first_change};
 use shakedown_ir::Module;
 
 use super::judge::dumps;
-use super::{Case, Exit, Failure, Oracles, RunOptions, Target, first_error, with_flags};
+use super::{Case, Exit, Failure, Oracles, RunOptions, Target, first_error, flag_name, with_flags};
 use crate::signature::{Kind, Signature};
 
 const GENERIC: &str = "--mlir-print-op-generic";
@@ -13,7 +13,7 @@ const DUMP_EACH_PASS: [&str; 4] =
     [GENERIC, "--mlir-print-ir-after-all", "--mlir-print-ir-module-scope", "--mlir-disable-threading"];
 
 fn has_flag(case: &Case, flag: &str) -> bool {
-    case.args.iter().any(|arg| arg.trim_start_matches('-').split('=').next() == Some(flag.trim_start_matches('-')))
+    case.args.iter().any(|arg| flag_name(arg) == flag_name(flag))
 }
 
 impl Target {

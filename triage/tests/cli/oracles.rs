@@ -38,6 +38,22 @@ fn wrong_code_is_laid_at_the_first_pass_that_changes_the_result() {
 
 #[test]
 #[ignore = "needs mlir-opt-22"]
+fn what_shows_only_in_the_output_is_minimized_in_packs() {
+    let bystanders: String = (0..40)
+        .map(|n| format!("func.func @g{n}(%a: i32) -> i32 {{\n%b = arith.muli %a, %a : i32\nreturn %b : i32\n}}\n"))
+        .collect();
+    for (test, needed) in [(LOST_SIGN, "arith.maximumf"), (NUMBERED_DEFAULT, "cf.switch")] {
+        let desk = Desk::new();
+        desk.write("case.mlir", format!("{test}\n{bystanders}"));
+        let answer = desk.run(&["reduce", "case.mlir", "--target", "mlir-opt-22", "-o", "small.mlir", "--json"]).json();
+        let small = desk.read("small.mlir");
+        assert!(small.contains(needed) && !small.contains("arith.muli"), "{small}");
+        assert!(answer["runs"].as_u64().unwrap() < 300, "{answer}");
+    }
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
 fn output_that_cannot_be_read_back_is_a_finding() {
     assert!(checked(NUMBERED_DEFAULT).contains("round trip: the printed text is refused"));
     assert!(!checked(&NUMBERED_DEFAULT.replace("%0#1", "%flag")).contains("round trip"));

@@ -1,5 +1,6 @@
 //! Whether a case still fails as the original did.
 
+mod outputs;
 mod study;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -126,9 +127,13 @@ impl<'a> Interest<'a> {
 
     /// A guess for each candidate that one run came to.
     fn run_pack(&self, cases: &[&Case]) -> Result<Vec<Answer>> {
-        let mut flags = vec![pack::FLAG];
-        flags.extend((self.kind() == Some(Kind::InvalidOutput)).then_some("--mlir-print-ir-after-failure"));
-        let run = self.target.run(pack::join(cases), &with_flags(&cases[0].args, &flags), &self.options())?;
+        let flags: &[&str] = match self.kind() {
+            Some(Kind::WrongCode) => return self.guess_wrong_code(cases),
+            Some(Kind::RoundTrip) => return self.guess_round_trips(cases),
+            Some(Kind::InvalidOutput) => &[pack::FLAG, "--mlir-print-ir-after-failure"],
+            _ => &[pack::FLAG],
+        };
+        let run = self.target.run(pack::join(cases), &with_flags(&cases[0].args, flags), &self.options())?;
         let logs = pack::split(&run.stderr, cases.len());
         let guess = |(index, log): (usize, &&str)| self.guess(log, (index + 1 == logs.len()).then_some(&run));
         Ok(logs.iter().enumerate().map(guess).collect())

@@ -31,7 +31,6 @@ impl<'a> Interest<'a> {
             failure: None,
             site: None,
             symbolize: false,
-
             stall: None,
             rate: Rate { failures: 1, runs: 1 },
             packs: false,
@@ -157,8 +156,7 @@ impl<'a> Interest<'a> {
     }
 
     fn survives_packing(&self, case: &Case) -> Result<bool> {
-        let is_visible = !matches!(self.kind(), Some(Kind::WrongCode | Kind::RoundTrip));
-        if !is_visible || matches!(self.goal, Goal::Script(_)) {
+        if matches!(self.goal, Goal::Script(_)) {
             return Ok(false);
         }
         for _ in 0..self.rate.attempts() {
