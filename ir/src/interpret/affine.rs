@@ -101,6 +101,9 @@ fn inner_basis(machine: &Machine, op: Op<'_>, rank: usize) -> Step<Vec<i64>> {
     if basis.iter().any(|size| *size <= 0) {
         return Err(Stop::misuse(op, "has a basis that is not positive"));
     }
+    if basis.iter().try_fold(1i64, |product, size| product.checked_mul(*size)).is_none() {
+        return Err(Stop::misuse(op, "has a basis whose product overflows"));
+    }
     Ok(basis.iter().copied().skip(usize::from(basis.len() == rank)).collect())
 }
 

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::machine::{Datum, Machine};
 use super::memory::Memory;
 use super::{Scalar, Step, Stop};
+use crate::dialects::linalg::{IteratorType, Structured};
 use crate::{AffineMap, Op};
 
 pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
@@ -14,9 +15,11 @@ pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
         return Ok(vec![Datum::int(*index)]);
     }
     let structured = op.as_structured().ok_or_else(|| Stop::unsupported(op))?;
+    structured.check_meaning()?;
     let (maps, first_output) = (&structured.maps, structured.inputs.len());
     let mut operands = machine.all(op.operands())?;
     let trips = trip_counts(op, maps, &operands, structured.iterators.len())?;
+    check_races(&structured, &trips)?;
     check_aliases(machine, op, maps, &operands, first_output)?;
     // The body of `linalg.map` may leave out the outputs.
     let arguments = structured.body.argument_ids().len();
@@ -47,6 +50,19 @@ fn trip_counts(op: Op<'_>, maps: &[AffineMap], operands: &[Datum], loops: usize)
         }
     }
     trips.into_iter().collect::<Option<_>>().ok_or_else(|| Stop::unsupported(op))
+}
+
+/// Parallel iterations that update one element race, even where either order would give the same sum.
+fn check_races(structured: &Structured<'_>, trips: &[i64]) -> Step<()> {
+    let outputs = structured.maps.iter().zip(structured.body.arguments()).skip(structured.inputs.len());
+    for (map, _) in outputs.filter(|(_, element)| !element.is_unused()) {
+        let is_shared = |position| map.results.iter().all(|expr| expr.as_dim() != Some(position));
+        let mut loops = structured.iterators.iter().zip(trips).enumerate();
+        if loops.any(|(position, (ty, count))| *ty == IteratorType::Parallel && *count > 1 && is_shared(position)) {
+            return Err(Stop::unknown(structured.op));
+        }
+    }
+    Ok(())
 }
 
 /// An output may share memory with another operand only element for element.

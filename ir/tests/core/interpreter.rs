@@ -112,6 +112,55 @@ fn tensors_and_structured_ops() {
 }
 
 #[test]
+fn parallel_iterations_that_add_to_one_element_are_inconclusive() {
+    let sum = |iterator: &str, terms: &str| {
+        let program = format!(
+            r#"func.func @f(%t: tensor<?xi32>, %sum: tensor<i32>) -> tensor<i32> {{
+              %r = linalg.generic {{iterator_types = ["{iterator}"], indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ()>]}}
+                  ins(%t : tensor<?xi32>) outs(%sum : tensor<i32>) {{
+              ^bb0(%a: i32, %b: i32):
+                %c = arith.addi %a, %b : i32
+                linalg.yield %c : i32
+              }} -> tensor<i32>
+              return %r : tensor<i32>
+            }}"#
+        );
+        result(&program, &[terms, "10"])
+    };
+    assert_eq!([sum("reduction", "[1, 2]"), sum("parallel", "[1]")], ["13", "11"]);
+    assert!(sum("parallel", "[1, 2]").starts_with("inconclusive"));
+}
+
+#[test]
+fn a_named_op_that_contradicts_its_name_is_inconclusive() {
+    let fill = |yielded: &str, map: &str| {
+        let program = format!(
+            r#"func.func @f(%x: i32, %m: memref<2xi32>) {{
+              "linalg.fill"(%x, %m) <{{operandSegmentSizes = array<i32: 1, 1>}}> ({{
+              ^bb0(%new: i32, %old: i32):
+                linalg.yield {yielded} : i32
+              }}) {{linalg.memoized_indexing_maps = [affine_map<(i) -> ()>, affine_map<(i) -> ({map})>]}} : (i32, memref<2xi32>) -> ()
+              return
+            }}"#
+        );
+        result(&program, &["7", "0"])
+    };
+    assert_eq!(fill("%new", "i"), "[7, 7]");
+    assert!(fill("%old", "i").contains("has a body that its name does not imply"));
+    assert!(fill("%new", "1 - i").contains("has cached maps that its attributes do not imply"));
+}
+
+#[test]
+fn a_basis_may_not_overflow() {
+    let program = "func.func @f(%i: index, %size: index) -> index {
+      %r:3 = affine.delinearize_index %i into (%size, 8) : index, index, index
+      return %r#1 : index
+    }";
+    assert_eq!(result(program, &["17", "4"]), "2");
+    assert!(result(program, &["17", "4611686018427387904"]).contains("product overflows"));
+}
+
+#[test]
 fn what_depends_on_the_order_of_parallel_iterations_is_unknown() {
     let program = "func.func @f(%m: memref<3xindex>) {
       affine.parallel (%i) = (0) to (2) {

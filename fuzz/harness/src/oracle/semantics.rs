@@ -53,8 +53,12 @@ fn samples_of(function: Function<'_>) -> impl Iterator<Item = Sample> {
 }
 
 impl Baseline {
-    /// Runs that are undefined or inconclusive are left out: they permit anything.
+    /// Runs that are undefined or inconclusive are left out: they permit anything. So is a module with a transform
+    /// script, which is obeyed whether or not it keeps the program's meaning.
     pub fn of(module: &Module) -> Self {
+        if module.walk().any(|op| op.dialect() == "transform") {
+            return Self { samples: Vec::new() };
+        }
         let functions = module.walk().filter(|op| op.name() == "func.func").filter_map(Op::as_function);
         Self { samples: functions.flat_map(samples_of).collect() }
     }

@@ -50,6 +50,13 @@ fn a_private_function_is_judged_only_through_its_callers() {
 }
 
 #[test]
+fn a_transform_script_may_change_what_a_program_computes() {
+    let is_judged = |text: &str| !Baseline::of(&Module::parse(text).unwrap()).is_empty();
+    assert!(is_judged(SCALE));
+    assert!(!is_judged(&format!("{SCALE} \"transform.named_sequence\"() : () -> ()")));
+}
+
+#[test]
 fn a_change_names_the_op_and_the_part() {
     let change = |from: &str, to: &str| {
         first_change(&Module::parse(SCALE).unwrap(), &Module::parse(&SCALE.replace(from, to)).unwrap())

@@ -21,7 +21,7 @@ const KIND: AttrRule = AttrRule::Bracketed {
 };
 
 /// A cache that MLIR keeps on an op, and leaves out of its custom syntax.
-const MEMOIZED_MAPS: &str = "linalg.memoized_indexing_maps";
+pub(super) const MEMOIZED_MAPS: &str = "linalg.memoized_indexing_maps";
 
 #[derive(Clone, Copy)]
 pub(super) struct Named {

@@ -1,6 +1,8 @@
 //! One view of every structured op, whether its loops and maps are written down or implied by its name.
 
+use super::body::Recipe;
 use super::{generic, named, shape_of, spelled_out};
+use crate::verify::require;
 use crate::{AffineMap, Attribute, Block, Dim, Op, Result, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +52,15 @@ impl<'m> Structured<'m> {
             None => spelled_out::loops(op)?,
         };
         Ok(Self { op, inputs, outputs, maps, iterators, body: op.body(0)? })
+    }
+
+    /// Generic form can give a named op a body, or cached maps, that contradict its name. MLIR's verifier lets that
+    /// pass, and each pass then believes one or the other.
+    pub(crate) fn check_meaning(&self) -> Result<()> {
+        let is_ours = |cached: &[Attribute]| cached.iter().map(Attribute::as_affine_map).eq(self.maps.iter().map(Some));
+        let is_current = self.op.attr(named::MEMOIZED_MAPS).is_none_or(|cached| cached.as_array().is_some_and(is_ours));
+        require!(self.op, is_current, "has cached maps that its attributes do not imply");
+        named::find(self.op.name()).map_or(Ok(()), |_| Recipe::check_implied(self.op))
     }
 
     pub fn is_parallel(&self) -> bool {
