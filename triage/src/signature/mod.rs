@@ -68,6 +68,16 @@ impl Signature {
         Evidence::new(Failure::bare(kind), frame::first_trace(&lines).frames, &lines).signature()
     }
 
+    /// Whether a crash left neither a message nor a trace, so that nothing tells it from any other.
+    pub(crate) fn is_anonymous(&self) -> bool {
+        matches!(self.kind, Kind::Signal | Kind::Abort | Kind::HeapCorruption) && self.identity().2.is_none()
+    }
+
+    /// For an anonymous crash, the pass is all that keeps unrelated bugs apart.
+    pub(crate) fn in_pass(self, pass: &str) -> Self {
+        Self { message: format!("{} in `{pass}`", self.message).trim_start().to_owned(), ..self }
+    }
+
     pub(crate) fn kind(&self) -> Kind {
         self.kind
     }

@@ -24,6 +24,11 @@ impl Site {
         Self::with_innermost(2, log, signal)
     }
 
+    /// A different site for each pass.
+    pub(crate) fn in_pass(self, pass: usize) -> Self {
+        Self(self.0.wrapping_add(1 + pass as u64))
+    }
+
     fn with_innermost(count: usize, log: &str, signal: Option<i32>) -> Self {
         let mut hasher = DefaultHasher::new();
         let Some(evidence) = Evidence::read(log, signal) else { return Self(0) };

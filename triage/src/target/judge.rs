@@ -5,6 +5,8 @@ use anyhow::Result;
 use super::{Case, Exit, Oracles, Run, RunOptions, Target};
 use crate::signature::{Kind, Signature, pattern};
 
+const DUMP_BEFORE_EACH_PASS: &str = "--mlir-print-ir-before-all";
+
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {
     pub(crate) signature: Signature,
@@ -88,6 +90,8 @@ impl Target {
             None => {}
         }
         if let Some(signature) = run.crash() {
+            let signature =
+                if signature.is_anonymous() { self.with_last_pass(signature, case, options)? } else { signature };
             return Ok(Verdict::Failed(Failure { signature, log: run.stderr }));
         }
         if run.exit == Exit::Code(0) {
@@ -102,9 +106,18 @@ impl Target {
         Ok(Verdict::Rejected { log: run.stderr })
     }
 
+    fn with_last_pass(&self, signature: Signature, case: &Case, options: &RunOptions) -> Result<Signature> {
+        let options = RunOptions { symbolize: false, ..*options };
+        let run = self.run(&case.input, &with_flags(&case.args, &[DUMP_BEFORE_EACH_PASS]), &options)?;
+        Ok(match dumps(&run.stderr).last() {
+            Some((_, pass)) => signature.in_pass(pass),
+            None => signature,
+        })
+    }
+
     /// A stack sampled in an endless loop differs from run to run, so a stall is known by the last pass that began.
     fn stall_in_a_pass(&self, case: &Case, options: &RunOptions) -> Result<Option<Failure>> {
-        let run = self.run(&case.input, &with_flags(&case.args, &["--mlir-print-ir-before-all"]), options)?;
+        let run = self.run(&case.input, &with_flags(&case.args, &[DUMP_BEFORE_EACH_PASS]), options)?;
         let Some(kind) = run.stall() else { return Ok(None) };
         let last = dumps(&run.stderr).last();
         let log = run.stderr[last.map_or(0, |(start, _)| start)..].to_owned();

@@ -53,6 +53,15 @@ fn a_hang_is_known_by_its_pass_whatever_else_runs() {
 }
 
 #[test]
+fn a_crash_with_no_trace_is_known_by_its_pass() {
+    let signature = |flags: &[&str]| judge(flags, RunOptions::default()).failure().unwrap().signature;
+    let alone = signature(&["--segfault"]);
+    assert_eq!(alone.title(), "segmentation fault in `segfault` (no trace, so it may be several bugs)");
+    assert_eq!(signature(&["--cse", "--segfault", "--assert"]), alone);
+    assert_ne!(signature(&["--wrapped"]), alone);
+}
+
+#[test]
 fn invalid_output_names_the_pass_and_is_looked_for_only_on_request() {
     let failure = judge(&["--cse", "--break"], RunOptions::default()).failure().unwrap();
     assert_eq!(failure.signature.function(), Some("break"));

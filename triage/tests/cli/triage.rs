@@ -111,9 +111,10 @@ fn repro_gives_each_verdict() {
 fn repro_counts_the_runs_of_a_flaky_crash() {
     let desk = Desk::new();
     let flag = desk.path("crashed").display().to_string();
+    // Every other plain run crashes. The run that asks which pass it was has one more flag.
     let tool = write_tool(
         &desk,
-        &format!("[ \"$2\" != --assert ] || rm '{flag}' 2>/dev/null || {{ touch '{flag}'; kill -s SEGV $$; }}"),
+        &format!("[ \"$2$3\" != --assert ] || rm '{flag}' 2>/dev/null || {{ touch '{flag}'; kill -s SEGV $$; }}"),
     );
     desk.write("issue.md", issue("--assert"));
     assert_eq!(

@@ -22,6 +22,7 @@ pub(super) fn ended_early(run: &Run) -> bool {
 }
 
 /// How a quick run failed.
+#[derive(Clone)]
 pub(super) struct Mishap {
     pub(super) kind: Kind,
     signature: Option<Signature>,
@@ -44,6 +45,12 @@ impl Mishap {
         };
         let log = if kind.is_crash() { last_words(&run.stderr) } else { "" };
         Some(Self { kind, signature, site: Site::of(log, run.signal().filter(|_| kind.is_crash())) })
+    }
+
+    /// Crashes that leave no trace all look alike, so each pass's are taken for a bug of its own.
+    pub(super) fn in_pass(&self, pass: usize) -> Self {
+        let is_anonymous = self.signature.as_ref().is_some_and(Signature::is_anonymous);
+        Self { site: if is_anonymous { self.site.in_pass(pass) } else { self.site }, ..self.clone() }
     }
 }
 

@@ -80,7 +80,7 @@ impl<'s> Hunter<'s> {
         let run = self.shared.tool.run_alone(&case)?;
         self.shared.campaign.count_programs(1);
         stages.iter().for_each(|stage| self.shared.planner.arm(stage.pass).lessons.entered += 1.0);
-        if let Some(mishap) = Mishap::of(&run) {
+        if let Some(mishap) = Mishap::of(&run).map(|mishap| mishap.in_pass(stages[0].pass)) {
             // With several passes nothing tells which one failed.
             if let [stage] = &stages[..] {
                 self.blame(&mishap, stage, programs[0].keys().collect());
@@ -201,6 +201,7 @@ impl<'s> Hunter<'s> {
         let journey = report.journeys.last().filter(|journey| journey.passes_done() < batch.stages.len());
         let position = journey.map_or(batch.stages.len() - 1, Journey::passes_done);
         let (stage, Some(program)) = (&batch.stages[position], batch.programs.last()) else { return Ok(()) };
+        let mishap = &mishap.in_pass(stage.pass);
         let mut likely = journey.map(|_| case(&program.text, &batch.stages[..=position]));
         let is_new = if mishap.kind.is_crash() {
             let mut searched = false;
