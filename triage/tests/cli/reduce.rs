@@ -103,6 +103,26 @@ fn a_hang_is_reduced() {
 }
 
 #[test]
+fn exhausted_memory_is_reduced() {
+    let desk = desk();
+    let summary = reduce(&desk, &["in.mlir", "--memory", "48M", "--", "--eat"]);
+    assert_eq!(summary["failure"]["kind"], "out-of-memory");
+    assert_eq!(result(&desk), "%0 = arith.divsi %0, %0 : i32");
+}
+
+#[test]
+fn a_bucket_keeps_its_own_failure_where_another_is_more_common() {
+    let desk = desk();
+    desk.write("tally", "...");
+    desk.write("in.mlir", format!("// RUN: x-opt %s --stray\n{PROGRAM}"));
+    let mut add = desk.command(&["repro", "in.mlir", "--add", "--runs=1", "--target", &fixture("targets/brittle-opt")]);
+    Ran::of(add.env("SHAKEDOWN", env!("CARGO_BIN_EXE_shakedown")).env("TALLY", desk.path("tally"))).success();
+    let stored = desk.json(&["list"]);
+    assert_eq!(stored[0]["title"], "`seldom`: seldom");
+    assert_eq!(reduce(&desk, &[stored[0]["id"].as_str().unwrap(), "-j1"])["failure"]["title"], "`seldom`: seldom");
+}
+
+#[test]
 fn what_does_not_fail_gets_a_reason() {
     let desk = desk();
     let run = |args: &[&str]| Ran::of(&mut command(&desk, args));
