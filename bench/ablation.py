@@ -7,29 +7,25 @@ refuses. Each figure is the median over the seeds. SHAKEDOWN and MLIR_OPT name t
 import argparse
 import json
 import os
-import resource
 import statistics
 import subprocess
 import tempfile
 from pathlib import Path
 from typing import Any
 
+from limits import limit_resources
+
 SHAKEDOWN = os.path.abspath(os.environ.get("SHAKEDOWN", "target/release/shakedown"))
 MLIR_OPT = os.environ.get("MLIR_OPT", "mlir-opt-22")
 IDEAS = ["packing", "mutation", "generation", "discovery", "lowering", "feedback", "avoidance", "hints", "options"]
-MEMORY = 2 << 30
-
-
-def cap() -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 
 
 def replays(bucket: dict[str, Any], folder: str) -> bool:
     command = [MLIR_OPT, *bucket["args"], bucket["input"]]
     environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
     try:
-        done = subprocess.run(command, capture_output=True, timeout=10, preexec_fn=cap, cwd=folder, env=environment)
+        done = subprocess.run(command, capture_output=True, timeout=10, preexec_fn=limit_resources,
+                              cwd=folder, env=environment)
     except subprocess.TimeoutExpired:
         return False
     return done.returncode < 0

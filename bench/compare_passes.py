@@ -11,12 +11,12 @@ import hashlib
 import json
 import os
 import re
-import resource
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+from limits import limit_resources
 from same_program import same_program, symbol_fingerprints
 
 OURS = os.environ.get("SHAKEDOWN_OPT", "target/release/shakedown-opt")
@@ -27,16 +27,9 @@ ANY_DIALECT = ["--allow-unregistered-dialect"]
 GENERIC = ["--mlir-print-op-generic", "--mlir-print-local-scope"]
 MARKER = "// -----"
 BATCH = 150
-MEMORY = 2 << 30
 CRASHED = "<crashed>"
 
 Programs = dict[str, str]
-
-
-def limit_resources() -> None:
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 
 
 def run_batch(tool: str, flags: list[str], texts: list[str]) -> list[str]:

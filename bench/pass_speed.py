@@ -6,12 +6,13 @@ Times are CPU seconds of the whole process, the least of --repeat runs. SHAKEDOW
 import argparse
 import os
 import random
-import resource
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+
+from limits import limit_resources
 
 OURS = os.environ.get("SHAKEDOWN_OPT", "target/release/shakedown-opt")
 THEIRS = os.environ.get("MLIR_OPT", "mlir-opt-22")
@@ -97,15 +98,11 @@ cf.br ^join{i}(%v{i} : i32)
 SHAPES: dict[str, Callable[[int], str]] = {"arithmetic": arithmetic, "structured": structured, "branches": branches}
 
 
-def limit_resources() -> None:
-    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY, MEMORY))
-    resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
-
-
 def cpu_seconds(tool: str, flags: str, path: Path) -> float:
     """Infinite if the tool fails or runs out of time."""
     command = [tool, str(path), "--mlir-disable-threading", *flags.split()]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, preexec_fn=limit_resources) as child:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL,
+                          preexec_fn=lambda: limit_resources(CPU_SECONDS, MEMORY)) as child:
         _, status, usage = os.wait4(child.pid, 0)
     return usage.ru_utime + usage.ru_stime if status == 0 else float("inf")
 

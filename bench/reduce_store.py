@@ -9,7 +9,6 @@ import argparse
 import json
 import os
 import re
-import resource
 import statistics
 import subprocess
 import sys
@@ -17,9 +16,10 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
+from limits import limit_resources
+
 SHAKEDOWN = os.path.abspath(os.environ.get("SHAKEDOWN", "target/release/shakedown"))
 MLIR_OPT = os.environ.get("MLIR_OPT", "mlir-opt-22")
-MEMORY = 2 << 30
 SAMPLES = 5
 # The stack of these stops at another place each time.
 SITELESS = ("hang", "out-of-memory", "stack-overflow", "invalid-output", "round-trip", "wrong-code")
@@ -32,15 +32,10 @@ class Result(NamedTuple):
     runs: int
 
 
-def limit() -> None:
-    resource.setrlimit(resource.RLIMIT_AS, (MEMORY, MEMORY))
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-
-
 def run(path: Path, args: list[str]) -> "subprocess.CompletedProcess[str]":
     return subprocess.run(
         ["timeout", "60", MLIR_OPT, "-", *args], input=path.read_text(), capture_output=True, text=True,
-        errors="replace", preexec_fn=limit, env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"})
+        errors="replace", preexec_fn=limit_resources, env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"})
 
 
 def site(path: Path, args: list[str]) -> tuple[bool, list[str], list[str]]:
