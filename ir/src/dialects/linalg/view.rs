@@ -60,7 +60,8 @@ impl<'m> Structured<'m> {
         let is_ours = |cached: &[Attribute]| cached.iter().map(Attribute::as_affine_map).eq(self.maps.iter().map(Some));
         let is_current = self.op.attr(named::MEMOIZED_MAPS).is_none_or(|cached| cached.as_array().is_some_and(is_ours));
         require!(self.op, is_current, "has cached maps that its attributes do not imply");
-        named::find(self.op.name()).map_or(Ok(()), |_| Recipe::check_implied(self.op))
+        let has_own_body = matches!(self.op.name(), generic::NAME | "linalg.map" | "linalg.reduce");
+        if has_own_body { Ok(()) } else { Recipe::check_implied(self.op) }
     }
 
     pub fn is_parallel(&self) -> bool {
