@@ -328,6 +328,18 @@ impl OpDef {
         self
     }
 
+    /// Makes `custom<results>` mean an optional `-> (types)`.
+    pub(crate) fn arrow_results(self) -> Self {
+        self.directive(
+            "results",
+            |p| p.arrow_results(),
+            |p| {
+                p.result_list();
+                Ok(())
+            },
+        )
+    }
+
     /// Custom syntax that is written by hand from start to end.
     pub(crate) fn syntax(self, parse: ParseFn, print: PrintFn) -> Self {
         self.format("custom<all>").directive("all", parse, print)

@@ -36,14 +36,7 @@ pub(super) fn ops() -> Vec<OpDef> {
             .traits(Traits::ALLOCATION_SCOPE)
             .recursive_effects()
             .format("custom<results> $bodyRegion attr-dict")
-            .directive(
-                "results",
-                |p| p.arrow_results(),
-                |p| {
-                    p.result_list();
-                    Ok(())
-                },
-            )
+            .arrow_results()
             .verify(verify_scope),
         OpDef::new("memref.alloca_scope.return")
             .operands("results", TypeSet::ANY)

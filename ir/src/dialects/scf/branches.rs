@@ -40,23 +40,13 @@ pub(super) fn ops() -> Vec<OpDef> {
 }
 
 fn branching(name: &'static str) -> OpDef {
-    OpDef::new(name)
-        .results("results", TypeSet::ANY)
-        .recursive_effects()
-        .directive(
-            "results",
-            |p| p.arrow_results(),
-            |p| {
-                p.result_list();
-                Ok(())
-            },
-        )
-        .verify(verify_yields)
-        .verify(|op| {
+    OpDef::new(name).results("results", TypeSet::ANY).recursive_effects().arrow_results().verify(verify_yields).verify(
+        |op| {
             let plain = op.regions().filter_map(|region| region.entry()).all(|entry| entry.argument_ids().is_empty());
             require!(op, plain, "regions should have no arguments");
             Ok(())
-        })
+        },
+    )
 }
 
 /// The default comes last in the text and first among the regions.
