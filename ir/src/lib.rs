@@ -11,7 +11,9 @@
 //! # Ok::<(), shakedown_ir::Error>(())
 //! ```
 
+#[doc(hidden)]
 pub mod declare;
+#[doc(hidden)]
 pub mod dialects;
 mod dominance;
 mod effects;
@@ -19,6 +21,7 @@ mod error;
 mod interfaces;
 pub mod interpret;
 mod limits;
+#[doc(hidden)]
 pub mod shapes;
 mod storage;
 mod symbols;
