@@ -15,7 +15,6 @@ pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
         return Ok(vec![Datum::int(*index)]);
     }
     let structured = op.as_structured().ok_or_else(|| Stop::unsupported(op))?;
-    structured.check_meaning()?;
     let (maps, first_output) = (&structured.maps, structured.inputs.len());
     let mut operands = machine.all(op.operands())?;
     let trips = trip_counts(op, maps, &operands, structured.iterators.len())?;

@@ -132,25 +132,6 @@ fn parallel_iterations_that_add_to_one_element_are_inconclusive() {
 }
 
 #[test]
-fn a_named_op_that_contradicts_its_name_is_inconclusive() {
-    let fill = |yielded: &str, map: &str| {
-        let program = format!(
-            r#"func.func @f(%x: i32, %m: memref<2xi32>) {{
-              "linalg.fill"(%x, %m) <{{operandSegmentSizes = array<i32: 1, 1>}}> ({{
-              ^bb0(%new: i32, %old: i32):
-                linalg.yield {yielded} : i32
-              }}) {{linalg.memoized_indexing_maps = [affine_map<(i) -> ()>, affine_map<(i) -> ({map})>]}} : (i32, memref<2xi32>) -> ()
-              return
-            }}"#
-        );
-        result(&program, &["7", "0"])
-    };
-    assert_eq!(fill("%new", "i"), "[7, 7]");
-    assert!(fill("%old", "i").contains("has a body that its name does not imply"));
-    assert!(fill("%new", "1 - i").contains("has cached maps that its attributes do not imply"));
-}
-
-#[test]
 fn a_basis_may_not_overflow() {
     let program = "func.func @f(%i: index, %size: index) -> index {
       %r:3 = affine.delinearize_index %i into (%size, 8) : index, index, index

@@ -57,6 +57,26 @@ fn a_transform_script_may_change_what_a_program_computes() {
 }
 
 #[test]
+fn a_named_op_that_contradicts_its_name_promises_nothing_but_a_pass_may_not_make_it_wrong() {
+    let fill = |yielded: &str, map: &str| {
+        let program = format!(
+            r#"func.func @f(%x: i32, %m: memref<2xi32>) {{
+              "linalg.fill"(%x, %m) <{{operandSegmentSizes = array<i32: 1, 1>}}> ({{
+              ^bb0(%new: i32, %old: i32):
+                linalg.yield {yielded} : i32
+              }}) {{linalg.memoized_indexing_maps = [affine_map<(i) -> ()>, affine_map<(i) -> ({map})>]}}
+                : (i32, memref<2xi32>) -> ()
+              return
+            }}"#
+        );
+        Module::parse(&program).unwrap()
+    };
+    assert!(Baseline::of(&fill("%old", "i")).is_empty());
+    assert!(Baseline::of(&fill("%new", "1 - i")).is_empty());
+    assert!(Baseline::of(&fill("%new", "i")).check(&fill("%old", "i")).is_some());
+}
+
+#[test]
 fn a_change_names_the_op_and_the_part() {
     let change = |from: &str, to: &str| {
         first_change(&Module::parse(SCALE).unwrap(), &Module::parse(&SCALE.replace(from, to)).unwrap())

@@ -2,7 +2,6 @@
 
 use super::body::Recipe;
 use super::{generic, named, shape_of, spelled_out};
-use crate::verify::require;
 use crate::{AffineMap, Attribute, Block, Dim, Op, Result, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,12 +55,11 @@ impl<'m> Structured<'m> {
 
     /// Generic form can give a named op a body, or cached maps, that contradict its name. MLIR's verifier lets that
     /// pass, and each pass then believes one or the other.
-    pub(crate) fn check_meaning(&self) -> Result<()> {
+    pub fn contradicts_its_name(&self) -> bool {
         let is_ours = |cached: &[Attribute]| cached.iter().map(Attribute::as_affine_map).eq(self.maps.iter().map(Some));
-        let is_current = self.op.attr(named::MEMOIZED_MAPS).is_none_or(|cached| cached.as_array().is_some_and(is_ours));
-        require!(self.op, is_current, "has cached maps that its attributes do not imply");
+        let is_stale = self.op.attr(named::MEMOIZED_MAPS).is_some_and(|cached| !cached.as_array().is_some_and(is_ours));
         let has_own_body = matches!(self.op.name(), generic::NAME | "linalg.map" | "linalg.reduce");
-        if has_own_body { Ok(()) } else { Recipe::check_implied(self.op) }
+        is_stale || !has_own_body && Recipe::check_implied(self.op).is_err()
     }
 
     pub fn is_parallel(&self) -> bool {
