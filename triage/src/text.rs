@@ -8,6 +8,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use shakedown_fuzz::artifact;
 
+use crate::signature::pattern;
+
 const MAX_FILE_BYTES: u64 = 512 << 20;
 const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
 
@@ -49,7 +51,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 
 /// Text as it was before an editor or a browser added a byte-order mark, CRLF or no-break spaces.
 pub(crate) fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\u{a0}', " ")
+    pattern!(r"\r+\n|\r").replace_all(&encoding_rs::UTF_8.decode(bytes).0, "\n").replace('\u{a0}', " ")
 }
 
 /// Whether a terminal would act on the character, or reorder its neighbours, instead of showing it.
@@ -109,7 +111,7 @@ mod tests {
     #[test]
     fn saved_and_pasted_text_decodes_like_clean_text() {
         let utf16: Vec<u8> = "\u{feff}a b\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for bytes in [b"\xef\xbb\xbfa b\r\n".as_slice(), "a\u{a0}b\n".as_bytes(), &utf16] {
+        for bytes in [b"\xef\xbb\xbfa b\r\n".as_slice(), b"a b\r", "a\u{a0}b\n".as_bytes(), &utf16] {
             assert_eq!(decode(bytes), "a b\n");
         }
     }
