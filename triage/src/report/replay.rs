@@ -73,6 +73,7 @@ pub(crate) struct Replay {
     pub(crate) best: Attempt,
     pub(crate) others: Vec<Attempt>,
     pub(crate) notes: Vec<String>,
+    pub(crate) caveat: Option<String>,
 }
 
 /// Tries every command of the report on its first input, and on further inputs for as long as nothing fails.
@@ -96,8 +97,8 @@ pub(crate) fn replay(report: &Report, target: &Target, runs: usize) -> Result<Op
     let Some(best) = (0..attempts.len()).min_by_key(|&index| attempts[index].outcome) else { return Ok(None) };
     let best = attempts.remove(best);
     attempts.retain(|other| other.case.input == best.case.input);
-    replayer.notes.extend(caveat(&best, reported, target));
-    Ok(Some(Replay { best, others: attempts, notes: replayer.notes }))
+    let caveat = caveat(&best, reported, target);
+    Ok(Some(Replay { best, others: attempts, notes: replayer.notes, caveat }))
 }
 
 struct Replayer<'a> {

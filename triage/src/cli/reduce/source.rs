@@ -66,7 +66,9 @@ impl Source {
             report.commands = vec![Command { args: args.flags.clone(), source: report::Source::User }];
         }
         let replay = report::replay(&report, &target, 1)?.context("the report holds no program")?;
-        report.notes.iter().chain(&replay.notes).for_each(|note| progress::say(&format!("note: {note}")));
+        // Where nothing crashed, the reduction goes on to look for subtler failures.
+        let caveat = replay.caveat.iter().filter(|_| replay.best.failure.is_some());
+        report.notes.iter().chain(&replay.notes).chain(caveat).for_each(|note| progress::say(&format!("note: {note}")));
         let seen = replay.best.failure.map(|failure| failure.signature);
         Ok(Self { target, case: replay.best.case, bucket: None, seen })
     }

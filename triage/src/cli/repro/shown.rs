@@ -123,7 +123,7 @@ impl<'a> Run<'a> {
             failed_runs: best.failed_runs,
             signature: best.failure.as_ref().map(|f| Identity::of(&f.signature, explain.then_some(&f.log))),
             bucket: bucket.as_ref().map(|(bucket, added)| Known::of(bucket, None, *added)),
-            notes: others.chain(replay.notes.iter().cloned()).collect(),
+            notes: others.chain(replay.notes.iter().chain(&replay.caveat).cloned()).collect(),
         }
     }
 }
