@@ -30,6 +30,8 @@ use frame::Frame;
 
 /// How a planted fault of the built-in pipeline is named in place of a function.
 const PLANTED: &str = "planted fault ";
+/// How a fold that computes the wrong value is named in place of a pass.
+const FOLD: &str = "fold of ";
 
 /// The identity of a bug. Two signatures are equal when their ids are.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -50,6 +52,11 @@ impl Signature {
     /// The signature of a failure that has no stack, such as invalid output or wrong code.
     pub(crate) fn new(kind: Kind, pass: Option<&str>, message: &str) -> Self {
         Self { kind, message: message::general(message), function: pass.map(str::to_owned), place: None, detail: None }
+    }
+
+    /// The signature of wrong code that comes from folding an op, whichever pass asks for that.
+    pub(crate) fn of_fold(op: Option<&str>) -> Self {
+        Self::new(Kind::WrongCode, Some(&format!("{FOLD}{}", op.unwrap_or("an op"))), "")
     }
 
     /// The signature of the failure in `log`, if it shows one. `signal` is the one that ended the process, if known.
@@ -100,6 +107,10 @@ impl Signature {
     /// The fault of the built-in pipeline that was hit.
     pub(crate) fn planted_fault(&self) -> Option<&str> {
         self.function()?.strip_prefix(PLANTED)
+    }
+
+    pub(crate) fn is_fold(&self) -> bool {
+        self.function().is_some_and(|function| function.starts_with(FOLD))
     }
 
     /// Twelve hexadecimal digits that name the bucket.

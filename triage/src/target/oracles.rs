@@ -57,14 +57,18 @@ impl Target {
         let baseline = Baseline::of(&before);
         let Some(at_the_end) = baseline.check(&after) else { return Ok(None) };
         let log = self.run(&case.input, &with_flags(&case.args, &DUMP_EACH_PASS), options)?.stderr;
+        let mut last_right = case.input.as_str();
         let first = dumps(&log).find_map(|(start, pass)| {
             let dump = log[start..].split_once('\n')?.1.split("\n\n").next()?.split("// -----//").next()?;
-            Some((Some(pass), baseline.check(&Module::parse(dump).ok()?)?))
+            let miscompilation = baseline.check(&Module::parse(dump).ok()?);
+            last_right = if miscompilation.is_none() { dump } else { last_right };
+            Some((Some(pass), miscompilation?))
         });
         let (pass, miscompilation) = first.unwrap_or((None, at_the_end));
         let culprit = pass.map_or_else(|| "the pipeline".to_owned(), |pass| format!("pass '{pass}'"));
-        let log = format!("{culprit} changes what the program computes\n{miscompilation}\n");
-        Ok(Some(Failure { signature: Signature::new(Kind::WrongCode, pass, ""), log }))
+        let fold = self.wrong_fold(last_right, &baseline)?;
+        let signature = fold.unwrap_or_else(|| Signature::new(Kind::WrongCode, pass, ""));
+        Ok(Some(Failure { signature, log: format!("{culprit} changes what the program computes\n{miscompilation}\n") }))
     }
 
     /// Both forms are read back, since reading alone may simplify.

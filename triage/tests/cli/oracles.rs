@@ -1,6 +1,6 @@
-//! Wrong code and round trips, on two bugs of the real tool.
+//! Wrong code and round trips, on two bugs of the real tool and on a stand-in.
 
-use crate::support::Desk;
+use crate::support::{Desk, Ran, fixture};
 
 /// The expansion compares the zeros as equal and keeps the negative one. `mlir-runner` shows the same difference.
 const LOST_SIGN: &str = "// RUN: mlir-opt %s --cse --arith-expand --symbol-dce
@@ -57,4 +57,28 @@ fn what_shows_only_in_the_output_is_minimized_in_packs() {
 fn output_that_cannot_be_read_back_is_a_finding() {
     assert!(checked(NUMBERED_DEFAULT).contains("round trip: the printed text is refused"));
     assert!(!checked(&NUMBERED_DEFAULT.replace("%0#1", "%flag")).contains("round trip"));
+}
+
+#[test]
+fn a_wrong_fold_is_one_bug_whichever_pass_reaches_it() {
+    let title = |op: &str, pass: &str| {
+        let desk = Desk::new();
+        let program = format!(
+            "// RUN: x-opt %s --{pass}
+            func.func @f(%a: i32) -> i32 {{
+              %0 = arith.addi %a, %a : i32
+              %1 = arith.{op} %0, %0 : i32
+              %2 = arith.xori %1, %a : i32
+              return %2 : i32
+            }}"
+        );
+        desk.write("case.mlir", program);
+        let mut check = desk.command(&["check", "case.mlir", "--json", "--target", &fixture("targets/misfolding-opt")]);
+        Ran::of(check.env("SHAKEDOWN", env!("CARGO_BIN_EXE_shakedown"))).json()[0]["title"].clone()
+    };
+    for pass in ["cse", "symbol-dce", "sccp"] {
+        assert_eq!(title("subi", pass), "`fold of arith.subi`: wrong code");
+    }
+    assert_eq!(title("ori", "cse"), "`fold of arith.ori`: wrong code");
+    assert_eq!(title("muli", "sccp"), "`sccp`: wrong code");
 }

@@ -34,6 +34,8 @@ impl Shared<'_> {
             for ((program, baseline), output) in batch.programs.iter().zip(baselines).zip(outputs) {
                 self.count_comparison();
                 if !self.campaign.is_over() && baseline.check(&output).is_some() {
+                    // It and its mutants would show the same bug in every pass that folds.
+                    program.retire();
                     let topic = batch.stages.iter().map(|stage| &*stage.call.name).collect();
                     self.leads.add(self.campaign, Kind::WrongCode, topic, case(&program.text, &batch.stages));
                 }

@@ -62,11 +62,15 @@ impl Leads {
         let Some((key, kind, case)) = self.next(campaign) else { return Ok(false) };
         let start = Instant::now();
         let bucket = campaign.confirm(Suspect { case, kind, seen: None, invalid_input: false })?;
+        let stored = bucket.as_ref().map(|id| campaign.store.bucket(id)).transpose()?.flatten();
         let mut state = lock(&self.0);
         if matches!(kind, Kind::Hang | Kind::OutOfMemory) {
             state.spent_on_stalls += start.elapsed();
         }
-        if bucket.is_some() {
+        if stored.is_some_and(|stored| stored.signature.is_fold()) {
+            // That says nothing about the pass, which may have a bug of its own.
+            state.topics.remove(&key);
+        } else if bucket.is_some() {
             state.waiting.retain(|(other, ..)| *other != key);
             state.topics.entry(key).or_default().bucket = bucket;
         }

@@ -1,0 +1,46 @@
+//! Tells a wrong fold, which dozens of passes reach, from wrong code that is one pass's own.
+
+use anyhow::Result;
+use shakedown_fuzz::oracle::Baseline;
+use shakedown_ir::Module;
+
+use super::{Exit, RunOptions, TO_GENERIC, Target};
+use crate::signature::{Signature, pattern};
+
+/// No pattern has this name, so only folding is left.
+const FOLD_ONLY: &str = "--canonicalize=enable-patterns=none";
+/// An op of a dialect that the target does not know cannot be folded.
+const HIDDEN: &str = "shakedown_hidden.";
+
+impl Target {
+    /// The signature of the fold that changes what `program` computes, if folding alone does.
+    pub(super) fn wrong_fold(&self, program: &str, baseline: &Baseline) -> Result<Option<Signature>> {
+        if self.is_built_in() || !self.folds_wrongly(program, baseline)? {
+            return Ok(None);
+        }
+        let Ok(generic) = self.to_generic(program)? else { return Ok(Some(Signature::of_fold(None))) };
+        let ops = plain_ops(&generic);
+        // The culprit is the op that makes the result wrong once it is shown, with all those before it.
+        let (mut fewest, mut most) = (0, ops.len());
+        while fewest < most {
+            let shown = fewest.midpoint(most);
+            let mut text = generic.clone();
+            ops[shown..].iter().rev().for_each(|&(start, _)| text.insert_str(start, HIDDEN));
+            if self.folds_wrongly(&text, baseline)? { most = shown } else { fewest = shown + 1 }
+        }
+        Ok(Some(Signature::of_fold(ops[..most].last().map(|&(_, name)| name))))
+    }
+
+    fn folds_wrongly(&self, program: &str, baseline: &Baseline) -> Result<bool> {
+        let run = self.run(program, &[&TO_GENERIC[..], &[FOLD_ONLY]].concat(), &RunOptions::unsymbolized())?;
+        let folded = Module::parse(&run.stdout.replace(HIDDEN, "")).ok().filter(|_| run.exit == Exit::Code(0));
+        Ok(folded.is_some_and(|folded| baseline.check(&folded).is_some()))
+    }
+}
+
+/// Where the name of each op starts that can be hidden without making the program invalid, and that name.
+fn plain_ops(generic: &str) -> Vec<(usize, &str)> {
+    let ops = pattern!(r#"(?m)^ *%\S+ = "([\w.]+)"\(.*[^{\n]$"#).captures_iter(generic);
+    let names = ops.filter_map(|op| op.get(1)).map(|name| (name.start(), name.as_str()));
+    names.filter(|(_, name)| !name.ends_with(".constant") && !name.starts_with("affine.")).collect()
+}
