@@ -7,32 +7,38 @@ use shakedown_ir::Module;
 use super::{Exit, RunOptions, TO_GENERIC, Target};
 use crate::signature::{Signature, pattern};
 
-/// No pattern has this name, so only folding is left.
-const FOLD_ONLY: &str = "--canonicalize=enable-patterns=none";
+/// No pattern has this name, so only folding is left. Which folds apply depends on the order, and passes use both.
+const FOLD_ONLY: [&str; 2] = ["--canonicalize=enable-patterns=none", "--canonicalize=enable-patterns=none top-down=0"];
 /// An op of a dialect that the target does not know cannot be folded.
 const HIDDEN: &str = "shakedown_hidden.";
 
 impl Target {
     /// The signature of the fold that changes what `program` computes, if folding alone does.
     pub(super) fn wrong_fold(&self, program: &str, baseline: &Baseline) -> Result<Option<Signature>> {
-        if self.is_built_in() || !self.folds_wrongly(program, baseline)? {
-            return Ok(None);
+        for flag in FOLD_ONLY.into_iter().filter(|_| !self.is_built_in()) {
+            if self.folds_wrongly(program, flag, baseline)? {
+                return self.folded_op(program, flag, baseline).map(Some);
+            }
         }
-        let Ok(generic) = self.to_generic(program)? else { return Ok(Some(Signature::of_fold(None))) };
+        Ok(None)
+    }
+
+    /// The culprit is the op that makes the result wrong once it is shown, with all those before it.
+    fn folded_op(&self, program: &str, flag: &str, baseline: &Baseline) -> Result<Signature> {
+        let Ok(generic) = self.to_generic(program)? else { return Ok(Signature::of_fold(None)) };
         let ops = plain_ops(&generic);
-        // The culprit is the op that makes the result wrong once it is shown, with all those before it.
         let (mut fewest, mut most) = (0, ops.len());
         while fewest < most {
             let shown = fewest.midpoint(most);
             let mut text = generic.clone();
             ops[shown..].iter().rev().for_each(|&(start, _)| text.insert_str(start, HIDDEN));
-            if self.folds_wrongly(&text, baseline)? { most = shown } else { fewest = shown + 1 }
+            if self.folds_wrongly(&text, flag, baseline)? { most = shown } else { fewest = shown + 1 }
         }
-        Ok(Some(Signature::of_fold(ops[..most].last().map(|&(_, name)| name))))
+        Ok(Signature::of_fold(ops[..most].last().map(|&(_, name)| name)))
     }
 
-    fn folds_wrongly(&self, program: &str, baseline: &Baseline) -> Result<bool> {
-        let run = self.run(program, &[&TO_GENERIC[..], &[FOLD_ONLY]].concat(), &RunOptions::unsymbolized())?;
+    fn folds_wrongly(&self, program: &str, flag: &str, baseline: &Baseline) -> Result<bool> {
+        let run = self.run(program, &[&TO_GENERIC[..], &[flag]].concat(), &RunOptions::unsymbolized())?;
         let folded = Module::parse(&run.stdout.replace(HIDDEN, "")).ok().filter(|_| run.exit == Exit::Code(0));
         Ok(folded.is_some_and(|folded| baseline.check(&folded).is_some()))
     }
