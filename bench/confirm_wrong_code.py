@@ -23,12 +23,29 @@ from runner import LOWERING, Died, NotLowered, agrees, execute, printing
 SHAKEDOWN = os.environ.get("SHAKEDOWN", "target/release/shakedown")
 ENTRY = "shakedown_entry"
 SECONDS = 20
+GENERIC = ["--allow-unregistered-dialect", "--mlir-print-op-generic", "--mlir-print-local-scope"]
 # The usual lowering has some of the bugs that are looked for, so it is also tried without the passes that it can spare.
 OPTIONAL = ["--arith-expand", "--convert-math-to-funcs", "--affine-expand-index-ops", "--memref-expand"]
 SPARING = [flag for flag in LOWERING if flag not in OPTIONAL]
-# Poison and undefined behaviour may go unnoticed until the code is optimized or checked.
-WAYS = [(LOWERING, "-O0"), (SPARING, "-O0"), (LOWERING, "-O3"), (["--generate-runtime-verification", *LOWERING], "-O0")]
 DATA = r"(\[[^:]*\]|[^\s,]+) : ((?:\w+<(?:[^<>]|->|<(?:[^<>]|->)*>)*>)|\w+)"
+
+
+class Way(NamedTuple):
+    """How a program gets from the target to the processor."""
+
+    lowering: list[str] = LOWERING
+    level: str = "-O0"
+    in_the_target: list[str] = []
+
+
+WAYS = [
+    Way(), Way(SPARING),
+    # Poison and undefined behaviour may go unnoticed until the code is optimized or checked.
+    Way(level="-O3"), Way(["--generate-runtime-verification", *LOWERING]),
+    # An older target has to lower the ops that have changed since, and simplify those on which lowering crashes.
+    Way(["--async-runtime-ref-counting", "--convert-async-to-llvm", *LOWERING],
+        in_the_target=["--async-to-async-runtime", "--convert-scf-to-cf"]),
+    Way(in_the_target=["--canonicalize"])]
 
 
 class Data(NamedTuple):
@@ -135,14 +152,19 @@ def for_this_machine(text: str) -> str:
         f"arith.constant {'77' if op[1][0] == 'i' else '77.0'} : {op[1]}"), text, flags=re.M)
 
 
-def outcome(target: str, path: str, flags: list[str], log: str, way: tuple[list[str], str]) -> str:
+def outcome(target: str, path: str, flags: list[str], log: str, way: Way) -> str:
     """`expected`, or what happens instead."""
-    generic = ["--mlir-print-op-generic", "--mlir-print-local-scope"]
-    module = subprocess.run([target, path, *flags, *generic], capture_output=True, text=True, check=True).stdout
+    module = Path(path).read_text()
+    for step in flags, way.in_the_target:
+        command = [target, *dict.fromkeys([*step, *GENERIC])]
+        done = subprocess.run(command, input=module, capture_output=True, text=True, errors="replace")
+        if done.returncode != 0:
+            raise NotLowered(f"{target} ended with {done.returncode}")
+        module = done.stdout
     entry, expected = driver(log)
     first_line, _, rest = module.partition("\n")
     try:
-        printed = execute(for_this_machine(f"{first_line}\n{entry}\n{rest}"), ENTRY, *way, SECONDS)
+        printed = execute(for_this_machine(f"{first_line}\n{entry}\n{rest}"), ENTRY, way.lowering, way.level, SECONDS)
     except Died as death:
         return str(death)
     wrong = (f"{text} : {ty} is printed as {real if ty[0] == 'i' else struct.unpack('<d', struct.pack('<q', real))[0]}"
@@ -151,10 +173,12 @@ def outcome(target: str, path: str, flags: list[str], log: str, way: tuple[list[
 
 
 def judge(bucket: dict[str, Any], target: str) -> tuple[str, str]:
-    log, reasons = Path(bucket["log"]).read_text(), []
-    for way in WAYS:
+    """Every example is tried, since the smallest may have lost what makes a fault of memory show."""
+    folder, reasons = Path(bucket["input"]).parent, []
+    for example, way in itertools.product(json.loads((folder / "bucket.json").read_text())["examples"], WAYS):
+        path, log = f"{folder}/{example['input']}.mlir", (folder / f"{example['log']}.log").read_text()
         try:
-            before, after = (outcome(target, bucket["input"], flags, log, way) for flags in ([], bucket["args"]))
+            before, after = (outcome(target, path, flags, log, way) for flags in ([], example["args"]))
         except NotLowered as error:
             reasons.append(str(error))
             continue

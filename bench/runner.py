@@ -42,7 +42,7 @@ def printing(value: str, ty: str) -> str:
 
 def execute(text: str, entry: str, lowering: list[str] = LOWERING, level: str = "-O0", seconds: int = 120) -> list[int]:
     library = Path(shutil.which(RUNNER) or RUNNER).resolve().parent.parent / "lib"
-    support = sorted(library.glob("libmlir_c_runner_utils.so*"))[0]
+    support = ",".join(str(min(library.glob(f"libmlir_{name}.so*"))) for name in ("c_runner_utils", "async_runtime"))
     lower = [MLIR_OPT, "--mlir-disable-threading", *lowering]
     run = [RUNNER, level, "-e", entry, "--entry-point-result=void", f"--shared-libs={support}"]
     # Memory that was never written must not pass for zero.
