@@ -9,7 +9,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::features::{Feature, Key, OpKey};
 use super::program::{Origin, Program};
 
-const MOST_BYTES: usize = 96 << 20;
+const MOST_BYTES: usize = 64 << 20;
 const MOST_FEATURES: usize = 1_500_000;
 /// An op with fewer programs than this keeps them all.
 const FEW: usize = 8;
