@@ -10,7 +10,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Unstructured};
-use shakedown_fuzz::generate::{Case, Mode};
+use shakedown_fuzz::generate::{Case, Mode, bytes_of_seed};
 use shakedown_fuzz::oracle::{self, Checks};
 use shakedown_fuzz::{artifact, faults};
 use shakedown_ir::{Module, PrintOptions};
@@ -46,6 +46,25 @@ macro_rules! target {
             Ok(())
         }
     };
+}
+
+/// Has libFuzzer try a whole new program every other time. Coverage does not lead towards a bug that needs two ops to
+/// coincide, and small changes to one input seldom bring that about.
+#[macro_export]
+macro_rules! with_fresh_programs {
+    () => {
+        #[cfg(fuzzing)]
+        libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
+            $crate::fresh_bytes(&mut data[..most], seed)
+                .unwrap_or_else(|| libfuzzer_sys::fuzzer_mutate(data, size, most))
+        });
+    };
+}
+
+/// For an even `seed`, starts `buffer` with a new case and gives its length.
+pub fn fresh_bytes(buffer: &mut [u8], seed: u32) -> Option<usize> {
+    let bytes = seed.is_multiple_of(2).then(|| bytes_of_seed(seed.into()))?;
+    Some(buffer.iter_mut().zip(bytes).map(|(place, byte)| *place = byte).count())
 }
 
 /// A generated program and pipeline. `Debug` gives them as a lit test, which is what `cargo fuzz fmt` shows.

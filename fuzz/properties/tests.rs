@@ -1,7 +1,6 @@
 //! Each target's property, on a few seeded inputs.
 
 use fastrand::Rng;
-use shakedown_fuzz::generate::bytes_of_seed;
 
 use super::*;
 
@@ -75,4 +74,12 @@ fn a_case_is_shown_as_a_lit_test() {
     let shown = format!("{:?}", Valid::arbitrary_take_rest(Unstructured::new(&bytes_of_seed(0))).unwrap());
     assert!(shown.starts_with("// RUN: shakedown-opt %s ") && shown.contains("--pass-pipeline=builtin.module("));
     Module::parse(&shown).unwrap().verify().unwrap();
+}
+
+#[test]
+fn fresh_bytes_fit_the_buffer_and_leave_odd_seeds_to_libfuzzer() {
+    let mut buffer = [0; 40];
+    assert_eq!((fresh_bytes(&mut buffer, 3), buffer), (None, [0; 40]));
+    assert_eq!(fresh_bytes(&mut buffer, 4), Some(40));
+    assert_eq!(buffer, bytes_of_seed(4)[..40]);
 }
