@@ -1,9 +1,9 @@
 //! From a suspected failure to its bucket: confirmed alone, marked, and stored.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -20,7 +20,9 @@ pub(super) const ALLOW_UNREGISTERED: &str = "--allow-unregistered-dialect";
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 /// A finding from the last step may take the campaign this far past its time.
 const LEAST_TIME_TO_REDUCE: Duration = Duration::from_secs(5);
-const MOST_TIME_TO_REDUCE: Duration = Duration::from_secs(120);
+/// Most findings need far fewer starts of the target. A flaky one or a hang would use up any amount.
+const STARTS_TO_REDUCE: u32 = 300;
+const TIME_TO_REDUCE: RangeInclusive<Duration> = Duration::from_secs(15)..=Duration::from_secs(120);
 
 /// A failure that a worker saw among other programs, or in its own process.
 pub(super) struct Suspect {
@@ -132,9 +134,11 @@ impl Campaign {
     pub(super) fn reduce_next(&self) -> Result<bool> {
         let Some(id) = lock(&self.findings.to_reduce).pop_front() else { return Ok(false) };
         let Some(bucket) = self.store.bucket(&id)? else { return Ok(true) };
+        let start_up = self.target.run("", &[] as &[&str], &RunOptions::unsymbolized())?.cpu;
+        let allowed = (start_up * STARTS_TO_REDUCE).clamp(*TIME_TO_REDUCE.start(), *TIME_TO_REDUCE.end());
         let settings = reduce::Settings {
             goal: Goal::Failure(Some(&bucket.signature)),
-            deadline: Some(Instant::now() + self.remaining().clamp(LEAST_TIME_TO_REDUCE, MOST_TIME_TO_REDUCE)),
+            deadline: Some(Instant::now() + self.remaining().clamp(LEAST_TIME_TO_REDUCE, allowed)),
             stop: Some(&self.stopped),
             jobs: 1,
             ..Default::default()

@@ -138,9 +138,14 @@ impl<'c> Shared<'c> {
         if program.origin == Origin::Stored && corpus.unseen(&program.features).is_empty() {
             return self.memory.forget(&program);
         }
+        let before = corpus.len();
         let new_features = corpus.add(&program, rng);
-        self.campaign.corpus_size.store(corpus.len(), Relaxed);
+        let after = corpus.len();
         drop(corpus);
+        self.campaign.corpus_size.store(after, Relaxed);
+        if after < before {
+            self.planner.forget_retired();
+        }
         self.planner.offer(&program);
         if new_features > 0 && !matches!(program.origin, Origin::Seed | Origin::BuiltIn | Origin::Stored) {
             self.memory.offer(&program, new_features);

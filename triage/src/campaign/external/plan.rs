@@ -120,6 +120,13 @@ impl Planner {
         (position < MOST_HINTS).then_some(HintId { pass, position })
     }
 
+    /// A queue that seldom has its turn would keep alive the programs that the corpus has dropped.
+    pub(super) fn forget_retired(&self) {
+        for arm in &self.arms {
+            lock(arm).hints.iter_mut().for_each(|hint| hint.waiting.retain(|program| !program.is_retired()));
+        }
+    }
+
     /// Queues a new program for the pipelines of its test file.
     pub(super) fn offer(&self, program: &Arc<Program>) {
         for hint in program.hints.iter() {

@@ -69,7 +69,9 @@ pub(super) fn parse(text: &str) -> Option<Module> {
 }
 
 impl Program {
-    pub(super) fn new(text: String, features: Box<[Feature]>, hints: Arc<[HintId]>, origin: Origin) -> Self {
+    pub(super) fn new(mut text: String, features: Box<[Feature]>, hints: Arc<[HintId]>, origin: Origin) -> Self {
+        // The corpus counts a program by its length.
+        text.shrink_to_fit();
         Self { text, features, hints, origin, retired: AtomicBool::new(false) }
     }
 
