@@ -3,7 +3,8 @@
 use anyhow::Result;
 
 use super::{common_name, passes, program_text, trace};
-use crate::signature::Kind;
+use crate::report::INPUT_HEADING;
+use crate::signature::{Kind, Signature};
 use crate::store::{Bucket, Marks};
 use crate::text::{one_line, printable, shell_command};
 
@@ -17,17 +18,18 @@ pub(crate) fn issue(bucket: &Bucket) -> Result<String> {
         None => vec![tool.clone()],
     };
     words.extend(best.args.iter().cloned().chain([INPUT_FILE.to_owned()]));
-    let log = trace::trimmed(&bucket.log(best)?);
+    let mut log = trace::trimmed(&bucket.log(best)?);
+    if Signature::from_log(&log, None).as_ref() != Some(&bucket.signature) {
+        log = format!("{}\n{log}", bucket.signature.statement()?).trim_end().to_owned();
+    }
 
     let mut parts = vec![format!("# {}", title(bucket, &tool)), introduction(bucket)];
     if !best.target.version.is_empty() {
         parts.extend(["### Version".to_owned(), fenced("", &best.target.version)]);
     }
-    parts.extend([format!("### Input (`{INPUT_FILE}`)"), fenced("mlir", program_text(&bucket.case(best)?.input))]);
+    parts.extend([INPUT_HEADING.to_owned(), fenced("mlir", program_text(&bucket.case(best)?.input))]);
     parts.extend(["### Command".to_owned(), fenced("sh", &shell_command(words))]);
-    if !log.is_empty() {
-        parts.extend(["### Output".to_owned(), fenced("", &log)]);
-    }
+    parts.extend(["### Output".to_owned(), fenced("", &log)]);
     Ok(parts.join("\n\n") + "\n")
 }
 

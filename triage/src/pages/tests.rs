@@ -55,6 +55,24 @@ fn an_issue_names_the_culprit_and_reads_back() {
 }
 
 #[test]
+fn an_issue_reads_back_whatever_its_failure_and_however_little_is_left_of_its_program() {
+    use crate::signature::Kind;
+    let anonymous = Signature::of_crash("", 11).in_pass("cse");
+    let others = [Kind::Hang, Kind::OutOfMemory, Kind::InvalidOutput, Kind::RoundTrip, Kind::WrongCode];
+    for signature in others.map(|kind| Signature::new(kind, Some("cse"), "")).into_iter().chain([anonymous]) {
+        for input in ["%0 = unrealized_conversion_cast to i1", "[[??"] {
+            let mut finding = crash();
+            (finding.signature, finding.case.input) = (signature.clone(), input.to_owned());
+            finding.log = "after:\nfunc.func @other() {\n  return\n}\n".to_owned();
+            with_bucket(&finding, |bucket| {
+                let report = crate::report::Report::parse(&issue(bucket).unwrap());
+                assert_eq!((report.input().unwrap().trim(), &report.signature), (input, &Some(signature.clone())));
+            });
+        }
+    }
+}
+
+#[test]
 fn a_long_trace_is_trimmed() {
     let frames: String = (3..300).map(|n| format!("#{n} 0x00007f0000003000 mlir::f{n}() /src/a.cpp:9:1\n")).collect();
     let trimmed = trace::trimmed(&(crash().log + &frames));

@@ -22,6 +22,7 @@ use crate::store::Bucket;
 use crate::text;
 pub(crate) use command::{Command, Source, run_lines};
 pub(crate) use flags::unsafe_to_run;
+pub(crate) use program::INPUT_HEADING;
 pub(crate) use replay::{Outcome, Replay, replay, run_options};
 
 /// Reports offer alternatives, and each costs runs of the target.

@@ -3,6 +3,9 @@
 use super::{Document, Form, Notes, Piece, repair};
 use crate::signature::pattern;
 
+/// What stands over the program in an exported issue. A minimized one may look like no program at all.
+pub(crate) const INPUT_HEADING: &str = "### Input (`input.mlir`)";
+
 /// How likely a candidate is to be the input. Earlier is better.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
@@ -12,6 +15,11 @@ enum Rank {
 }
 
 pub(super) fn find(document: &Document, notes: &mut Notes) -> Vec<String> {
+    let is_exported =
+        |pair: &&[Piece]| pair[0].text.trim_end().ends_with(INPUT_HEADING) && pair[1].form == Form::Tagged;
+    if let Some(pair) = document.pieces.windows(2).find(is_exported) {
+        return vec![pair[1].text.clone()];
+    }
     let mut found: Vec<(Rank, String)> = document.pieces.iter().flat_map(candidates).collect();
     found.sort_by_key(|(rank, _)| *rank);
     let best = found.first().map(|(rank, _)| *rank);
@@ -79,7 +87,7 @@ fn starts_program(line: &str) -> bool {
     pattern!(concat!(
         r#"^\s*(?:(?:module|func) *(?:attributes|private )? *[{@]|[#!][A-Za-z_][A-Za-z0-9_.$-]* *=|\{-#"#,
         r#"|(?:%[^=]+= *)?(?:["“]|&quot;)[A-Za-z_][A-Za-z0-9_]*\.[A-Za-z0-9_.]+(?:["”]|&quot;) *\("#,
-        r#"|%[^=]+= *[a-z_][a-z0-9_]*\.[A-Za-z_]"#,
+        r#"|%[^=]+= *(?:[a-z_][a-z0-9_]*\.[A-Za-z_]|unrealized_conversion_cast)"#,
         r#"|[a-z_][a-z0-9_]*(?:\.[A-Za-z_][A-Za-z0-9_]*)+(?: +[A-Za-z0-9_]+){0,3}(?: *[{@%]| +"| *[(<=].*[{%]))"#
     ))
     .is_match(line)

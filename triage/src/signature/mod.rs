@@ -32,6 +32,7 @@ use frame::Frame;
 const PLANTED: &str = "planted fault ";
 /// How a fold that computes the wrong value is named in place of a pass.
 const FOLD: &str = "fold of ";
+const STATEMENT: &str = "Shakedown's verdict: ";
 
 /// The identity of a bug. Two signatures are equal when their ids are.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -61,7 +62,16 @@ impl Signature {
 
     /// The signature of the failure in `log`, if it shows one. `signal` is the one that ended the process, if known.
     pub(crate) fn from_log(log: &str, signal: Option<i32>) -> Option<Self> {
-        Evidence::read(log, signal).map(|evidence| evidence.signature())
+        Self::stated_in(log).or_else(|| Evidence::read(log, signal).map(|evidence| evidence.signature()))
+    }
+
+    /// A line that stands for the signature where it took more than one run's log to find it, as for a hang.
+    pub(crate) fn statement(&self) -> serde_json::Result<String> {
+        Ok(format!("{STATEMENT}{}", serde_json::to_string(self)?))
+    }
+
+    fn stated_in(log: &str) -> Option<Self> {
+        log.lines().find_map(|line| serde_json::from_str(line.strip_prefix(STATEMENT)?).ok())
     }
 
     /// The signature of a process that `signal` ended.
@@ -223,6 +233,9 @@ pub(crate) struct JudgedFrame {
 
 impl Analysis {
     pub(crate) fn of(log: &str, signal: Option<i32>) -> Option<Self> {
+        if let Some(signature) = Signature::stated_in(log) {
+            return Some(Self { signature, frames: Vec::new() });
+        }
         let evidence = Evidence::read(log, signal)?;
         let role = |index| evidence.culprit.role(index);
         let frames = evidence.frames.iter().enumerate();

@@ -120,7 +120,8 @@ impl Target {
         let run = self.run(&case.input, &with_flags(&case.args, &[DUMP_BEFORE_EACH_PASS]), options)?;
         let Some(kind) = run.stall() else { return Ok(None) };
         let last = dumps(&run.stderr).last();
-        let log = run.stderr[last.map_or(0, |(start, _)| start)..].to_owned();
+        let from_the_dump = &run.stderr[last.map_or(0, |(start, _)| start)..];
+        let log = last.and(from_the_dump.split_once("\n\n")).map_or(from_the_dump, |(_, rest)| rest).to_owned();
         let planted = Some(Signature::of_stopped(kind, &log)).filter(|signature| signature.planted_fault().is_some());
         let signature = planted.unwrap_or_else(|| Signature::new(kind, last.map(|(_, pass)| pass), ""));
         Ok(Some(Failure { signature, log }))
