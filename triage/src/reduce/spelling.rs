@@ -4,7 +4,6 @@ use super::pipeline::Flags;
 use crate::target::flag_name;
 
 pub(super) const UNREGISTERED: &str = "--allow-unregistered-dialect";
-pub(super) const NO_THREADS: &str = "--mlir-disable-threading";
 pub(super) const GENERIC: &str = "--mlir-print-op-generic";
 pub(super) const LOCATIONS: &str = "--mlir-print-debuginfo";
 /// Keeps aliases out of the output, so that every line stands on its own.
@@ -23,7 +22,7 @@ impl Spelling {
     /// Runs the passes of `flags`, if it has any, and prints in this form.
     pub(super) fn new(flags: &Flags, form: &[&str]) -> Self {
         let mut flags = flags.retain_settings(|setting| SETTINGS_TO_READ.contains(&flag_name(setting))).to_args();
-        flags.extend([UNREGISTERED, NO_THREADS].iter().chain(form).map(ToString::to_string));
+        flags.extend([UNREGISTERED, "--mlir-disable-threading"].iter().chain(form).map(ToString::to_string));
         Self { flags, is_bare: false }
     }
 

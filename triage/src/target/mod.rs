@@ -25,7 +25,8 @@ pub(crate) use process::{Exit, Limits, Run};
 
 /// The hidden subcommand as which this executable is the built-in pipeline.
 const BUILT_IN_COMMAND: &str = "opt";
-const TO_GENERIC: [&str; 3] = ["--allow-unregistered-dialect", "--mlir-disable-threading", "--mlir-print-op-generic"];
+pub(crate) const TO_GENERIC: [&str; 3] =
+    ["--allow-unregistered-dialect", "--mlir-disable-threading", "--mlir-print-op-generic"];
 /// A large tool on a network disk can take long to start the first time.
 const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
 

@@ -6,8 +6,8 @@ use shakedown_ir::Module;
 
 use super::{Answer, Interest};
 use crate::reduce::pack;
-use crate::reduce::spelling::{GENERIC, NO_THREADS, UNREGISTERED};
-use crate::target::{Case, with_flags};
+use crate::reduce::spelling::GENERIC;
+use crate::target::{Case, TO_GENERIC, with_flags};
 
 type Texts = Vec<Option<String>>;
 
@@ -40,7 +40,7 @@ impl Interest<'_> {
     }
 
     fn in_generic_form(&self, texts: &Texts) -> Result<Texts> {
-        self.print(texts, &[UNREGISTERED, NO_THREADS, GENERIC])
+        self.print(texts, &TO_GENERIC)
     }
 
     /// What the target prints for each text that there is.
