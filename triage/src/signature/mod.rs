@@ -95,6 +95,11 @@ impl Signature {
         Self { message: format!("{} in `{pass}`", self.message).trim_start().to_owned(), ..self }
     }
 
+    /// An anonymous crash that comes from folding an op, whichever pass asks for that.
+    pub(crate) fn in_fold(self, op: &str) -> Self {
+        self.in_pass(&format!("{FOLD}{op}"))
+    }
+
     pub(crate) fn kind(&self) -> Kind {
         self.kind
     }

@@ -1,4 +1,4 @@
-//! Tells a wrong fold, which dozens of passes reach, from wrong code that is one pass's own.
+//! Tells a faulty fold, which dozens of passes reach, from a bug that is one pass's own.
 
 use anyhow::Result;
 use shakedown_fuzz::oracle::Baseline;
@@ -9,6 +9,8 @@ use crate::signature::{Signature, pattern};
 
 /// No pattern has this name, so only folding is left. Which folds apply depends on the order, and passes use both.
 const FOLD_ONLY: [&str; 2] = ["--canonicalize=enable-patterns=none", "--canonicalize=enable-patterns=none top-down=0"];
+/// This folds the unused ops too, which the canonicalizer erases first and a conversion does not.
+const FOLD_UNUSED: &str = "--sccp";
 /// An op of a dialect that the target does not know cannot be folded.
 const HIDDEN: &str = "shakedown_hidden.";
 
@@ -16,25 +18,25 @@ impl Target {
     /// The signature of the fold that changes what `program` computes, if folding alone does.
     pub(super) fn wrong_fold(&self, program: &str, baseline: &Baseline) -> Result<Option<Signature>> {
         for flag in FOLD_ONLY.into_iter().filter(|_| !self.is_built_in()) {
-            if self.folds_wrongly(program, flag, baseline)? {
-                return self.folded_op(program, flag, baseline).map(Some);
+            let is_wrong = |program: &str| self.folds_wrongly(program, flag, baseline);
+            if is_wrong(program)? {
+                let generic = self.to_generic(program)?.unwrap_or_default();
+                return Ok(Some(Signature::of_fold(culprit(&generic, is_wrong)?)));
             }
         }
         Ok(None)
     }
 
-    /// The culprit is the op that makes the result wrong once it is shown, with all those before it.
-    fn folded_op(&self, program: &str, flag: &str, baseline: &Baseline) -> Result<Signature> {
-        let Ok(generic) = self.to_generic(program)? else { return Ok(Signature::of_fold(None)) };
-        let ops = plain_ops(&generic);
-        let (mut fewest, mut most) = (0, ops.len());
-        while fewest < most {
-            let shown = fewest.midpoint(most);
-            let mut text = generic.clone();
-            ops[shown..].iter().rev().for_each(|&(start, _)| text.insert_str(start, HIDDEN));
-            if self.folds_wrongly(&text, flag, baseline)? { most = shown } else { fewest = shown + 1 }
+    /// The op in `generic` whose fold crashes, if folding alone does.
+    pub(super) fn crashing_fold(&self, generic: &str, options: &RunOptions) -> Result<Option<String>> {
+        for flag in FOLD_ONLY.into_iter().chain([FOLD_UNUSED]).filter(|_| !self.is_built_in()) {
+            let flags = [&TO_GENERIC[..], &[flag]].concat();
+            let crashes = |program: &str| Ok(self.run(program, &flags, options)?.crash().is_some());
+            if crashes(generic)? {
+                return Ok(culprit(generic, crashes)?.map(str::to_owned));
+            }
         }
-        Ok(Signature::of_fold(ops[..most].last().map(|&(_, name)| name)))
+        Ok(None)
     }
 
     fn folds_wrongly(&self, program: &str, flag: &str, baseline: &Baseline) -> Result<bool> {
@@ -42,6 +44,19 @@ impl Target {
         let folded = Module::parse(&run.stdout.replace(HIDDEN, "")).ok().filter(|_| run.exit == Exit::Code(0));
         Ok(folded.is_some_and(|folded| baseline.check(&folded).is_some()))
     }
+}
+
+/// The op that makes the program fail once it is shown, with all those before it.
+fn culprit(generic: &str, fails: impl Fn(&str) -> Result<bool>) -> Result<Option<&str>> {
+    let ops = plain_ops(generic);
+    let (mut fewest, mut most) = (0, ops.len());
+    while fewest < most {
+        let shown = fewest.midpoint(most);
+        let mut text = generic.to_owned();
+        ops[shown..].iter().rev().for_each(|&(start, _)| text.insert_str(start, HIDDEN));
+        if fails(&text)? { most = shown } else { fewest = shown + 1 }
+    }
+    Ok(ops[..most].last().map(|&(_, name)| name))
 }
 
 /// Where the name of each op starts that can be hidden without making the program invalid, and that name.

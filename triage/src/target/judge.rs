@@ -2,8 +2,9 @@
 
 use anyhow::Result;
 
+use super::dumps::{WHOLE_PROGRAMS, dumps};
 use super::{Case, Exit, Oracles, Run, RunOptions, Target};
-use crate::signature::{Kind, Signature, pattern};
+use crate::signature::{Kind, Signature};
 
 const DUMP_BEFORE_EACH_PASS: &str = "--mlir-print-ir-before-all";
 
@@ -90,8 +91,7 @@ impl Target {
             None => {}
         }
         if let Some(signature) = run.crash() {
-            let signature =
-                if signature.is_anonymous() { self.with_last_pass(signature, case, options)? } else { signature };
+            let signature = if signature.is_anonymous() { self.located(signature, case, options)? } else { signature };
             return Ok(Verdict::Failed(Failure { signature, log: run.stderr }));
         }
         if run.exit == Exit::Code(0) {
@@ -106,12 +106,15 @@ impl Target {
         Ok(Verdict::Rejected { log: run.stderr })
     }
 
-    fn with_last_pass(&self, signature: Signature, case: &Case, options: &RunOptions) -> Result<Signature> {
+    /// Tells a crash that left no trace from others: by the op whose fold crashes, or else by the last pass that began.
+    fn located(&self, signature: Signature, case: &Case, options: &RunOptions) -> Result<Signature> {
         let options = RunOptions { symbolize: false, ..*options };
-        let run = self.run(&case.input, &with_flags(&case.args, &[DUMP_BEFORE_EACH_PASS]), &options)?;
-        Ok(match dumps(&run.stderr).last() {
-            Some((_, pass)) => signature.in_pass(pass),
-            None => signature,
+        let flags = [&WHOLE_PROGRAMS[..], &[DUMP_BEFORE_EACH_PASS]].concat();
+        let run = self.run(&case.input, &with_flags(&case.args, &flags), &options)?;
+        let Some(last) = dumps(&run.stderr).last() else { return Ok(signature) };
+        Ok(match self.crashing_fold(last.program, &options)? {
+            Some(op) => signature.in_fold(&op),
+            None => signature.in_pass(last.pass),
         })
     }
 
@@ -120,10 +123,9 @@ impl Target {
         let run = self.run(&case.input, &with_flags(&case.args, &[DUMP_BEFORE_EACH_PASS]), options)?;
         let Some(kind) = run.stall() else { return Ok(None) };
         let last = dumps(&run.stderr).last();
-        let from_the_dump = &run.stderr[last.map_or(0, |(start, _)| start)..];
-        let log = last.and(from_the_dump.split_once("\n\n")).map_or(from_the_dump, |(_, rest)| rest).to_owned();
+        let log = last.map_or(&*run.stderr, |dump| dump.rest).to_owned();
         let planted = Some(Signature::of_stopped(kind, &log)).filter(|signature| signature.planted_fault().is_some());
-        let signature = planted.unwrap_or_else(|| Signature::new(kind, last.map(|(_, pass)| pass), ""));
+        let signature = planted.unwrap_or_else(|| Signature::new(kind, last.map(|dump| dump.pass), ""));
         Ok(Some(Failure { signature, log }))
     }
 
@@ -137,8 +139,8 @@ impl Target {
             return Ok(None);
         }
         let traced = self.run(&case.input, &with_flags(&case.args, &["--mlir-print-ir-after-failure"]), &options)?;
-        let pass = dumps(&traced.stderr).next();
-        Ok(pass.map(|(_, pass)| Signature::new(Kind::InvalidOutput, Some(pass), error)))
+        let dump = dumps(&traced.stderr).next();
+        Ok(dump.map(|dump| Signature::new(Kind::InvalidOutput, Some(dump.pass), error)))
     }
 }
 
@@ -152,13 +154,6 @@ pub(crate) fn with_flags<'a>(args: &'a [String], flags: &[&'a str]) -> Vec<&'a s
     let others =
         args.iter().map(String::as_str).filter(|arg| flags.iter().all(|flag| flag_name(flag) != flag_name(arg)));
     others.chain(flags.iter().copied()).collect()
-}
-
-/// Where each dump of the IR starts, and the pass that it names.
-pub(super) fn dumps(log: &str) -> impl Iterator<Item = (usize, &str)> {
-    pattern!(r"(?m)^// -----// IR Dump (?:Before|After) .*?(?:\(([a-z][\w.-]*)\)|: ([a-z][\w.-]*)\S*)(?: \(.*\))? //----- //$")
-        .captures_iter(log)
-        .filter_map(|header| Some((header.get(0)?.start(), header.get(1).or(header.get(2))?.as_str())))
 }
 
 fn has_sanitizer_report(log: &str) -> bool {

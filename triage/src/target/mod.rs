@@ -1,5 +1,6 @@
 //! The tool under test: the built-in pipeline, or any executable with mlir-opt's command line.
 
+mod dumps;
 mod folds;
 mod judge;
 mod oracles;

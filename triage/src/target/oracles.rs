@@ -4,13 +4,11 @@ use anyhow::Result;
 use shakedown_fuzz::oracle::{Baseline, first_change};
 use shakedown_ir::Module;
 
-use super::judge::dumps;
+use super::dumps::{Dump, WHOLE_PROGRAMS, dumps};
 use super::{Case, Exit, Failure, Oracles, RunOptions, Target, first_error, flag_name, with_flags};
 use crate::signature::{Kind, Signature};
 
 const GENERIC: &str = "--mlir-print-op-generic";
-const DUMP_EACH_PASS: [&str; 4] =
-    [GENERIC, "--mlir-print-ir-after-all", "--mlir-print-ir-module-scope", "--mlir-disable-threading"];
 
 fn has_flag(case: &Case, flag: &str) -> bool {
     case.args.iter().any(|arg| flag_name(arg) == flag_name(flag))
@@ -56,12 +54,12 @@ impl Target {
         };
         let baseline = Baseline::of(&before);
         let Some(at_the_end) = baseline.check(&after) else { return Ok(None) };
-        let log = self.run(&case.input, &with_flags(&case.args, &DUMP_EACH_PASS), options)?.stderr;
+        let flags = [&WHOLE_PROGRAMS[..], &["--mlir-print-ir-after-all"]].concat();
+        let log = self.run(&case.input, &with_flags(&case.args, &flags), options)?.stderr;
         let mut last_right = case.input.as_str();
-        let first = dumps(&log).find_map(|(start, pass)| {
-            let dump = log[start..].split_once('\n')?.1.split("\n\n").next()?.split("// -----//").next()?;
-            let miscompilation = baseline.check(&Module::parse(dump).ok()?);
-            last_right = if miscompilation.is_none() { dump } else { last_right };
+        let first = dumps(&log).find_map(|Dump { pass, program, .. }| {
+            let miscompilation = baseline.check(&Module::parse(program).ok()?);
+            last_right = if miscompilation.is_none() { program } else { last_right };
             Some((Some(pass), miscompilation?))
         });
         let (pass, miscompilation) = first.unwrap_or((None, at_the_end));

@@ -62,6 +62,28 @@ fn a_crash_with_no_trace_is_known_by_its_pass() {
 }
 
 #[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_fold_that_wrecks_the_stack_is_one_bug_in_every_pass() {
+    let target = Target::external(Path::new("mlir-opt-22"), Limits { memory: 1 << 30, ..LIMITS }).unwrap();
+    for result in ["%0", "%a"] {
+        let input = format!(
+            "func.func @f(%a: i0, %b: i8) -> (i0, i8) {{
+              %one = arith.constant 1.0 : f32
+              %0 = arith.fptosi %one : f32 to i0
+              %1 = arith.addi %b, %b : i8
+              return {result}, %1 : i0, i8
+            }}"
+        );
+        for flag in ["--finalize-memref-to-llvm", "--convert-ub-to-llvm"] {
+            let case =
+                Case { input: input.clone(), args: vec!["--mlir-disable-threading".to_owned(), flag.to_owned()] };
+            let title = target.judge(&case, &RunOptions::default()).unwrap().summary();
+            assert_eq!(title, "segmentation fault in `fold of arith.fptosi` (no trace, so it may be several bugs)");
+        }
+    }
+}
+
+#[test]
 fn invalid_output_names_the_pass_and_is_looked_for_only_on_request() {
     let failure = judge(&["--cse", "--break"], RunOptions::default()).failure().unwrap();
     assert_eq!(failure.signature.function(), Some("break"));
