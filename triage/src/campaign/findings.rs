@@ -17,6 +17,8 @@ use crate::target::{Case, Failure, RunOptions, Verdict};
 use crate::text::one_line;
 
 pub(super) const ALLOW_UNREGISTERED: &str = "--allow-unregistered-dialect";
+/// Whether a bad address faults depends on the layout of memory, which differs from run to run.
+const RERUNS_OF_A_MEMORY_FAULT: u32 = 2;
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 /// A finding from the last step may take the campaign this far past its time.
 const LEAST_TIME_TO_REDUCE: Duration = Duration::from_secs(5);
@@ -29,7 +31,7 @@ pub(super) struct Suspect {
     /// Without `--allow-unregistered-dialect`, which is added if the program needs it.
     pub(super) case: Case,
     pub(super) kind: Kind,
-    /// What the worker saw. If the run alone agrees with it, no further run is needed to rule out flakiness.
+    /// What the worker saw.
     pub(super) seen: Option<Signature>,
     pub(super) invalid_input: bool,
 }
@@ -102,16 +104,23 @@ impl Campaign {
         let Some(failure) = verdict.failure().filter(|failure| is_watched(failure) && !is_cut_short(failure)) else {
             return Ok(None);
         };
-        let (signature, id) = (&failure.signature, failure.signature.id());
-        if seen.as_ref() != Some(signature)
-            && signature.kind().is_crash()
-            && !lock(&self.findings.met).contains_key(&id)
-        {
-            marks.flaky =
-                self.target.judge(&case, &options)?.failure().is_none_or(|again| again.signature != *signature);
-        }
+        let id = failure.signature.id();
+        marks.flaky = self.is_flaky(&case, &failure.signature, seen.as_ref(), &options)?;
         self.record(case, failure, marks)?;
         Ok(Some(id))
+    }
+
+    fn is_flaky(&self, case: &Case, alone: &Signature, seen: Option<&Signature>, options: &RunOptions) -> Result<bool> {
+        let is_in_doubt = alone.kind().is_crash() && seen != Some(alone);
+        let is_memory_fault = matches!(alone.kind(), Kind::Signal | Kind::HeapCorruption);
+        // Locating a crash that leaves no trace takes several runs, so there the kind has to do.
+        let agrees = |again: Signature| again == *alone || again.is_anonymous() && again.kind() == alone.kind();
+        for _ in 0..u32::from(is_in_doubt) + if is_memory_fault { RERUNS_OF_A_MEMORY_FAULT } else { 0 } {
+            if !self.target.run(&case.input, &case.args, options)?.crash().is_some_and(agrees) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn record(&self, case: Case, Failure { signature, log }: Failure, marks: Marks) -> Result<()> {

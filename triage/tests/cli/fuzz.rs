@@ -48,6 +48,22 @@ fn a_pass_for_tests_is_fuzzed_when_it_is_named() {
 }
 
 #[test]
+fn a_memory_fault_that_stops_after_it_is_confirmed_is_marked_flaky() {
+    for (crashes, is_flaky) in [(2, true), (3, true), (1000, false)] {
+        let desk = Desk::new();
+        let (runs, fragile) = (desk.path("runs").display().to_string(), fragile());
+        let script = format!(
+            "case $* in *--tidy*) echo >> '{runs}'; [ $(wc -l < '{runs}') -gt {crashes} ] || {{\n\
+             echo ' #0 0x00007f0000002000 mlir::tidy() /src/Pass.cpp:7:3' >&2; kill -s SEGV $$; }} ;; esac\n\
+             exec '{fragile}' \"$@\""
+        );
+        let tool = desk.write_script("unsteady-opt", &script);
+        until_buckets(&desk, 1, &["--target", &tool, "--passes", "tidy", "--no-reduce"]);
+        assert_eq!(desk.json(&["list"])[0]["marks"]["flaky"], is_flaky, "{crashes} crashes");
+    }
+}
+
+#[test]
 fn mistakes_are_refused_before_any_fuzzing() {
     let desk = Desk::new();
     desk.write("empty/notes.txt", "");

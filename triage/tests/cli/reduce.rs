@@ -1,6 +1,5 @@
 //! `shakedown reduce`, on a tool with known weak spots.
 
-use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -43,11 +42,6 @@ fn reduce(desk: &Desk, args: &[&str]) -> Value {
 /// The result without its `RUN:` line.
 fn result(desk: &Desk) -> String {
     desk.read("in.reduced.mlir").lines().filter(|line| !line.starts_with("// RUN:")).collect::<Vec<_>>().join("\n")
-}
-
-fn script(desk: &Desk, body: &str) {
-    desk.write("test.sh", format!("#!/bin/sh\n{body}\n"));
-    std::fs::set_permissions(desk.path("test.sh"), std::fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 #[test]
@@ -147,12 +141,12 @@ fn a_pattern_selects_by_output_and_the_program_stays_valid() {
 #[test]
 fn scripts_of_either_convention_work_alike_on_any_number_of_jobs() {
     let desk = desk();
-    script(&desk, r#"grep -q scf.if "$1" && grep -q arith.divsi in.mlir"#);
+    desk.write_script("test.sh", r#"grep -q scf.if "$1" && grep -q arith.divsi in.mlir"#);
     desk.run(&["reduce", "in.mlir", "--test", "test.sh", "-j1"]).success();
     let alone = desk.read("in.reduced.mlir");
     assert!(alone.contains("scf.if") && alone.contains("arith.divsi") && !alone.contains("func"), "{alone}");
 
-    script(&desk, r#"! { grep -q scf.if "$1" && grep -q arith.divsi "$1"; }"#);
+    desk.write_script("test.sh", r#"! { grep -q scf.if "$1" && grep -q arith.divsi "$1"; }"#);
     desk.run(&["reduce", "in.mlir", "--test", "test.sh"]).refused("--invert-test");
     desk.run(&["reduce", "in.mlir", "--test", "test.sh", "--invert-test", "-j3", "-o", "other.mlir"]).success();
     assert_eq!(desk.read("other.mlir"), alone);
@@ -162,8 +156,8 @@ fn scripts_of_either_convention_work_alike_on_any_number_of_jobs() {
 fn ctrl_c_leaves_the_best_result_so_far() {
     let desk = desk();
     let stuck = desk.path("stuck");
-    script(
-        &desk,
+    desk.write_script(
+        "test.sh",
         &format!("grep -q arith.divsi $1 || exit 1\ngrep -q scf.if $1 || {{ touch '{}'; sleep 60; }}", stuck.display()),
     );
     let mut command = desk.command(&["reduce", "in.mlir", "--test", "test.sh", "-j1", "--timeout", "60s"]);

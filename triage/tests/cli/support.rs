@@ -1,3 +1,5 @@
+use std::fs::Permissions;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -30,6 +32,13 @@ impl Desk {
     pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), content).unwrap();
+    }
+
+    /// An executable shell script, by its whole path.
+    pub fn write_script(&self, name: &str, body: &str) -> String {
+        self.write(name, format!("#!/bin/sh\n{body}\n"));
+        std::fs::set_permissions(self.path(name), Permissions::from_mode(0o755)).unwrap();
+        self.path(name).to_str().unwrap().to_owned()
     }
 
     pub fn read(&self, name: &str) -> String {

@@ -1,7 +1,6 @@
 //! `bucket` and `repro`.
 
-use std::fs::{self, File, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
 
 use serde_json::{Value, json};
 
@@ -29,13 +28,11 @@ fn repro(desk: &Desk, report: &str, more: &[&str]) -> Value {
 /// A tool without assertions that lists one pass and one option, and runs `body` when it is given flags.
 fn write_tool(desk: &Desk, body: &str) -> String {
     let script = format!(
-        "#!/bin/sh\ncase $2 in\n--version) echo 'LLVM version 2.0'; exit ;;\n\
+        "case $2 in\n--version) echo 'LLVM version 2.0'; exit ;;\n\
          --help-hidden) printf '  --stats  - An option\\n    Passes:\\n      --assert  - A pass\\n'; exit ;;\nesac\n\
-         case $1 in --version) echo 'LLVM version 2.0'; exit ;; esac\n{body}\necho 'module {{}}'\n"
+         case $1 in --version) echo 'LLVM version 2.0'; exit ;; esac\n{body}\necho 'module {{}}'"
     );
-    desk.write("plain-opt", script);
-    fs::set_permissions(desk.path("plain-opt"), Permissions::from_mode(0o755)).unwrap();
-    desk.path("plain-opt").to_str().unwrap().to_owned()
+    desk.write_script("plain-opt", &script)
 }
 
 fn members(buckets: &Value) -> Vec<Value> {
