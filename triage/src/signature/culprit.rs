@@ -217,16 +217,18 @@ impl Search<'_> {
         self.culprit.function = location.and_then(|location| Some(location.rsplit_once(':')?.0.to_owned()));
     }
 
-    /// Names nameless code by its offset in its page and the distance to its caller. A trace has both whether it
-    /// gives addresses or offsets, and together they are as exact as the offset in the module.
+    /// Names nameless code by its offset in its page and the distance to the next frame, which a trace has whether it
+    /// gives addresses or offsets. The callee serves best, since it is the same from every caller.
     fn place(&self, index: usize) -> Option<String> {
         let frame = &self.frames[index];
         let Some(module) = frame.module.as_ref() else {
             return frame.file.as_ref()?.rsplit('/').next().map(str::to_owned);
         };
         let address = frame.address?;
-        let distance = match self.frames.get(index + 1).and_then(|caller| Some((&caller.module, caller.address?))) {
-            Some((module, caller)) if *module == frame.module => caller.abs_diff(address),
+        let callee = self.frames[..index].iter().skip(self.culprit.start).next_back();
+        let neighbour = callee.filter(|callee| callee.module == frame.module).or(self.frames.get(index + 1));
+        let distance = match neighbour.and_then(|neighbour| Some((&neighbour.module, neighbour.address?))) {
+            Some((module, neighbour)) if *module == frame.module => neighbour.abs_diff(address),
             // Modules lie at any distance from each other.
             Some((_, caller)) => caller & PAGE_MASK,
             None => 0,

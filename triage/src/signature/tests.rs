@@ -279,6 +279,16 @@ fn nameless_code_is_told_apart_by_offsets() {
 }
 
 #[test]
+fn one_nameless_call_is_one_bug_from_every_caller() {
+    let through = |call: &str, caller: &str| {
+        signature(&segfaulted(&["mlir::Type::getIntOrFloatBitWidth() const (/b/opt+0x9430)", call, caller]))
+    };
+    let bug = through("(/b/opt+0x1bda)", "(/b/opt+0x2842)");
+    assert_eq!(bug, through("(/b/opt+0x1bda)", "(/b/opt+0x3597)"));
+    assert_ne!(bug, through("(/b/opt+0x5bda)", "(/b/opt+0x6842)"));
+}
+
+#[test]
 fn a_site_ignores_where_a_library_was_loaded_but_not_where_a_function_crashed() {
     let site = |base, offset| Site::of(&stripped(base, &[offset, 0x2_0456]), Some(11));
     assert_eq!(site(0x7f20_0000_0000, 0x123), site(0x7f31_2345_6000, 0x123));
