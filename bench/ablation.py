@@ -5,45 +5,24 @@ A bucket counts if its stored input crashes the tool again, alone. "valid" leave
 refuses. Each figure is the median over the seeds. SHAKEDOWN and MLIR_OPT name the tools.
 """
 import argparse
-import json
 import os
 import statistics
-import subprocess
 import tempfile
 from pathlib import Path
-from typing import Any
 
-from limits import limit_resources
+from campaign import buckets_of, fuzz, replays
 
-SHAKEDOWN = os.path.abspath(os.environ.get("SHAKEDOWN", "target/release/shakedown"))
-MLIR_OPT = os.environ.get("MLIR_OPT", "mlir-opt-22")
 IDEAS = ["packing", "mutation", "generation", "discovery", "lowering", "feedback", "avoidance", "hints", "options"]
-
-
-def replays(bucket: dict[str, Any], folder: str) -> bool:
-    command = [MLIR_OPT, *bucket["args"], bucket["input"]]
-    environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
-    try:
-        done = subprocess.run(command, capture_output=True, timeout=10, preexec_fn=limit_resources,
-                              cwd=folder, env=environment)
-    except subprocess.TimeoutExpired:
-        return False
-    return done.returncode < 0
-
-
-def shakedown(*args: str) -> Any:
-    return json.loads(subprocess.run([SHAKEDOWN, *args, "--json"], capture_output=True, check=True).stdout)
 
 
 def measure(variant: str, seed: int, seconds: int, seeds: list[Path]) -> list[float]:
     """Buckets, those that replay, those of them with valid input, and programs a second."""
     with tempfile.TemporaryDirectory() as folder:
-        store = ["--store", f"{folder}/store"]
+        store = Path(folder, "store")
         without = [] if variant == "all" else ["--without", variant]
-        summary = shakedown("fuzz", "--target", MLIR_OPT, *(f"--seeds={path}" for path in seeds), *without, *store,
-                            f"--time={seconds}s", f"--seed={seed}", "--jobs=1", "--no-reduce", "--oracles=crash")
-        buckets = shakedown("list", *store)
-        replayed = [bucket for bucket in buckets if replays(bucket, folder)]
+        summary = fuzz(store, seeds, seconds, seed, "--jobs=1", "--oracles=crash", *without)
+        buckets = buckets_of(store)
+        replayed = [bucket for bucket in buckets if replays(bucket)]
         valid = [bucket for bucket in replayed if not bucket["marks"]["invalid_input"]]
         return [len(buckets), len(replayed), len(valid), summary["programs"] / summary["seconds"]]
 

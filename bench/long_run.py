@@ -5,7 +5,6 @@ Memory is what the campaign's own process has resident, as the median of a minut
 go to `shakedown fuzz`. SHAKEDOWN and MLIR_OPT name the tools.
 """
 import argparse
-import os
 import re
 import statistics
 import subprocess
@@ -13,8 +12,8 @@ import sys
 import time
 from pathlib import Path
 
-SHAKEDOWN = os.environ.get("SHAKEDOWN", "target/release/shakedown")
-MLIR_OPT = os.environ.get("MLIR_OPT", "mlir-opt-22")
+from campaign import MLIR_OPT, SHAKEDOWN
+
 SETTLED_MINUTE = 10
 MOST_GROWTH = 1.5
 
