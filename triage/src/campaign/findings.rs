@@ -10,6 +10,7 @@ use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
 use super::{Campaign, Oracle, StoreFailed, lock};
+use crate::interrupt;
 use crate::reduce::{self, Goal};
 use crate::signature::{Kind, Signature};
 use crate::store::{Bucket, Finding, Marks, Store};
@@ -115,8 +116,9 @@ impl Campaign {
         let is_memory_fault = matches!(alone.kind(), Kind::Signal | Kind::HeapCorruption);
         // Locating a crash that leaves no trace takes several runs, so there the kind has to do.
         let agrees = |again: Signature| again == *alone || again.is_anonymous() && again.kind() == alone.kind();
-        for _ in 0..u32::from(is_in_doubt) + if is_memory_fault { RERUNS_OF_A_MEMORY_FAULT } else { 0 } {
-            if !self.target.run(&case.input, &case.args, options)?.crash().is_some_and(agrees) {
+        for rerun in 0..u32::from(is_in_doubt) + if is_memory_fault { RERUNS_OF_A_MEMORY_FAULT } else { 0 } {
+            let options = RunOptions { as_file: rerun == 1, ..*options };
+            if !self.target.run(&case.input, &case.args, &options)?.crash().is_some_and(agrees) {
                 return Ok(true);
             }
         }
@@ -156,7 +158,10 @@ impl Campaign {
             reduce::reduce(&self.target, &bucket.case(bucket.best())?, &settings)?
             && let Some(mut finding) = reduction.finding(&self.target)
         {
-            finding.marks.flaky |= bucket.best().marks.flaky;
+            let (case, signature) = (&finding.case, &finding.signature);
+            let options = RunOptions::expecting(signature.kind());
+            finding.marks.flaky |= bucket.best().marks.flaky
+                || !interrupt::requested() && self.is_flaky(case, signature, Some(signature), &options)?;
             self.store.record(&finding).context(StoreFailed)?;
         }
         Ok(true)

@@ -17,6 +17,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
+use tempfile::TempPath;
 
 use crate::signature::Kind;
 use crate::text::{self, Input};
@@ -63,11 +64,20 @@ pub(crate) struct RunOptions {
     pub(crate) oracles: Oracles,
     /// Judges a hang or exhausted memory in one run instead of two, and anything else in one more.
     pub(crate) expect_stall: bool,
+    /// Gives the program as a file, as a pasted command does. That lays the tool's heap out differently.
+    pub(crate) as_file: bool,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { symbolize: true, timeout: None, stall: None, oracles: Oracles::default(), expect_stall: false }
+        Self {
+            symbolize: true,
+            timeout: None,
+            stall: None,
+            oracles: Oracles::default(),
+            expect_stall: false,
+            as_file: false,
+        }
     }
 }
 
@@ -249,14 +259,15 @@ impl Target {
         self.identity.command_line(args, input)
     }
 
-    /// Runs the tool once, with `input` on standard input. An error is Ctrl-C, or a tool that could not be started.
+    /// Runs the tool once on `input`. An error is Ctrl-C, or a tool that could not be started.
     pub(crate) fn run(&self, input: impl AsRef<[u8]>, args: &[impl AsRef<str>], options: &RunOptions) -> Result<Run> {
         self.runs.fetch_add(1, Ordering::Relaxed);
         let mut command = Command::new(&self.program);
         if self.is_built_in() {
             command.args(self.identity.built_in_args());
         }
-        command.arg("-").args(args.iter().map(AsRef::as_ref));
+        let file = options.as_file.then(|| saved(input.as_ref())).transpose()?;
+        command.arg(file.as_deref().unwrap_or(Path::new("-"))).args(args.iter().map(AsRef::as_ref));
         if options.symbolize {
             command.env_remove("LLVM_DISABLE_SYMBOLIZATION").env("RUST_BACKTRACE", "1");
         } else {
@@ -316,6 +327,14 @@ impl Target {
             }
         }
     }
+}
+
+/// The name is as long as a path into a store, since its length alone can decide whether a bad address faults.
+fn saved(program: &[u8]) -> Result<TempPath> {
+    let file = tempfile::Builder::new().prefix("shakedown-input-").rand_bytes(64).suffix(".mlir").tempfile();
+    let path = file.context("cannot make a temporary file")?.into_temp_path();
+    std::fs::write(&path, program).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(path)
 }
 
 fn missing(executable: &Path) -> anyhow::Error {

@@ -48,18 +48,20 @@ fn a_pass_for_tests_is_fuzzed_when_it_is_named() {
 }
 
 #[test]
-fn a_memory_fault_that_stops_after_it_is_confirmed_is_marked_flaky() {
-    for (crashes, is_flaky) in [(2, true), (3, true), (1000, false)] {
+fn a_memory_fault_that_misses_later_or_under_a_long_path_is_marked_flaky() {
+    for (condition, is_flaky) in
+        [("$run -le 2", true), ("$run -le 3", true), ("${#1} -lt 64", true), ("$run -gt 0", false)]
+    {
         let desk = Desk::new();
         let (runs, fragile) = (desk.path("runs").display().to_string(), fragile());
         let script = format!(
-            "case $* in *--tidy*) echo >> '{runs}'; [ $(wc -l < '{runs}') -gt {crashes} ] || {{\n\
-             echo ' #0 0x00007f0000002000 mlir::tidy() /src/Pass.cpp:7:3' >&2; kill -s SEGV $$; }} ;; esac\n\
+            "case $* in *--tidy*) echo >> '{runs}'; run=$(wc -l < '{runs}'); if [ {condition} ]; then\n\
+             echo ' #0 0x00007f0000002000 mlir::tidy() /src/Pass.cpp:7:3' >&2; kill -s SEGV $$; fi ;; esac\n\
              exec '{fragile}' \"$@\""
         );
         let tool = desk.write_script("unsteady-opt", &script);
         until_buckets(&desk, 1, &["--target", &tool, "--passes", "tidy", "--no-reduce"]);
-        assert_eq!(desk.json(&["list"])[0]["marks"]["flaky"], is_flaky, "{crashes} crashes");
+        assert_eq!(desk.json(&["list"])[0]["marks"]["flaky"], is_flaky, "crashes if {condition}");
     }
 }
 
