@@ -17,7 +17,6 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::{Deserialize, Serialize};
-use tempfile::TempPath;
 
 use crate::signature::Kind;
 use crate::text::{self, Input};
@@ -29,6 +28,8 @@ pub(crate) use process::{Exit, Limits, Run};
 const BUILT_IN_COMMAND: &str = "opt";
 pub(crate) const TO_GENERIC: [&str; 3] =
     ["--allow-unregistered-dialect", "--mlir-disable-threading", "--mlir-print-op-generic"];
+/// The length of a path moves the tool's heap, which can decide whether a bad address faults.
+const INPUT_FILE: &str = "an-input-whose-name-is-about-as-long-as-the-whole-path-of-an-example-in-a-store.mlir";
 /// A large tool on a network disk can take long to start the first time.
 const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
 
@@ -64,7 +65,7 @@ pub(crate) struct RunOptions {
     pub(crate) oracles: Oracles,
     /// Judges a hang or exhausted memory in one run instead of two, and anything else in one more.
     pub(crate) expect_stall: bool,
-    /// Gives the program as a file, as a pasted command does. That lays the tool's heap out differently.
+    /// Gives the program as a file, as a pasted command does, and not on standard input.
     pub(crate) as_file: bool,
 }
 
@@ -266,8 +267,8 @@ impl Target {
         if self.is_built_in() {
             command.args(self.identity.built_in_args());
         }
-        let file = options.as_file.then(|| saved(input.as_ref())).transpose()?;
-        command.arg(file.as_deref().unwrap_or(Path::new("-"))).args(args.iter().map(AsRef::as_ref));
+        let file = options.as_file.then_some((INPUT_FILE, input.as_ref()));
+        command.arg(file.map_or("-", |(name, _)| name)).args(args.iter().map(AsRef::as_ref));
         if options.symbolize {
             command.env_remove("LLVM_DISABLE_SYMBOLIZATION").env("RUST_BACKTRACE", "1");
         } else {
@@ -276,7 +277,8 @@ impl Target {
         self.symbolizer.iter().for_each(|symbolizer| symbolizer.prepare(&mut command));
         let limits = Limits { time: options.timeout.unwrap_or(self.limits.time), ..self.limits };
         let mut run = process::run(Job {
-            stdin: input.as_ref(),
+            stdin: if options.as_file { &[] } else { input.as_ref() },
+            files: file.as_slice(),
             refuse_allocations: self.refuse_allocations,
             stall: options.stall,
             ..Job::new(command, limits)
@@ -327,14 +329,6 @@ impl Target {
             }
         }
     }
-}
-
-/// The name is as long as a path into a store, since its length alone can decide whether a bad address faults.
-fn saved(program: &[u8]) -> Result<TempPath> {
-    let file = tempfile::Builder::new().prefix("shakedown-input-").rand_bytes(64).suffix(".mlir").tempfile();
-    let path = file.context("cannot make a temporary file")?.into_temp_path();
-    std::fs::write(&path, program).with_context(|| format!("cannot write {}", path.display()))?;
-    Ok(path)
 }
 
 fn missing(executable: &Path) -> anyhow::Error {
