@@ -11,7 +11,7 @@ use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Unstructured};
 use shakedown_fuzz::generate::{Case, Mode, bytes_of_seed};
-use shakedown_fuzz::oracle::{self, Checks};
+use shakedown_fuzz::oracle::{self, Oracle, Oracles};
 use shakedown_fuzz::{artifact, faults};
 use shakedown_ir::{Module, PrintOptions};
 use shakedown_passes::Registry;
@@ -86,11 +86,11 @@ impl<const IS_EXECUTABLE: bool> fmt::Debug for Generated<IS_EXECUTABLE> {
     }
 }
 
-fn check(Case { mut module, pipeline }: Case, checks: Checks) {
+fn check(Case { mut module, pipeline }: Case, oracles: Oracles) {
     if let Err(error) = module.verify() {
         panic!("the generator made an invalid program: {error}");
     }
-    if let Ok(Some(violation)) = oracle::check(&mut module, &PASSES, &pipeline, checks) {
+    if let Ok(Some(violation)) = oracle::check(&mut module, &PASSES, &pipeline, oracles) {
         panic!("{violation}");
     }
 }
@@ -112,19 +112,19 @@ pub fn parse(bytes: &[u8]) {
     }
     assert_round_trip(&module);
     if let Some(pipeline) = pipeline {
-        check(Case { module, pipeline }, Checks { round_trip: false, semantics: true });
+        check(Case { module, pipeline }, Oracle::InvalidOutput | Oracle::WrongCode);
     }
 }
 
 pub fn round_trip(Generated(case): Valid) {
     assert_round_trip(&case.module);
-    check(case, Checks { round_trip: true, semantics: false });
+    check(case, Oracle::InvalidOutput | Oracle::RoundTrip);
 }
 
 pub fn pipeline(Generated(case): Valid) {
-    check(case, Checks::default());
+    check(case, Oracle::InvalidOutput.into());
 }
 
 pub fn semantics(Generated(case): Executable) {
-    check(case, Checks { round_trip: false, semantics: true });
+    check(case, Oracle::InvalidOutput | Oracle::WrongCode);
 }

@@ -2,15 +2,18 @@
 
 mod campaign;
 mod cli;
+mod exec;
+mod files;
 mod interrupt;
-mod pages;
+mod issue;
 mod reduce;
+mod render;
 mod replay;
-mod report;
 mod signature;
 mod store;
-mod target;
 mod text;
+mod tool;
+mod verdict;
 
 #[doc(hidden)]
 pub use reduce::in_process::reduce_in_process;
@@ -23,7 +26,7 @@ pub fn main() -> std::process::ExitCode {
 /// Reads any bytes as a log and as a report, for the cargo-fuzz target. It runs nothing, and must never panic.
 #[doc(hidden)]
 pub fn fuzz_report(bytes: &[u8]) {
-    let report = report::Report::from_bytes(bytes);
+    let report = issue::Report::from_bytes(bytes);
     for log in [report.log.as_str(), &text::decode(bytes)] {
         std::hint::black_box(signature::Analysis::of(log, None).map(|analysis| analysis.signature.title()));
         std::hint::black_box(signature::Site::exact(log, None));

@@ -1,53 +1,16 @@
-//! Users' files on the way in, and untrusted text on the way out.
+//! Text as people save it on the way in, and untrusted text on the way out.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
-use shakedown_fuzz::artifact;
-
-use crate::signature::pattern;
-
-const MAX_FILE_BYTES: u64 = 512 << 20;
-const BYTECODE_MAGIC: &[u8] = b"ML\xefR";
-
-pub(crate) enum Input {
-    Text(String),
-    Bytecode(Vec<u8>),
+/// Compiles a pattern that is written in the source, once.
+macro_rules! pattern {
+    ($text:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a pattern in the source is valid"));
+        &*PATTERN
+    }};
 }
-
-/// The bytes of a file, or of standard input for `-`.
-pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let read = || {
-        let too_large = || format!("it is larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
-        let source: Box<dyn Read> = if path == Path::new("-") {
-            Box::new(io::stdin())
-        } else {
-            let file = File::open(path)?;
-            ensure!(file.metadata()?.len() <= MAX_FILE_BYTES, too_large());
-            Box::new(file)
-        };
-        let mut bytes = Vec::new();
-        ensure!(source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 <= MAX_FILE_BYTES, too_large());
-        let artifact = path.canonicalize().map_or(Ok(None), |path| artifact::decode(&path, &bytes))?;
-        Ok(artifact.map_or(bytes, String::into_bytes))
-    };
-    read().with_context(|| format!("cannot read {}", path.display()))
-}
-
-pub(crate) fn read_input(path: &Path) -> Result<Input> {
-    let bytes = read_bytes(path)?;
-    Ok(if bytes.starts_with(BYTECODE_MAGIC) { Input::Bytecode(bytes) } else { Input::Text(decode(&bytes)) })
-}
-
-pub(crate) fn read_text(path: &Path) -> Result<String> {
-    match read_input(path)? {
-        Input::Text(text) => Ok(text),
-        Input::Bytecode(_) => bail!("{} is MLIR bytecode; turn it into text with mlir-opt first", path.display()),
-    }
-}
+pub(crate) use pattern;
 
 /// Text as it was before an editor or a browser added a byte-order mark, CRLF or no-break spaces.
 pub(crate) fn decode(bytes: &[u8]) -> String {

@@ -9,17 +9,17 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use indexmap::IndexMap;
 
-use super::{Campaign, Oracle, StoreFailed, lock};
-use crate::interrupt;
+use super::{Campaign, StoreFailed, lock};
+
+use crate::exec::RunOptions;
 use crate::reduce::{self, Goal};
 use crate::signature::{Kind, Signature};
 use crate::store::{Bucket, Finding, Marks, Store};
-use crate::target::{Case, Failure, RunOptions, Verdict};
 use crate::text::one_line;
+use crate::tool::Case;
+use crate::tool::flags::ALLOW_UNREGISTERED;
+use crate::verdict::{Failure, Judge, Verdict, oracle_for};
 
-pub(super) const ALLOW_UNREGISTERED: &str = "--allow-unregistered-dialect";
-/// Whether a bad address faults depends on the layout of memory, which differs from run to run.
-const RERUNS_OF_A_MEMORY_FAULT: u32 = 2;
 const LEAST_PATIENCE: Duration = Duration::from_secs(1);
 /// A finding from the last step may take the campaign this far past its time.
 const LEAST_TIME_TO_REDUCE: Duration = Duration::from_secs(5);
@@ -89,44 +89,32 @@ impl Campaign {
     pub(super) fn confirm(&self, suspect: Suspect) -> Result<Option<String>> {
         let Suspect { mut case, kind, seen, invalid_input } = suspect;
         // A crash came quickly the first time. Alone, the program may instead run on, which is not worth waiting for.
-        let options = RunOptions {
-            stall: kind.is_crash().then(|| self.target.limits().time / 10).map(|stall| stall.max(LEAST_PATIENCE)),
-            ..RunOptions::expecting(kind)
-        };
+        let stall = kind.is_crash().then(|| LEAST_PATIENCE.max(self.target.limits().time / 10));
+        let judge = Judge::expecting(&self.target, kind).with_options(RunOptions {
+            stall,
+            as_pasted: true,
+            ..RunOptions::default()
+        });
         let is_cut_short = |failure: &Failure| kind.is_crash() && failure.signature.kind() == Kind::Hang;
         let mut marks = Marks { invalid_input, ..Marks::default() };
-        let mut verdict = self.target.judge(&case, &options)?;
-        if matches!(&verdict, Verdict::Rejected { log } if log.contains("unregistered")) {
+        let mut verdict = judge.judge(&case)?;
+        if matches!(&verdict, Verdict::Refused { log } if log.contains("unregistered")) {
             marks.unregistered_ops = true;
             case.args.insert(0, ALLOW_UNREGISTERED.to_owned());
-            verdict = self.target.judge(&case, &options)?;
+            verdict = judge.judge(&case)?;
         }
-        let is_watched = |failure: &Failure| self.settings.watches(Oracle::of(failure.signature.kind()));
+        let is_watched = |failure: &Failure| self.settings.watches(oracle_for(failure.signature.kind()));
         let Some(failure) = verdict.failure().filter(|failure| is_watched(failure) && !is_cut_short(failure)) else {
             return Ok(None);
         };
         let id = failure.signature.id();
-        marks.flaky = self.is_flaky(&case, &failure.signature, seen.as_ref(), &options)?;
+        marks.flaky = judge.is_flaky(&case, &failure.signature, seen.as_ref() != Some(&failure.signature))?;
         self.record(case, failure, marks)?;
         Ok(Some(id))
     }
 
-    fn is_flaky(&self, case: &Case, alone: &Signature, seen: Option<&Signature>, options: &RunOptions) -> Result<bool> {
-        let is_in_doubt = alone.kind().is_crash() && seen != Some(alone);
-        let is_memory_fault = matches!(alone.kind(), Kind::Signal | Kind::HeapCorruption);
-        // Locating a crash that leaves no trace takes several runs, so there the kind has to do.
-        let agrees = |again: Signature| again == *alone || again.is_anonymous() && again.kind() == alone.kind();
-        for rerun in 0..u32::from(is_in_doubt) + if is_memory_fault { RERUNS_OF_A_MEMORY_FAULT } else { 0 } {
-            let options = RunOptions { as_file: rerun == 1, ..*options };
-            if !self.target.run(&case.input, &case.args, &options)?.crash().is_some_and(agrees) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
-    fn record(&self, case: Case, Failure { signature, log }: Failure, marks: Marks) -> Result<()> {
-        let finding = Finding { signature, case, log, count: 1, marks, target: self.target.identity().clone() };
+    fn record(&self, case: Case, failure: Failure, marks: Marks) -> Result<()> {
+        let finding = Finding::new(&self.target, case, failure, marks);
         let recorded = self.store.record(&finding).context(StoreFailed)?;
         let (id, title) = (&recorded.bucket.id, one_line(&finding.signature.title(), 140));
         if recorded.is_new {
@@ -158,10 +146,7 @@ impl Campaign {
             reduce::reduce(&self.target, &bucket.case(bucket.best())?, &settings)?
             && let Some(mut finding) = reduction.finding(&self.target)
         {
-            let (case, signature) = (&finding.case, &finding.signature);
-            let options = RunOptions::expecting(signature.kind());
-            finding.marks.flaky |= bucket.best().marks.flaky
-                || !interrupt::requested() && self.is_flaky(case, signature, Some(signature), &options)?;
+            finding.marks.flaky |= bucket.best().marks.flaky;
             self.store.record(&finding).context(StoreFailed)?;
         }
         Ok(true)

@@ -2,10 +2,11 @@
 //!
 //! This frame owns time, threads, findings and progress. An [`Engine`] says what one step of work is.
 
-mod builtin;
 mod external;
 mod findings;
+mod in_process;
 mod progress;
+mod schedule;
 mod seeds;
 mod settings;
 
@@ -20,12 +21,13 @@ use fastrand::Rng;
 
 use crate::interrupt::{self, Interrupted};
 use crate::store::{Bucket, Store};
-use crate::target::Target;
 use crate::text::one_line;
-pub(crate) use builtin::serve as serve_batch;
+use crate::tool::Target;
+use crate::verdict::Oracle;
 use findings::{Findings, Suspect};
+pub(crate) use in_process::serve as serve_batch;
 use progress::Progress;
-pub(crate) use settings::{Idea, Oracle, PassFilter, Settings, Shard};
+pub(crate) use settings::{Idea, PassFilter, Settings, Shard};
 
 const TICK: Duration = Duration::from_millis(50);
 const SAVE_EVERY: Duration = Duration::from_secs(60);
@@ -99,7 +101,7 @@ pub(crate) fn run(target: Target, store: Store, settings: Settings) -> Result<Ou
 impl Campaign {
     fn engine(&self) -> Result<Box<dyn Engine + '_>> {
         if self.target.is_built_in() {
-            return Ok(Box::new(builtin::BuiltIn::new(self)?));
+            return Ok(Box::new(in_process::BuiltIn::new(self)?));
         }
         Ok(Box::new(external::Shared::new(self)?))
     }

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use walkdir::WalkDir;
 
-use crate::target::Target;
+use crate::files;
+use crate::tool::Target;
+use crate::tool::pack::split;
 
-const MARKER: &str = "// -----";
 /// Larger programs run too slowly to be worth mutating.
 const MAX_FILE_BYTES: u64 = 8 << 20;
 const MAX_SHARED_BYTES: usize = 8 << 10;
@@ -18,22 +18,10 @@ pub(super) fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     for path in paths {
         path.metadata().with_context(|| format!("cannot read the seeds at {}", path.display()))?;
         let before = files.len();
-        for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
-            match entry {
-                Ok(entry) if entry.file_type().is_file() && (entry.depth() == 0 || is_program(entry.path())) => {
-                    files.push(entry.into_path());
-                }
-                Ok(_) => {}
-                Err(error) => tracing::warn!("skipped: {}", crate::text::one_line(&error.to_string(), 300)),
-            }
-        }
+        files.extend(files::under(path, files::is_named_program)?);
         ensure!(files.len() > before, "{} holds no .mlir file; give --seeds a folder of tests", path.display());
     }
     Ok(files)
-}
-
-fn is_program(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "mlir" || extension == "mlirbc")
 }
 
 pub(super) fn read(target: &Target, path: &Path) -> Result<String> {
@@ -44,12 +32,11 @@ pub(super) fn read(target: &Target, path: &Path) -> Result<String> {
 
 /// The programs of a file, without comment lines.
 pub(super) fn parts(text: &str) -> Vec<String> {
-    let code = |(position, part): (usize, &str)| {
-        let lines = part.lines().skip(usize::from(position > 0));
-        let lines = lines.filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with("//"));
+    let code = |part: &str| {
+        let lines = part.lines().filter(|line| !line.trim().is_empty() && !line.trim_start().starts_with("//"));
         lines.flat_map(|line| [line, "\n"]).collect::<String>()
     };
-    text.split(MARKER).enumerate().map(code).filter(|part| !part.is_empty()).collect()
+    split::parts(text, None).map(code).filter(|part| !part.is_empty()).collect()
 }
 
 /// Each function of a part that has several, with everything else in that part. Top-level ops are told apart by

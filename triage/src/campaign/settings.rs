@@ -8,7 +8,8 @@ use anyhow::{Context, Error, Result, ensure};
 use fastrand::Rng;
 use regex::Regex;
 
-use crate::signature::Kind;
+use crate::tool::nearest;
+use crate::verdict::{Oracle, Oracles};
 
 pub(crate) struct Settings {
     /// `None` runs until Ctrl-C.
@@ -19,7 +20,7 @@ pub(crate) struct Settings {
     pub(crate) seeds: Vec<PathBuf>,
     pub(crate) reduce: bool,
     pub(crate) passes: PassFilter,
-    pub(crate) oracles: Vec<Oracle>,
+    pub(crate) oracles: Oracles,
     /// Ideas that are switched off, to measure what each is worth.
     pub(crate) without: Vec<Idea>,
 }
@@ -31,40 +32,11 @@ impl Settings {
     }
 
     pub(super) fn watches(&self, oracle: Oracle) -> bool {
-        self.oracles.contains(&oracle)
+        self.oracles.contains(oracle)
     }
 
     pub(super) fn uses(&self, idea: Idea) -> bool {
         !self.without.contains(&idea)
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::ValueEnum)]
-pub(crate) enum Oracle {
-    /// A signal, a failed assertion, a panic or a sanitizer's report
-    Crash,
-    /// A run past --timeout
-    Hang,
-    /// A run past --memory
-    OutOfMemory,
-    /// Valid input that a pass makes invalid
-    InvalidOutput,
-    /// Output that changes when it is parsed and printed again
-    RoundTrip,
-    /// A pass that changes what a program computes
-    WrongCode,
-}
-
-impl Oracle {
-    pub(super) fn of(kind: Kind) -> Self {
-        match kind {
-            Kind::Hang => Self::Hang,
-            Kind::OutOfMemory => Self::OutOfMemory,
-            Kind::InvalidOutput => Self::InvalidOutput,
-            Kind::RoundTrip => Self::RoundTrip,
-            Kind::WrongCode => Self::WrongCode,
-            _ => Self::Crash,
-        }
     }
 }
 
@@ -136,9 +108,8 @@ impl PassFilter {
 }
 
 fn suggestion(pattern: &str, passes: &[(&str, bool)]) -> String {
-    let scored = passes.iter().map(|&(name, _)| (strsim::normalized_levenshtein(pattern, name), name));
-    match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((likeness, name)) if likeness > 0.5 => format!("; did you mean `{name}`?"),
+    match nearest(pattern, passes.iter().map(|&(name, _)| name)) {
+        Some(name) => format!("; did you mean `{name}`?"),
         _ => "; its --help lists them".to_owned(),
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{ValueEnum, ValueHint};
 
 use super::{StoreOptions, print_text, write_file};
-use crate::pages;
+use crate::render;
 use crate::store::Bucket;
 
 const EXAMPLES: &str = "\
@@ -49,8 +49,8 @@ enum Format {
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let store = args.store.open()?;
     let (render, extension): (fn(&Bucket) -> Result<String>, _) = match args.format {
-        Format::Issue => (pages::issue, "md"),
-        Format::Lit => (pages::lit_test, "mlir"),
+        Format::Issue => (render::issue, "md"),
+        Format::Lit => (render::lit_test, "mlir"),
     };
     let buckets = if args.ids.is_empty() {
         store.buckets()?

@@ -6,13 +6,15 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::{ValueEnum, ValueHint};
+use clap::ValueHint;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use serde_json::json;
 
 use super::{FOUND, JsonOption, StoreOptions, TargetOptions, duration, print_json, print_text};
-use crate::campaign::{self, Idea, Oracle, Outcome, PassFilter, Settings, Shard};
+use crate::campaign::{self, Idea, Outcome, PassFilter, Settings, Shard};
 use crate::store::Bucket;
-use crate::{interrupt, pages, text};
+use crate::verdict::{Oracle, Oracles, oracle_name};
+use crate::{interrupt, render, text};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,8 +24,21 @@ Examples:
   shakedown fuzz --target mlir-opt --oracles wrong-code --time 30m
   shakedown fuzz --target my-opt --seeds test --time 1h --fail-on-finding";
 
-/// Each of the others takes extra runs of an external tool.
-const EXTERNAL_ORACLES: [Oracle; 3] = [Oracle::Crash, Oracle::Hang, Oracle::OutOfMemory];
+fn oracle() -> impl TypedValueParser<Value = Oracle> {
+    let described = |oracle| {
+        PossibleValue::new(oracle_name(oracle)).help(match oracle {
+            Oracle::Crash => "A signal, a failed assertion, a panic or a sanitizer's report",
+            Oracle::Hang => "A run past --timeout",
+            Oracle::OutOfMemory => "A run past --memory",
+            Oracle::InvalidOutput => "Valid input that a pass makes invalid",
+            Oracle::RoundTrip => "Output that changes when it is parsed and printed again",
+            Oracle::WrongCode => "A pass that changes what a program computes",
+        })
+    };
+    let named =
+        |name: String| Oracles::all().iter().find(|&oracle| oracle_name(oracle) == name).ok_or("no such oracle");
+    PossibleValuesParser::new(Oracles::all().iter().map(described)).try_map(named)
+}
 
 /// Look for crashes and wrong code, and store each bug once, minimized
 #[derive(clap::Args)]
@@ -53,7 +68,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     skip_passes: Vec<String>,
     /// What counts as a failure [default: all; with --target, crash,hang,out-of-memory]
-    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = oracle())]
     oracles: Vec<Oracle>,
     /// Store findings as they are, without minimizing them
     #[arg(long)]
@@ -72,8 +87,10 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     interrupt::catch()?;
-    let target = args.target.open()?.sharing_symbolizer();
-    let default_oracles = if target.is_built_in() { Oracle::value_variants() } else { &EXTERNAL_ORACLES };
+    let target = args.target.open()?;
+    // Each of the others takes extra runs of an external tool.
+    let default_oracles =
+        if target.is_built_in() { Oracles::all() } else { Oracle::Crash | Oracle::Hang | Oracle::OutOfMemory };
     let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
     let settings = Settings {
         time: args.time,
@@ -83,7 +100,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         seeds: args.seeds,
         reduce: !args.no_reduce,
         passes: PassFilter { only: args.passes, skip: args.skip_passes },
-        oracles: if args.oracles.is_empty() { default_oracles.to_vec() } else { args.oracles },
+        oracles: if args.oracles.is_empty() { default_oracles } else { args.oracles.into_iter().collect() },
         without: args.without,
     };
     let has_faults = target.faults().is_some();
@@ -107,7 +124,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 fn summary(outcome: &Outcome, has_faults: bool, store: &StoreOptions) -> String {
     let Outcome { programs, buckets, new_buckets, unconfirmed, .. } = outcome;
     let seconds = outcome.elapsed.as_secs_f64();
-    let mut summary = if buckets.is_empty() { String::new() } else { pages::table(buckets, true) + "\n" };
+    let mut summary = if buckets.is_empty() { String::new() } else { render::table(buckets, true) + "\n" };
     summary += &format!(
         "{programs} programs in {seconds:.0} s ({:.0} a second) hit {} buckets, {new_buckets} of them new.\n",
         *programs as f64 / seconds,

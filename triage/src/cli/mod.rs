@@ -26,9 +26,10 @@ use anyhow::{Context, Result};
 use clap::{ArgAction, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
+use crate::files::read_text;
 use crate::interrupt::{self, Interrupted};
 use crate::signature::extend_rules;
-use crate::text::{printable, read_text};
+use crate::text::printable;
 pub(crate) use options::{FaultOptions, JsonOption, LimitOptions, StoreOptions, TargetOptions, duration};
 pub(crate) use output::{print_buckets, print_json, print_text, write_file};
 
@@ -107,11 +108,11 @@ impl Command {
 }
 
 pub(crate) fn main() -> ExitCode {
-    if let Some(answered) = crate::target::symbolizer::stand_in() {
+    if let Some(answered) = crate::exec::symbolizer::stand_in() {
         return answered.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let result = run(Cli::parse());
-    crate::target::process::clean_up();
+    crate::exec::clean_up();
     result.unwrap_or_else(|error| {
         output::print_error(&printable(&format!("{error:#}")));
         ExitCode::from(if error.is::<Interrupted>() { interrupt::EXIT_STATUS } else { COULD_NOT })

@@ -1,13 +1,14 @@
 //! Options that several commands take. Use them with `#[command(flatten)]`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 
-use crate::store::Store;
-use crate::target::{Limits, Target};
+use crate::exec::Limits;
+use crate::store::{Bucket, Store};
+use crate::tool::Target;
 
 #[derive(Args, Clone, Debug)]
 pub(crate) struct TargetOptions {
@@ -69,6 +70,16 @@ impl StoreOptions {
     /// The store, which must exist.
     pub(crate) fn open(&self) -> Result<Store> {
         Store::open(&self.store)
+    }
+
+    /// The bucket that a word stands for, where it looks like an id and is no file.
+    pub(crate) fn bucket_named(&self, word: &Path) -> Result<Option<Bucket>> {
+        let is_id = |name: &&str| name.len() <= 12 && name.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let Some(id) = word.to_str().filter(is_id).filter(|_| !word.exists()) else { return Ok(None) };
+        self.open()
+            .and_then(|store| store.find(id))
+            .map(Some)
+            .with_context(|| format!("{id} is neither a file nor a bucket"))
     }
 
     pub(crate) fn open_or_create(&self) -> Result<Store> {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 
 use super::JsonOption;
-use crate::pages::{self, Summary};
+use crate::render::{self, Summary};
 use crate::store::Bucket;
 use crate::text::printable;
 
@@ -25,7 +25,7 @@ pub(crate) fn print_buckets(buckets: &[Bucket], output: JsonOption, with_command
     if output.json {
         print_json(&buckets.iter().map(Summary::of).collect::<Vec<_>>())
     } else {
-        print_text(&pages::table(buckets, with_commands))
+        print_text(&render::table(buckets, with_commands))
     }
 }
 

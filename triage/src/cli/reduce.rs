@@ -2,7 +2,7 @@
 
 mod destination;
 mod progress;
-mod source;
+
 mod summary;
 
 use std::cell::RefCell;
@@ -17,12 +17,15 @@ use regex::Regex;
 
 use super::{JsonOption, StoreOptions, TargetOptions, duration, print_json, print_text};
 use crate::interrupt;
+use crate::issue::Report;
 use crate::reduce::{self, Goal, Outcome, Progress, Reduction, Script, Settings};
+use crate::replay::Source;
 use crate::store::Recorded;
-use crate::target::Target;
+use crate::text::one_line;
+use crate::tool::Target;
 use destination::Destination;
 use progress::StatusLine;
-use source::Source;
+
 use summary::Summary;
 
 const EXAMPLES: &str = "\
@@ -77,12 +80,13 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     interrupt::catch()?;
     let started = Instant::now();
     let script = args.test.as_ref().map(|path| Script::new(path, &args.input, args.invert_test)).transpose()?;
-    let source = Source::open(&args)?;
+    let source = args.source()?;
+    source.notes.iter().for_each(|note| progress::say(&format!("note: {note}")));
     let destination = Destination::new(&args, &source)?;
     let goal = match (&script, &args.pattern) {
         (Some(script), _) => Goal::Script(script),
         (_, Some(pattern)) => Goal::Output(pattern),
-        _ => Goal::Failure(source.expected()),
+        _ => Goal::Failure(source.expected.as_ref()),
     };
     let reduction = reduce_showing_progress(&args, &source, &destination, goal)?;
     destination.finish(&reduction.case)?;
@@ -140,6 +144,23 @@ fn advice(args: &Args, source: &Source) -> String {
 }
 
 impl Args {
+    fn source(&self) -> Result<Source> {
+        let flags = (!self.flags.is_empty() || self.test.is_some()).then_some(&self.flags[..]);
+        let holds_failure = self.test.is_none() && self.pattern.is_none();
+        let Some(bucket) = self.store.bucket_named(&self.input)? else {
+            return Source::of_file(&self.input, self.target.open()?, flags, holds_failure);
+        };
+        let (found_on, mut options) = (&bucket.best().target, self.target.clone());
+        if options.target.is_none() {
+            // A store may come from elsewhere, so it does not get to choose what is run.
+            if let Some(executable) = &found_on.executable {
+                bail!("bucket {} was found on {}; name that tool with --target", bucket.id, one_line(executable, 200));
+            }
+            options.faults.faults = options.faults.faults.or_else(|| found_on.faults.clone());
+        }
+        Source::of_report(Report::of_bucket(&bucket)?, &options.open()?, flags, holds_failure)
+    }
+
     /// Gives a bucket its smaller example, and stores the other bugs that candidates ran into.
     fn record(&self, source: &Source, target: &Target, reduction: &Reduction) -> Result<Vec<Recorded>> {
         if let Some(finding) = reduction.finding(target).filter(|_| source.bucket.is_some()) {

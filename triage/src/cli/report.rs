@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::{StoreOptions, print_text, write_file};
-use crate::pages;
+use crate::render;
 use crate::store::Bucket;
 
 const EXAMPLES: &str = "\
@@ -29,7 +29,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let store = args.store.open()?;
     let mut buckets = store.buckets()?;
     buckets.sort_by_cached_key(Bucket::urgency);
-    write_file(&args.output, &pages::html(&store.path().display().to_string(), &buckets)?)?;
+    write_file(&args.output, &render::html(&store.path().display().to_string(), &buckets)?)?;
     if args.output != Path::new("-") {
         print_text(&format!("Wrote {}", args.output.display()))?;
     }

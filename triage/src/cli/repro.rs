@@ -2,18 +2,19 @@
 
 mod shown;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::ValueHint;
 
 use super::{FOUND, FaultOptions, JsonOption, LimitOptions, StoreOptions, print_json, print_text};
-use crate::reduce::{self, Goal, Settings};
-use crate::report::{self, Command, Outcome, Replay, Report, Source};
-use crate::store::{Bucket, Finding, Marks, Standing, Store};
-use crate::target::Target;
+use crate::issue::Report;
+use crate::replay::repro::{self, Replay};
+use crate::store::{Bucket, Store};
 use crate::text;
+use crate::tool::Target;
+use crate::verdict::Reruns;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -50,7 +51,7 @@ pub(super) struct Args {
     /// Add what fails to the store, and minimize it
     #[arg(long)]
     reduce: bool,
-    /// Exit with status 1 if it fails on any target
+    /// Exit with status 1 if it fails on any target, or else with 2 if it could not be tried on one
     #[arg(long)]
     fail_on_finding: bool,
     #[command(flatten)]
@@ -67,7 +68,7 @@ pub(super) struct Args {
 }
 
 /// What one target made of the report.
-struct Trial {
+struct Answer {
     target: Target,
     replay: Replay,
     /// The store's bucket for the failure that was seen, and whether this run made it.
@@ -79,21 +80,30 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let report = args.report(&targets)?;
     let mut store = args.store.store.exists().then(|| args.store.open()).transpose()?;
     let known = store.as_ref().map(Store::buckets).transpose()?;
-    let mut trials = Vec::new();
+    let mut answers = Vec::new();
     for target in targets {
-        let Some(replay) = report::replay(&report, &target, args.runs.into())? else { break };
-        let mut trial = Trial { target, replay, bucket: None };
-        if (args.add || args.reduce) && trial.replay.best.failure.is_some() {
-            trial.add(store.insert(args.store.open_or_create()?), &report, args.reduce)?;
-        } else if let Some((store, failure)) = store.as_ref().zip(trial.replay.best.failure.as_ref()) {
-            trial.bucket = store.bucket(&failure.signature.id())?.map(|bucket| (bucket, false));
+        let Some(replay) = repro::replay(&report, &target, Reruns::Exactly(args.runs.into()))? else { break };
+        let mut answer = Answer { target, replay, bucket: None };
+        if (args.add || args.reduce) && answer.replay.best.failure.is_some() {
+            answer.bucket = answer.replay.add_to(store.insert(args.store.open_or_create()?), &report, args.reduce)?;
+        } else if let Some((store, failure)) = store.as_ref().zip(answer.replay.best.failure.as_ref()) {
+            answer.bucket = store.bucket(&failure.signature.id())?.map(|bucket| (bucket, false));
         }
-        trials.push(trial);
+        answers.push(answer);
     }
-    let shown = shown::Shown::new(&report, &trials, known.as_deref(), args.explain);
+    let shown = shown::Shown::new(&report, &answers, known.as_deref(), args.explain);
     if args.output.json { print_json(&shown) } else { print_text(&shown.to_string()) }?;
-    let failed = trials.iter().any(|trial| trial.replay.best.failure.is_some());
-    Ok(if failed && args.fail_on_finding { FOUND } else { ExitCode::SUCCESS })
+    if !args.fail_on_finding {
+        return Ok(ExitCode::SUCCESS);
+    }
+    if answers.iter().any(|answer| answer.replay.best.outcome.is_failure()) {
+        return Ok(FOUND);
+    }
+    ensure!(!answers.is_empty(), "nothing was tried, since the report holds no program");
+    if let Some(Answer { target, replay, .. }) = answers.iter().find(|it| !it.replay.best.outcome.is_conclusive()) {
+        bail!("it could not be tried on {}: {}", target.name(), replay.best.detail);
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 impl Args {
@@ -105,19 +115,14 @@ impl Args {
     }
 
     fn report(&self, targets: &[Target]) -> Result<Report> {
-        let mut report = match self.bucket_id() {
-            Some(id) => {
-                let bucket = self.store.open().and_then(|store| store.find(id));
-                Report::of_bucket(&bucket.with_context(|| format!("{id} is neither a file nor a bucket"))?)?
-            }
+        let mut report = match self.store.bucket_named(&self.report)? {
+            Some(bucket) => Report::of_bucket(&bucket)?,
             None => Report::read(&self.report)?,
         };
         if let Some((path, target)) = self.input.as_ref().zip(targets.first()) {
             report.use_input(&target.read_program(path)?);
         }
-        if !self.flags.is_empty() {
-            report.commands = vec![Command { args: self.flags.clone(), source: Source::User }];
-        }
+        report.use_flags(&self.flags);
         ensure!(
             report.input().is_some() || report.signature.is_some() || !report.commands.is_empty(),
             "found no program, no command and no failure in {}\nSave the whole report, with its code blocks. A \
@@ -125,48 +130,5 @@ impl Args {
             text::one_line(&self.report.to_string_lossy(), 200),
         );
         Ok(report)
-    }
-
-    fn bucket_id(&self) -> Option<&str> {
-        let is_id = |name: &&str| name.len() <= 12 && name.bytes().all(|digit| digit.is_ascii_hexdigit());
-        self.report.to_str().filter(is_id).filter(|name| !Path::new(name).exists())
-    }
-}
-
-impl Trial {
-    fn add(&mut self, store: &Store, report: &Report, minimize: bool) -> Result<()> {
-        let best = &self.replay.best;
-        let Some(failure) = &best.failure else { return Ok(()) };
-        let finding = Finding {
-            signature: failure.signature.clone(),
-            case: best.case.clone(),
-            log: failure.log.clone(),
-            count: 1,
-            marks: Marks { flaky: best.outcome == Outcome::Flaky, ..Marks::default() },
-            target: self.target.identity().clone(),
-        };
-        let recorded = store.record(&finding)?;
-        let mut bucket = recorded.bucket;
-        if best.outcome == Outcome::SameCrash && report.url.is_some() && bucket.decision.is_none() {
-            bucket = store.update(&bucket.id, |bucket| bucket.decide(Standing::Known, report.url.as_deref(), None))?;
-        }
-        if minimize {
-            let jobs = std::thread::available_parallelism().map_or(1, usize::from);
-            let settings = Settings { goal: Goal::Failure(Some(&failure.signature)), jobs, ..Settings::default() };
-            match reduce::reduce(&self.target, &best.case, &settings)? {
-                reduce::Outcome::Reduced(reduction) => {
-                    if let Some(smaller) = reduction.finding(&self.target) {
-                        bucket = store.record(&smaller)?.bucket;
-                    }
-                    let (before, after) = (best.case.input.len(), reduction.case.input.len());
-                    self.replay
-                        .notes
-                        .push(format!("Minimized from {before} to {after} bytes: {}", bucket.command_line()));
-                }
-                reduce::Outcome::NotFailing(why) => self.replay.notes.push(format!("Not minimized: {why}")),
-            }
-        }
-        self.bucket = Some((bucket, recorded.is_new));
-        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 
 use super::{JsonOption, StoreOptions, print_json, print_text};
-use crate::pages::{self, Summary};
+use crate::render::{self, Summary};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -35,7 +35,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     } else if args.log {
         print_text(&bucket.log(bucket.best())?)?;
     } else {
-        print_text(&pages::details(&bucket, &store.buckets()?)?)?;
+        print_text(&render::details(&bucket, &store.buckets()?)?)?;
     }
     Ok(ExitCode::SUCCESS)
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::target::Case;
+use crate::tool::Case;
 
 /// Where an edit stands among those of its family: a round, then a position. Unlike an index, it keeps its meaning
 /// when the subject shrinks, so that the search can go on from where it last gained.

@@ -5,7 +5,9 @@ use anyhow::Result;
 use super::Reduction;
 use crate::interrupt::Interrupted;
 use crate::store::{Finding, Marks};
-use crate::target::{Case, Failure, Oracles, RunOptions, Target, flag_name};
+use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag};
+use crate::tool::{Case, Target};
+use crate::verdict::{Judge, Oracle};
 
 impl Reduction {
     /// The result as a better example of its bucket. `None` if a script or a pattern was the goal.
@@ -13,10 +15,10 @@ impl Reduction {
         let marks = Marks {
             flaky: self.flaky.is_some(),
             invalid_input: self.invalid_input,
-            unregistered_ops: self.case.args.iter().any(|arg| flag_name(arg) == "allow-unregistered-dialect"),
+            unregistered_ops: has_flag(&self.case.args, ALLOW_UNREGISTERED),
             reduced: self.complete,
         };
-        Some(finding(target, &self.case, self.failure.clone()?, marks, 0))
+        Some(Finding { count: 0, ..Finding::new(target, self.case.clone(), self.failure.clone()?, marks) })
     }
 
     /// The side findings that fail alone, one for each signature but the result's. Ctrl-C cuts the list short.
@@ -36,12 +38,6 @@ impl Reduction {
 }
 
 fn confirm(target: &Target, case: &Case) -> Result<Option<Finding>> {
-    let options = RunOptions { oracles: Oracles::Crashes, ..RunOptions::default() };
-    let Some(failure) = target.judge(case, &options)?.failure() else { return Ok(None) };
-    let invalid_input = target.to_generic(&case.input)?.is_err();
-    Ok(Some(finding(target, case, failure, Marks { invalid_input, ..Marks::default() }, 1)))
-}
-
-fn finding(target: &Target, case: &Case, Failure { signature, log }: Failure, marks: Marks, count: u64) -> Finding {
-    Finding { signature, case: case.clone(), log, count, marks, target: target.identity().clone() }
+    let Some(failure) = Judge::new(target, Oracle::Crash).judge(case)?.failure() else { return Ok(None) };
+    Ok(Some(Finding::new(target, case.clone(), failure, Marks::of(target, case)?)))
 }

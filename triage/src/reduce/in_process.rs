@@ -6,10 +6,10 @@ use anyhow::Result;
 use shakedown_ir::{Module, PrintOptions};
 
 use super::Settings;
-use super::judge::{Judge, Printed, Screening};
+use super::interestingness::{Interestingness, Printed, Screening};
 use super::search::Search;
-use super::spelling::GENERIC;
-use crate::target::Case;
+use crate::tool::Case;
+use crate::tool::flags::GENERIC;
 
 struct InProcess<'a> {
     is_interesting: &'a (dyn Fn(&str) -> bool + Sync),
@@ -17,7 +17,7 @@ struct InProcess<'a> {
     runs: AtomicU64,
 }
 
-impl Judge for InProcess<'_> {
+impl Interestingness for InProcess<'_> {
     fn first_interesting(&self, cases: &[&Case]) -> Result<Screening> {
         self.runs.fetch_add(1, Ordering::Relaxed);
         let found = cases.iter().position(|case| (self.is_interesting)(&case.input));
@@ -67,8 +67,8 @@ pub(super) fn reduce_counted(
     packs: bool,
     jobs: usize,
 ) -> Result<(String, u64)> {
-    let judge = InProcess { is_interesting, packs, runs: AtomicU64::new(0) };
+    let test = InProcess { is_interesting, packs, runs: AtomicU64::new(0) };
     let original = Case { input: input.to_owned(), args: Vec::new() };
-    let (case, _) = Search::new(&judge, &Settings { jobs, ..Settings::default() }, &original).run(&original)?;
-    Ok((case.input, judge.runs()))
+    let (case, _) = Search::new(&test, &Settings { jobs, ..Settings::default() }, &original).run(&original)?;
+    Ok((case.input, test.runs()))
 }

@@ -4,8 +4,7 @@ mod edits;
 mod findings;
 pub(crate) mod in_process;
 mod interest;
-mod judge;
-mod pack;
+mod interestingness;
 mod pipeline;
 mod script;
 mod search;
@@ -26,9 +25,10 @@ use regex::Regex;
 
 use crate::interrupt::Interrupted;
 use crate::signature::Signature;
-use crate::target::{Case, Failure, Target};
+use crate::tool::{Case, Target};
+use crate::verdict::{Failure, Rate};
 use interest::{Confirmation, Interest};
-use judge::Judge;
+use interestingness::Interestingness;
 pub(crate) use script::Script;
 use search::{Search, Stopped};
 pub(crate) use size::Size;
@@ -71,13 +71,6 @@ pub(crate) struct Progress<'a> {
     pub(crate) runs: u64,
     /// What is being tried.
     pub(crate) step: &'static str,
-}
-
-/// How often a case failed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-pub(crate) struct Rate {
-    pub(crate) failures: usize,
-    pub(crate) runs: usize,
 }
 
 pub(crate) enum Outcome {

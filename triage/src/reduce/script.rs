@@ -5,9 +5,9 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use crate::target::process::{self, Job};
-use crate::target::{Case, Exit, Limits, Run};
+use crate::exec::{self, Exit, Job, Limits, Run};
 use crate::text::one_line;
+use crate::tool::Case;
 
 /// What a shell exits with when it cannot run a command.
 const CANNOT_RUN: [i32; 2] = [126, 127];
@@ -38,7 +38,7 @@ impl Script {
         command.args(["-c", r#"file="$PWD/$1"; shift; exec "$0" "$@" "$file""#]);
         command.arg(&self.path).arg(&self.file_name).args(&case.args);
         let files = [(self.file_name.as_str(), case.input.as_bytes())];
-        process::run(Job { files: &files, ..Job::new(command, limits) })
+        exec::run(Job { files: &files, ..Job::new(command, limits) })
     }
 
     pub(super) fn accepts(&self, exit: Exit) -> bool {

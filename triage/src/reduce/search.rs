@@ -13,11 +13,11 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::edits::{START, Subject, candidates};
-use super::judge::Judge;
+use super::interestingness::Interestingness;
 use super::spelling::Spelling;
 use super::{Progress, Settings, Size};
 use crate::signature::Site;
-use crate::target::Case;
+use crate::tool::Case;
 
 /// Text in a pack beyond this costs the target more to read than another start would.
 const PACK_BYTES: usize = 256 << 10;
@@ -41,7 +41,7 @@ struct Candidate<T> {
 type Pack<T> = Vec<Candidate<T>>;
 
 pub(super) struct Search<'a> {
-    pub(super) judge: &'a dyn Judge,
+    pub(super) test: &'a dyn Interestingness,
     settings: Settings<'a>,
     rejected: FxHashSet<u64>,
     accepted: FxHashSet<u64>,
@@ -51,9 +51,9 @@ pub(super) struct Search<'a> {
 
 impl<'a> Search<'a> {
     /// `original` is known to be interesting.
-    pub(super) fn new(judge: &'a dyn Judge, settings: &Settings<'a>, original: &Case) -> Self {
+    pub(super) fn new(test: &'a dyn Interestingness, settings: &Settings<'a>, original: &Case) -> Self {
         Self {
-            judge,
+            test,
             settings: *settings,
             rejected: FxHashSet::default(),
             accepted: FxHashSet::from_iter([hash(original)]),
@@ -104,7 +104,7 @@ impl<'a> Search<'a> {
             let Some(found) = self.first(edited, spelling, Some(Size::of(&case)))? else { return Ok(case) };
             (cursor, subject, case) = (found.payload.0, found.payload.1.taken_as(&found.case), found.case);
             let tokens = Size::of(&case).tokens;
-            tracing::debug!(step = found.step, tokens, runs = self.judge.runs(), "gained");
+            tracing::debug!(step = found.step, tokens, runs = self.test.runs(), "gained");
             tracing::trace!("{}", case.input);
             // Coarse edits that failed on twice the program deserve another try before the fine ones.
             if tokens <= tokens_at_start / 2 {
@@ -143,8 +143,8 @@ impl<'a> Search<'a> {
 
     /// The candidates that the target accepts, as it prints them.
     fn respell<T>(&mut self, packs: Vec<Pack<T>>, spelling: &Spelling) -> Result<Vec<Pack<T>>> {
-        let judge = self.judge;
-        let printed = in_parallel(&packs, |cases| judge.print_each(cases, &spelling.flags));
+        let test = self.test;
+        let printed = in_parallel(&packs, |cases| test.print_each(cases, &spelling.flags));
         let mut respelled = Vec::new();
         for (pack, printed) in packs.into_iter().zip(printed) {
             let printed = printed?;
@@ -159,9 +159,9 @@ impl<'a> Search<'a> {
     }
 
     fn first_in_packs<T>(&mut self, packs: Vec<Pack<T>>) -> Result<Option<Candidate<T>>> {
-        let judge = self.judge;
+        let test = self.test;
         let mut runs: Vec<Pack<T>> =
-            if judge.packs() { packs } else { packs.into_iter().flatten().map(|one| vec![one]).collect() };
+            if test.packs() { packs } else { packs.into_iter().flatten().map(|one| vec![one]).collect() };
         runs.retain(|pack| !pack.is_empty());
         let mut runs = runs.into_iter().peekable();
         while let Some(next) = runs.peek_mut() {
@@ -170,7 +170,7 @@ impl<'a> Search<'a> {
             }
             self.check_stop()?;
             let round: Vec<Pack<T>> = runs.by_ref().take(self.settings.jobs).collect();
-            let screenings = in_parallel(&round, |cases| judge.first_interesting(cases));
+            let screenings = in_parallel(&round, |cases| test.first_interesting(cases));
             for (mut pack, screening) in round.into_iter().zip(screenings) {
                 let screening = screening?;
                 self.keep_side_findings(screening.other_crashes, &pack);
@@ -207,7 +207,7 @@ impl<'a> Search<'a> {
     }
 
     fn report(&self, step: &'static str) -> Result<()> {
-        let progress = Progress { best: &self.best.1, size: self.best.0, runs: self.judge.runs(), step };
+        let progress = Progress { best: &self.best.1, size: self.best.0, runs: self.test.runs(), step };
         self.settings.progress.map_or(Ok(()), |report| report(&progress))
     }
 

@@ -4,9 +4,9 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::pipeline::Flags;
 use super::tokens;
-use crate::target::Case;
+use crate::tool::Case;
+use crate::tool::flags::Flags;
 
 /// Compared in order, so fewer passes count for more than a shorter program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

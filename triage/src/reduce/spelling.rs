@@ -1,16 +1,6 @@
 //! The ways in which the target can print a program.
 
-use super::pipeline::Flags;
-use crate::target::flag_name;
-
-pub(super) const UNREGISTERED: &str = "--allow-unregistered-dialect";
-pub(super) const GENERIC: &str = "--mlir-print-op-generic";
-pub(super) const LOCATIONS: &str = "--mlir-print-debuginfo";
-/// Keeps aliases out of the output, so that every line stands on its own.
-pub(super) const NO_ALIASES: &str = "--mlir-print-local-scope";
-pub(super) const UNVERIFIED: [&str; 2] = ["--mlir-very-unsafe-disable-verifier-on-parsing", "--verify-each=false"];
-/// Settings without which the tool could not read the program.
-const SETTINGS_TO_READ: [&str; 3] = ["irdl-file", "load-dialect-plugin", "no-implicit-module"];
+use crate::tool::flags::{ALLOW_UNREGISTERED, Flags, NO_THREADS, is_needed_to_read};
 
 pub(super) struct Spelling {
     pub(super) flags: Vec<String>,
@@ -21,8 +11,8 @@ pub(super) struct Spelling {
 impl Spelling {
     /// Runs the passes of `flags`, if it has any, and prints in this form.
     pub(super) fn new(flags: &Flags, form: &[&str]) -> Self {
-        let mut flags = flags.retain_settings(|setting| SETTINGS_TO_READ.contains(&flag_name(setting))).to_args();
-        flags.extend([UNREGISTERED, "--mlir-disable-threading"].iter().chain(form).map(ToString::to_string));
+        let mut flags = flags.retain_settings(is_needed_to_read).to_args();
+        flags.extend([ALLOW_UNREGISTERED, NO_THREADS].iter().chain(form).map(ToString::to_string));
         Self { flags, is_bare: false }
     }
 

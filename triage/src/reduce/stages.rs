@@ -5,13 +5,15 @@ use shakedown_passes::syntax::Pipeline;
 
 use super::Size;
 use super::edits::Subject;
-use super::pack::SEPARATOR;
-use super::pipeline::{Flags, Passes};
+
+use super::pipeline::Passes;
 use super::search::Search;
-use super::spelling::{GENERIC, LOCATIONS, NO_ALIASES, Spelling, UNREGISTERED, UNVERIFIED, without_module};
+use super::spelling::{Spelling, without_module};
 use super::structure::{Context, Program};
 use super::text::Text;
-use crate::target::{Case, flag_name};
+use crate::tool::Case;
+use crate::tool::flags::{ALLOW_UNREGISTERED, Flags, GENERIC, LOCATIONS, NO_ALIASES, SPLIT, UNVERIFIED, flag_name};
+use crate::tool::pack::split;
 
 impl Search<'_> {
     pub(super) fn reduce(&mut self, original: &Case) -> Result<Case> {
@@ -26,7 +28,7 @@ impl Search<'_> {
                 (shown, spelling) = self.present(shown)?;
             }
             // Text edits could otherwise turn real ops into nonsense that the tool merely lets pass.
-            let shown = self.fewer_settings(shown, |setting| flag_name(setting) == flag_name(UNREGISTERED))?;
+            let shown = self.fewer_settings(shown, |setting| flag_name(setting) == flag_name(ALLOW_UNREGISTERED))?;
             let edited =
                 self.descend(Text::new(shown.clone(), spelling.is_some()), shown.clone(), spelling.as_ref())?;
             case = self.fewer_passes(edited.clone())?;
@@ -50,17 +52,17 @@ impl Search<'_> {
 
     fn without_passes(&mut self, case: Case) -> Result<Case> {
         let bare = Case { input: case.input.clone(), args: self.flags(&case).settings() };
-        Ok(if self.judge.runs_passes() && self.accepts(&bare, "passes")? { bare } else { case })
+        Ok(if self.test.runs_passes() && self.accepts(&bare, "passes")? { bare } else { case })
     }
 
     /// Of a file that the tool splits, the one part that fails.
     fn one_part(&mut self, case: Case) -> Result<Case> {
-        let is_split = |arg: &String| flag_name(arg) == "split-input-file";
+        let is_split = |arg: &String| flag_name(arg) == flag_name(SPLIT);
         let Some(flag) = case.args.iter().find(|arg| is_split(arg)) else { return Ok(case) };
         let marker = flag.split_once('=').map(|(_, marker)| marker).filter(|marker| !marker.is_empty());
         let args: Vec<String> = case.args.iter().filter(|arg| !is_split(arg)).cloned().collect();
-        let part = |input: &str| Case { input: input.trim_start_matches('-').to_owned(), args: args.clone() };
-        let parts = case.input.split(marker.unwrap_or(SEPARATOR)).map(part).collect();
+        let part = |input: &str| Case { input: input.to_owned(), args: args.clone() };
+        let parts = split::parts(&case.input, marker).map(part).collect();
         Ok(self.first_accepted(parts, "parts of the file")?.unwrap_or(case))
     }
 
@@ -70,7 +72,7 @@ impl Search<'_> {
         if flags.passes().is_empty() {
             return Ok(case);
         }
-        let text = self.judge.pipeline(&flags.retain_settings(|_| false).to_args())?.unwrap_or_default();
+        let text = self.test.pipeline(&flags.retain_settings(|_| false).to_args())?.unwrap_or_default();
         let expanded = Pipeline::parse(&text).ok().filter(|pipeline| pipeline.passes().len() > flags.passes().len());
         let Some(pipeline) = expanded else { return Ok(case) };
         let expanded = Case { input: case.input.clone(), args: flags.with_pipeline(pipeline).to_args() };
@@ -78,7 +80,7 @@ impl Search<'_> {
     }
 
     fn fewer_passes(&mut self, mut case: Case) -> Result<Case> {
-        while self.judge.runs_passes() {
+        while self.test.runs_passes() {
             let fewer = self.descend(Passes::new(&case), case, None)?;
             match self.restart(&fewer)? {
                 Some(restarted) => case = restarted,
@@ -125,7 +127,7 @@ impl Search<'_> {
 
     /// Leaves the case as it is if it cannot be read, or does not fail once it has been printed again.
     fn smaller_structure(&mut self, case: Case, spelling: Option<&Spelling>) -> Result<Case> {
-        let mut context = Context::new(&case.args, self.judge.log(), self.judge.packs());
+        let mut context = Context::new(&case.args, self.test.log(), self.test.packs());
         let mut form = vec![GENERIC];
         form.extend(case.input.contains("loc(").then_some(LOCATIONS));
         let mut generic = self.print(&case, &self.spelling(&case, &form))?;
@@ -164,7 +166,7 @@ impl Search<'_> {
 
     /// The flags that are ours to change.
     fn flags(&self, case: &Case) -> Flags {
-        Flags::parse(if self.judge.runs_passes() { &case.args } else { &[] })
+        Flags::parse(if self.test.runs_passes() { &case.args } else { &[] })
     }
 
     fn spelling(&self, case: &Case, form: &[&str]) -> Spelling {
@@ -173,6 +175,6 @@ impl Search<'_> {
 
     fn print(&self, case: &Case, spelling: &Spelling) -> Result<Option<String>> {
         self.check_stop()?;
-        Ok(self.judge.print_each(&[case], &spelling.flags)?.texts.pop().flatten())
+        Ok(self.test.print_each(&[case], &spelling.flags)?.texts.pop().flatten())
     }
 }

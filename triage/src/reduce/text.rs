@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::edits::{Edits, Family, Subject, chunks};
 use super::tokens::{Tokens, balance};
-use crate::target::Case;
+use crate::tool::Case;
 
 /// Runs of up to this many tokens are deleted at every position.
 const LONGEST_RUN: usize = 6;

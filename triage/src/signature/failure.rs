@@ -1,8 +1,8 @@
 //! What went wrong, from the line that says so or, where there is none, from the trace and the signal.
 
 use super::frame::{Frame, Trace};
-use super::lines::pattern;
 use super::{Kind, message};
+use crate::text::pattern;
 
 /// An assertion that was wrapped by hand or by a terminal takes fewer lines than this.
 const MAX_WRAPPED_LINES: usize = 40;

@@ -2,8 +2,8 @@
 
 use std::cell::OnceCell;
 
-use super::lines::pattern;
 use super::name;
+use crate::text::pattern;
 
 /// LLVM prints 256 frames at most, and so do the sanitizers.
 const MAX_FRAMES: usize = 512;

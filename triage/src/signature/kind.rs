@@ -63,6 +63,16 @@ impl Kind {
         )
     }
 
+    /// Whether a run has to use up a limit to show it.
+    pub(crate) fn is_stall(self) -> bool {
+        matches!(self, Self::Hang | Self::OutOfMemory)
+    }
+
+    /// Whether it depends on the layout of memory, which differs from run to run.
+    pub(crate) fn is_memory_fault(self) -> bool {
+        matches!(self, Self::Signal | Self::HeapCorruption)
+    }
+
     /// Whether the tool itself noticed the failure and said why.
     pub(crate) fn is_check(self) -> bool {
         matches!(self, Self::Assertion | Self::Unreachable | Self::FatalError)

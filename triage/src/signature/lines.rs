@@ -2,15 +2,7 @@
 
 use std::borrow::Cow;
 
-/// Compiles a pattern that is written in the source, once.
-macro_rules! pattern {
-    ($text:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($text).expect("a pattern in the source is valid"));
-        &*PATTERN
-    }};
-}
-pub(crate) use pattern;
+use crate::text::pattern;
 
 pub(super) fn tidy(log: &str) -> Vec<String> {
     let log = pattern!(r"\x1b\[[0-9;]*[A-Za-z]").replace_all(log, "");

@@ -2,7 +2,7 @@
 
 use regex::Captures;
 
-use super::lines::pattern;
+use crate::text::pattern;
 
 const MAX_CHARS: usize = 200;
 

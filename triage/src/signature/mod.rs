@@ -8,6 +8,7 @@ mod lines;
 mod message;
 mod name;
 mod rules;
+mod run;
 mod site;
 #[cfg(test)]
 mod tests;
@@ -20,7 +21,7 @@ use sha2::{Digest, Sha256};
 
 pub(crate) use culprit::Role;
 pub(crate) use kind::Kind;
-pub(crate) use lines::{pattern, without_prefix};
+pub(crate) use lines::without_prefix;
 pub(crate) use rules::extend_rules;
 pub(crate) use site::Site;
 

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::lines::pattern;
 use super::message;
+use crate::text::pattern;
 
 /// Longer symbols are cut: what identifies a function comes early.
 const MAX_SYMBOL_BYTES: usize = 8192;

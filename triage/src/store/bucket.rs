@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::disk::{self, Digest};
 use crate::signature::Signature;
-use crate::target::{Case, Identity};
+use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag};
+use crate::tool::{Case, Identity, Target};
+use crate::verdict::Claim;
 
 const EXAMPLES_KEPT: usize = 3;
 
@@ -51,6 +53,12 @@ pub(crate) struct Marks {
 }
 
 impl Marks {
+    /// The marks that a failing case has earned by its program and flags.
+    pub(crate) fn of(target: &Target, case: &Case) -> Result<Self> {
+        let invalid_input = target.to_generic(&case.input)?.is_err();
+        Ok(Self { invalid_input, unregistered_ops: has_flag(&case.args, ALLOW_UNREGISTERED), ..Self::default() })
+    }
+
     /// The marks for which a maintainer would rank a finding lower.
     pub(crate) fn caveats(self) -> Vec<&'static str> {
         let all =
@@ -179,6 +187,19 @@ impl Bucket {
 
     pub(crate) fn log(&self, example: &Example) -> Result<String> {
         disk::read_verified(&self.log_path(example), &example.log)
+    }
+
+    /// What an example says goes wrong, given its log.
+    pub(crate) fn claim<'a>(&'a self, example: &'a Example, log: &'a str) -> Claim<'a> {
+        Claim {
+            signature: Some(&self.signature),
+            alleged: None,
+            log,
+            found_on: Some(&example.target),
+            is_flaky: example.marks.flaky,
+            invalid_input: example.marks.invalid_input,
+            all_registered: !example.marks.unregistered_ops,
+        }
     }
 
     /// A command that fails in this way when pasted.

@@ -119,14 +119,14 @@ pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     if !path.is_file() {
         return Ok(None);
     }
-    let text = crate::text::read_text(path)?;
+    let text = crate::files::read_text(path)?;
     serde_json::from_str(&text).with_context(|| format!("{} is damaged", path.display()))
 }
 
 /// Reads a file that is named for its content, and makes sure that it still has that content.
 pub(super) fn read_verified(path: &Path, digest: &Digest) -> Result<String> {
     ensure!(path.is_file(), "{} is missing", path.display());
-    let bytes = crate::text::read_bytes(path)?;
+    let bytes = crate::files::read(path)?.bytes;
     let text = if Digest::of(&bytes) == *digest { String::from_utf8(bytes)? } else { crate::text::decode(&bytes) };
     ensure!(Digest::of(&text) == *digest, "{} was changed after it was stored", path.display());
     Ok(text)

@@ -14,8 +14,9 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::signature::Signature;
-use crate::target::{Case, Identity};
 use crate::text::one_line;
+use crate::tool::{Case, Identity, Target};
+use crate::verdict::Failure;
 pub(crate) use bucket::{Bucket, Example, Marks, Standing, Status, Time};
 use disk::{Digest, Writer};
 pub(crate) use workspace::Workspace;
@@ -44,6 +45,13 @@ pub(crate) struct Finding {
     pub(crate) count: u64,
     pub(crate) marks: Marks,
     pub(crate) target: Identity,
+}
+
+impl Finding {
+    /// One hit.
+    pub(crate) fn new(target: &Target, case: Case, Failure { signature, log }: Failure, marks: Marks) -> Self {
+        Self { signature, case, log, count: 1, marks, target: target.identity().clone() }
+    }
 }
 
 pub(crate) struct Recorded {
@@ -195,7 +203,7 @@ impl Store {
         Ok(self.ids()?.iter().filter_map(|id| readable(id)).collect())
     }
 
-    fn ids(&self) -> Result<Vec<String>> {
+    pub(crate) fn ids(&self) -> Result<Vec<String>> {
         Ok(disk::entries(&self.root.join("buckets"))?.into_iter().map(|(id, _)| id).collect())
     }
 

@@ -1,7 +1,7 @@
 //! The generator, the built-in campaign, planted faults and cargo-fuzz's artifacts.
 
 use shakedown_fuzz::generate::{Mode, bytes_of_seed};
-use shakedown_fuzz::oracle::{self, Checks};
+use shakedown_fuzz::oracle::{self, Oracle};
 use shakedown_fuzz::{artifact, faults};
 
 use crate::support::Desk;
@@ -78,9 +78,9 @@ fn an_artifact_is_bucketed_reproduced_and_reduced() {
     let registry = faults::registry(Some("ignored-predicate")).unwrap();
     let is_miscompiled = |bytes: &Vec<u8>| {
         let mut case = artifact::case(bytes, Mode::Executable).unwrap();
-        let checks = Checks { round_trip: false, semantics: true };
+        let oracles = Oracle::InvalidOutput | Oracle::WrongCode;
         case.pipeline.to_string().contains("cse")
-            && matches!(oracle::check(&mut case.module, &registry, &case.pipeline, checks), Ok(Some(_)))
+            && matches!(oracle::check(&mut case.module, &registry, &case.pipeline, oracles), Ok(Some(_)))
     };
     let (desk, path) = (Desk::new(), format!("artifacts/semantics/crash-{}", "5a".repeat(20)));
     desk.write(&path, (0..20_000).map(bytes_of_seed).find(is_miscompiled).unwrap());

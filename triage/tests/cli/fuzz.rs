@@ -15,8 +15,7 @@ fn fragile() -> String {
 
 /// Runs a campaign until it has announced so many buckets, and then presses Ctrl-C.
 fn until_buckets(desk: &Desk, buckets: usize, args: &[&str]) -> (Option<i32>, Value) {
-    let mut command =
-        desk.command(&[&["fuzz", "--json", "--time", "10m", "--jobs", "1", "--seed", "1"], args].concat());
+    let mut command = desk.command(&[&["fuzz", "--json", "--time", "2m", "--jobs", "1", "--seed", "1"], args].concat());
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert_eq!(log.by_ref().filter(|line| line.starts_with("new bucket ")).take(buckets).count(), buckets);
@@ -48,10 +47,8 @@ fn a_pass_for_tests_is_fuzzed_when_it_is_named() {
 }
 
 #[test]
-fn a_memory_fault_that_misses_later_or_under_a_long_path_is_marked_flaky() {
-    for (condition, is_flaky) in
-        [("$run -le 2", true), ("$run -le 3", true), ("${#1} -lt 64", true), ("$run -gt 0", false)]
-    {
+fn a_memory_fault_that_misses_later_is_marked_flaky() {
+    for (condition, is_flaky) in [("$run -le 2", true), ("$run -le 3", true), ("$run -gt 0", false)] {
         let desk = Desk::new();
         let (runs, fragile) = (desk.path("runs").display().to_string(), fragile());
         let script = format!(

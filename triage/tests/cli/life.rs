@@ -65,7 +65,7 @@ fn exported_tests_fail_until_the_bug_is_fixed() {
     desk.run(&["export", "--format", "lit", "--out", "tests"]).success();
     desk.write("tests/other-tool.mlir", "\u{feff}// RUN: moody-opt %s --typo\r\n");
     assert_eq!(check(&desk, "unchecked", &["tests"]), (1, "fails skipped passes".to_owned()));
-    assert_eq!(check(&desk, "unchecked assert", &["tests"]), (0, "skipped passes passes".to_owned()));
+    assert_eq!(check(&desk, "unchecked assert", &["tests"]), (2, "skipped passes passes".to_owned()));
 }
 
 #[test]

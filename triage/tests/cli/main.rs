@@ -1,10 +1,14 @@
 //! The `shakedown` command, run as users run it.
 
 mod builtin;
+mod coverage;
+mod executor;
 mod fuzz;
 mod life;
 mod oracles;
+mod outputs;
 mod reduce;
 mod run;
 mod support;
 mod triage;
+mod verdicts;

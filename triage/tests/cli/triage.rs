@@ -128,7 +128,7 @@ fn repro_compares_targets_and_warns_of_a_build_without_assertions() {
     let mut command = desk.command(&["repro", "-", "--target", &moody, "--target", &plain, "--fail-on-finding"]);
     let ran = Ran::of(command.stdin(File::open(desk.path("issue.md")).unwrap()));
     assert_eq!(ran.status, Some(1), "{}", ran.stderr);
-    for words in ["1.0 with assertions  same crash", "2.0                  no crash", "does not mean \"fixed\""] {
+    for words in ["1.0 with assertions  same crash", "2.0                  not tried", "has no assertions"] {
         assert!(ran.stdout.contains(words), "{words}: {}", ran.stdout);
     }
 }

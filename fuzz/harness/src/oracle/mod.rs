@@ -5,19 +5,34 @@ mod semantics;
 #[cfg(test)]
 mod tests;
 
+use enumset::{EnumSet, EnumSetType};
 use shakedown_ir::{Error, Module, Result};
 use shakedown_passes::syntax::Pipeline;
 use shakedown_passes::{PassManager, Registry, RunError};
 
 pub use round_trip::{Change, first_change, round_trip};
-pub use semantics::{Baseline, Miscompilation};
+pub use semantics::{Baseline, Comparison, Miscompilation};
 
-/// Which oracles run, beside the verifier.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Checks {
-    pub round_trip: bool,
-    pub semantics: bool,
+/// A way to tell that a run went wrong.
+#[derive(Debug, Hash, EnumSetType)]
+#[enumset(serialize_repr = "u8")]
+pub enum Oracle {
+    /// A signal, a failed assertion, a panic or a sanitizer's report.
+    Crash,
+    /// A run past its time limit.
+    Hang,
+    /// A run past its memory limit.
+    OutOfMemory,
+    /// Valid input that a pass makes invalid.
+    InvalidOutput,
+    /// Output that changes when it is parsed and printed again.
+    RoundTrip,
+    /// A pass that changes what a program computes.
+    WrongCode,
 }
+
+/// A set of oracles, written as `Oracle::InvalidOutput | Oracle::WrongCode`.
+pub type Oracles = EnumSet<Oracle>;
 
 /// A bug in a pass, or in the printer or parser.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -32,15 +47,17 @@ pub enum Violation {
 }
 
 /// Runs a pipeline on a valid module, and gives the first violation. An error is an orderly refusal.
+///
+/// Crashes, hangs and exhausted memory show only from outside the process, so those oracles do nothing here.
 pub fn check(
     module: &mut Module,
     registry: &Registry,
     pipeline: &Pipeline,
-    checks: Checks,
+    oracles: Oracles,
 ) -> Result<Option<Violation>> {
-    let original = checks.semantics.then(|| module.clone());
+    let original = oracles.contains(Oracle::WrongCode).then(|| module.clone());
     let finished = match PassManager::new(registry, pipeline)?.run(module) {
-        Err(RunError::InvalidOutput { pass, error }) => {
+        Err(RunError::InvalidOutput { pass, error }) if oracles.contains(Oracle::InvalidOutput) => {
             return Ok(Some(Violation::InvalidOutput { pass: pass.to_owned(), error }));
         }
         finished => finished,
@@ -52,7 +69,7 @@ pub fn check(
             return first_miscompiling_pass(original, &baseline, registry, pipeline);
         }
     }
-    Ok(checks.round_trip.then(|| round_trip(module)).flatten().map(Violation::RoundTrip))
+    Ok(oracles.contains(Oracle::RoundTrip).then(|| round_trip(module)).flatten().map(Violation::RoundTrip))
 }
 
 fn first_miscompiling_pass(

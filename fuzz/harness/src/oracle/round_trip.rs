@@ -68,11 +68,11 @@ fn is_vacuous(name: &str, value: &Attribute) -> bool {
 }
 
 fn changed_attribute<'m>(a: Op<'m>, b: Op<'m>) -> Option<&'m str> {
-    let lost = |from: Op<'m>, to: Op<'m>| {
-        let is_kept = |name: &str, value| to.attr(name).is_some_and(|other| is_same_attribute(value, other));
-        from.significant_attrs().find(|(name, value)| !is_vacuous(name, value) && !is_kept(name, value))
-    };
-    lost(a, b).or_else(|| lost(b, a)).map(|(name, _)| &**name)
+    let is_kept = |name: &str, value| b.attr(name).is_some_and(|other| is_same_attribute(value, other));
+    let lost = a.significant_attrs().find(|(name, value)| !is_vacuous(name, value) && !is_kept(name, value));
+    // A parser that fills in a value where there was none writes out its default. A flag has no such value.
+    let gained = || b.significant_attrs().find(|(name, value)| *value == Attribute::unit() && a.attr(name).is_none());
+    lost.or_else(gained).map(|(name, _)| &**name)
 }
 
 fn has_same_blocks(a: Op<'_>, b: Op<'_>) -> bool {

@@ -23,6 +23,17 @@ pub struct Baseline {
     samples: Vec<Sample>,
 }
 
+/// What came of making a baseline's calls on a later program.
+#[derive(Clone, Debug)]
+pub struct Comparison {
+    /// The calls whose results the original defines.
+    pub calls: usize,
+    /// Those that came to a result in the later program too.
+    pub compared: usize,
+    /// The first that differs.
+    pub miscompilation: Option<Miscompilation>,
+}
+
 /// A call whose result changed. `Display` shows the arguments and both results.
 #[derive(Clone, Debug)]
 pub struct Miscompilation(String);
@@ -72,17 +83,30 @@ impl Baseline {
         self.samples.is_empty()
     }
 
-    /// The first call on which `later` is proved to differ. A function that is gone, or has another type, proves nothing.
+    /// The first call on which `later` is proved to differ.
     pub fn check(&self, later: &Module) -> Option<Miscompilation> {
-        let (root, mut tables) = (later.op(later.root()).ok()?, SymbolTables::default());
-        self.samples.iter().find_map(|sample| {
-            let function = tables.find_in(root, &sample.function)?.as_function().filter(|f| *f.ty() == sample.ty)?;
-            match run(function, &sample.arguments, FUEL_AFTER) {
+        self.compare(later).miscompilation
+    }
+
+    /// Makes the same calls on `later`. A function that is gone, is no longer public or has another type proves nothing.
+    pub fn compare(&self, later: &Module) -> Comparison {
+        let mut comparison = Comparison { calls: self.samples.len(), compared: 0, miscompilation: None };
+        let mut tables = SymbolTables::default();
+        for sample in &self.samples {
+            let found = later.op(later.root()).ok().and_then(|root| tables.find_in(root, &sample.function));
+            let function = found.filter(|&op| public_reference(op).is_some()).and_then(Op::as_function);
+            let Some(function) = function.filter(|function| *function.ty() == sample.ty) else { continue };
+            comparison.miscompilation = match run(function, &sample.arguments, FUEL_AFTER) {
                 Ok(outcome) => sample.outcome.difference(&outcome).map(|name| sample.report(name, &outcome)),
                 Err(stop @ Stop::Undefined(_)) => Some(sample.report("behaviour", &stop)),
-                Err(_) => None,
+                Err(_) => continue,
+            };
+            comparison.compared += 1;
+            if comparison.miscompilation.is_some() {
+                break;
             }
-        })
+        }
+        comparison
     }
 }
 

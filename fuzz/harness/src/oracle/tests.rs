@@ -2,7 +2,7 @@ use shakedown_ir::{Attribute, Module, Op, OpId, Result};
 use shakedown_passes::syntax::Pipeline;
 use shakedown_passes::{Pass, PassContext, Registry};
 
-use super::{Baseline, Checks, Violation, check, first_change};
+use super::{Baseline, Oracles, Violation, check, first_change};
 
 const SCALE: &str = "func.func @scale(%x: i32) -> i32 {
   %three = arith.constant 3 : i32
@@ -19,7 +19,7 @@ fn violation(text: &str, pass: fn(&mut Module, OpId, &PassContext<'_>) -> Result
     let mut registry = Registry::standard();
     registry.insert(Pass::new("suspect", "", pass));
     let passes = Pipeline::parse("builtin.module(cse,func.func(suspect),canonicalize)").unwrap();
-    check(&mut Module::parse(text).unwrap(), &registry, &passes, Checks { round_trip: true, semantics: true }).unwrap()
+    check(&mut Module::parse(text).unwrap(), &registry, &passes, Oracles::all()).unwrap()
 }
 
 #[test]

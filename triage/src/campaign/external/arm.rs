@@ -11,7 +11,7 @@ use super::corpus::Corpus;
 use super::features::{Key, OpKey, key};
 use super::learn::{Blame, Effects, Leaning, Sketch};
 use super::program::Program;
-use super::wire::Stage;
+use crate::tool::pack::NestedPass;
 
 /// How many programs compete for each place in a batch.
 const RIVALS: usize = 6;
@@ -36,7 +36,7 @@ pub(super) struct Lessons {
 
 /// A pipeline from a test's `RUN:` line, and the descendants of that test that have not been through it.
 pub(super) struct Hint {
-    pub(super) stages: Vec<Stage>,
+    pub(super) stages: Vec<NestedPass>,
     pub(super) waiting: VecDeque<Arc<Program>>,
 }
 
@@ -144,7 +144,7 @@ impl Arm {
 }
 
 /// The options of a pass and its nesting can be to blame as much as the program.
-pub(super) fn setting_keys(stage: &Stage) -> impl Iterator<Item = Key> + Clone {
+pub(super) fn setting_keys(stage: &NestedPass) -> impl Iterator<Item = Key> + Clone {
     let PassCall { name, options } = &stage.call;
     let nesting = stage.anchors.first().filter(|anchor| *anchor == "any").map(|anchor| key((name, anchor)));
     options.iter().map(move |option| key((name, option))).chain(nesting)

@@ -2,13 +2,15 @@
 
 use anyhow::Result;
 use fastrand::Rng;
-use shakedown_fuzz::oracle::{Baseline, first_change};
+use shakedown_fuzz::oracle::Baseline;
 
 use super::plan::Batch;
-use super::tool::{Output, case};
 use super::{Shared, program, read};
 use crate::campaign::Oracle;
+use crate::exec::RunOptions;
 use crate::signature::Kind;
+use crate::tool::pack::case;
+use crate::verdict::Judge;
 
 const ROUND_TRIPS_A_STEP: usize = 100;
 
@@ -30,7 +32,9 @@ impl Shared<'_> {
         if batches.is_empty() {
             return Ok(false);
         }
-        for ((batch, baselines), outputs) in batches.iter().zip(baselines).zip(self.tool.outputs(&batches)?) {
+        for ((batch, baselines), outputs) in
+            batches.iter().zip(baselines).zip(self.tool.outputs(batches.iter().map(Batch::part))?)
+        {
             for ((program, baseline), output) in batch.programs.iter().zip(baselines).zip(outputs) {
                 self.count_comparison();
                 if !self.campaign.is_over() && baseline.check(&output).is_some() {
@@ -58,17 +62,13 @@ impl Shared<'_> {
         if texts.is_empty() {
             return Ok(false);
         }
-        let (expected, _) = self.tool.reprint(&texts, Output::Generic)?;
-        let (custom, _) = self.tool.reprint(&texts, Output::Custom)?;
-        let (read_back, _) = self.tool.reprint(&custom, Output::Generic)?;
-        for ((program, expected), read_back) in programs.iter().zip(expected).zip(read_back) {
-            let modules = program::parse(&expected).zip(program::parse(&read_back)).filter(|_| !expected.is_empty());
-            let Some(change) = modules.and_then(|(expected, read_back)| first_change(&expected, &read_back)) else {
-                continue;
-            };
+        let judge = Judge::expecting(&self.campaign.target, Kind::RoundTrip).with_options(RunOptions::unsymbolized());
+        let flags = crate::tool::flags::TO_GENERIC[..2].iter().map(ToString::to_string).collect::<Vec<_>>();
+        for (program, change) in programs.iter().zip(judge.round_trips(&texts, &flags)?) {
+            let Some(change) = change.map(|failure| failure.signature.title()) else { continue };
             // Nothing tells which op a refusal is for, so the program's own ops stand for it.
             let ops = program.features.chunk_by(|a, b| a.op == b.op).map(|group| format!("{:?}", group[0].op));
-            let topic = if read_back.is_empty() { ops.collect() } else { change.to_string() };
+            let topic = if change.contains("the printed text") { ops.collect() } else { change };
             self.leads.add(self.campaign, Kind::RoundTrip, topic, case(&program.text, &[]));
         }
         Ok(true)

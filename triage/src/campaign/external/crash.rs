@@ -9,17 +9,14 @@ use super::Shared;
 use super::features::Key;
 use super::learn::Witnesses;
 use crate::campaign::{Oracle, Suspect, lock};
+use crate::exec::{Exit, Run};
 use crate::signature::{Kind, Signature, Site};
-use crate::target::{Case, Exit, Run};
+use crate::tool::Case;
 
 /// How often a site is searched for a program that crashes alone.
 const ATTEMPTS: u32 = 3;
 /// A damaged heap crashes anywhere, so there is no end to sites.
 const MOST_SITES: usize = 20_000;
-
-pub(super) fn ended_early(run: &Run) -> bool {
-    !matches!(run.exit, Exit::Code(0 | 1)) || run.crash().is_some()
-}
 
 /// How a quick run failed.
 #[derive(Clone)]

@@ -1,45 +1,19 @@
 //! What makes one program different from another to a pass: small facts about each op, as hashes.
 
 use std::fmt::Display;
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 use std::rc::Rc;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
-use serde::{Deserialize, Serialize};
+use rustc_hash::FxHashMap;
+
 use shakedown_ir::{Attribute, Block, Module, Op, Type, Value};
+
+pub(super) use crate::tool::pack::{Key, OpKey, key};
 
 const MOST_TOKENS: usize = 12;
 const MOST_REMEMBERED: usize = 20_000;
 /// Later operands count as this one.
 const LAST_POSITION: usize = 2;
-
-pub(super) type Key = u32;
-
-pub(super) fn key(parts: impl Hash) -> Key {
-    (FxBuildHasher.hash_one(parts).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) as Key
-}
-
-/// An op's name. The upper half stands for its dialect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub(crate) struct OpKey(Key);
-
-impl OpKey {
-    /// Stands for facts about the program that belong to no one op, such as the kinds of types in it.
-    pub(super) const ANY: Self = Self(0);
-
-    pub(super) fn of(name: &str) -> Self {
-        Self(key(name.split('.').next()) << 16 | key(name) >> 16)
-    }
-
-    pub(super) fn dialect(self) -> Key {
-        self.0 >> 16
-    }
-
-    /// The feature that a program has such an op at all.
-    pub(super) fn presence(self) -> Key {
-        key(self)
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Feature {

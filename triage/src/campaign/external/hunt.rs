@@ -7,16 +7,17 @@ use anyhow::Result;
 use fastrand::Rng;
 
 use super::arm::setting_keys;
-use super::crash::{Mishap, ended_early};
+use super::crash::Mishap;
 use super::features::Key;
 use super::plan::Batch;
 use super::program::Program;
-use super::tool::{Output, case};
-use super::wire::{self, Journey, Pack, PartReport, Stage};
 use super::{Shared, read, write};
 use crate::campaign::{Idea, Oracle};
+use crate::exec::{Exit, Run};
 use crate::signature::Kind;
-use crate::target::{Case, Exit, Run};
+use crate::tool::Case;
+use crate::tool::pack::{self, NestedPass, Pack, PartReport, ProgramReport};
+use crate::tool::pack::{Output, case};
 
 /// A crash ends a run, and the batches after it wait for the next.
 const MOST_BATCHES: usize = 24;
@@ -56,8 +57,8 @@ impl<'s> Hunter<'s> {
         let pack = watched(&batches);
         let run =
             self.shared.tool.run_packed(&pack, if self.rng.u8(..6) == 0 { Output::Custom } else { Output::Nothing })?;
-        let mut reports = wire::reports(&pack, &run.stderr);
-        let is_cut_short = ended_early(&run) || !reports.last().is_some_and(PartReport::was_reached);
+        let mut reports = pack::reports(&pack, &run.stderr);
+        let is_cut_short = run.ended_early() || !reports.last().is_some_and(PartReport::was_reached);
         if is_cut_short {
             reports.truncate(reports.iter().rposition(PartReport::was_reached).map_or(1, |last| last + 1));
             self.waiting.extend(batches.drain(reports.len()..));
@@ -99,8 +100,8 @@ impl<'s> Hunter<'s> {
     fn time(&self, batches: &[Batch], reports: &[PartReport<'_>], run: &Run) {
         if !matches!(run.exit, Exit::TimedOut | Exit::OutOfMemory) {
             let work =
-                |(batch, report): (&Batch, &PartReport<'_>)| (batch.stages[0].pass, batch.work(report.journeys.len()));
-            let overhead = self.shared.tool.start_up * if ended_early(run) { 2 } else { 1 };
+                |(batch, report): (&Batch, &PartReport<'_>)| (batch.stages[0].pass, batch.work(report.programs.len()));
+            let overhead = self.shared.tool.start_up * if run.ended_early() { 2 } else { 1 };
             let work: Vec<_> = batches.iter().zip(reports).map(work).collect();
             self.shared.planner.time(&work, run.cpu.saturating_sub(overhead).as_secs_f32());
         }
@@ -108,13 +109,13 @@ impl<'s> Hunter<'s> {
 
     fn learn(&mut self, batch: &Batch, report: &PartReport<'_>, ends_in_mishap: bool) {
         let shared = self.shared;
-        shared.campaign.count_programs(report.journeys.len() as u64);
+        shared.campaign.count_programs(report.programs.len() as u64);
         report.refused.iter().filter_map(|&(at, _)| batch.programs.get(at)).for_each(|program| program.retire());
         if !report.was_reached() {
             return self.blame_settings(&batch.stages);
         }
-        let finished = report.journeys.len().saturating_sub(ends_in_mishap.into());
-        let trips: Vec<_> = batch.programs.iter().zip(&report.journeys[..finished]).collect();
+        let finished = report.programs.len().saturating_sub(ends_in_mishap.into());
+        let trips: Vec<_> = batch.programs.iter().zip(&report.programs[..finished]).collect();
         let mut rarities = vec![(0.0, 0); trips.len()];
         let mut common = write(&shared.planner.common);
         for (position, stage) in batch.stages.iter().enumerate() {
@@ -142,7 +143,7 @@ impl<'s> Hunter<'s> {
         self.keep_for_lowering(batch, &rarities);
         if shared.campaign.settings.watches(Oracle::WrongCode) && self.to_compare.len() < MOST_BATCHES {
             // A pass may also change a program and leave the census as it was.
-            let is_changed = |journey: &Journey<'_>| journey.censuses.first() != journey.censuses.last();
+            let is_changed = |journey: &ProgramReport<'_>| journey.censuses.first() != journey.censuses.last();
             let passed = trips.iter().filter(|(_, journey)| journey.passes_done() == batch.stages.len());
             let passed = passed.filter(|(_, journey)| is_changed(journey) || self.rng.u8(..6) == 0);
             self.to_compare.push(Batch {
@@ -156,7 +157,7 @@ impl<'s> Hunter<'s> {
     }
 
     /// The pipeline itself was refused.
-    fn blame_settings(&self, stages: &[Stage]) {
+    fn blame_settings(&self, stages: &[NestedPass]) {
         let count = stages.iter().flat_map(setting_keys).count();
         for stage in stages {
             let arm = &mut *self.shared.planner.arm(stage.pass);
@@ -183,7 +184,7 @@ impl<'s> Hunter<'s> {
     }
 
     /// The verifier's errors name an op. A pass's own often do too, and only a run alone can tell them apart.
-    fn suspect_invalid_output(&self, program: &Program, journey: &Journey<'_>, stages: &[Stage]) {
+    fn suspect_invalid_output(&self, program: &Program, journey: &ProgramReport<'_>, stages: &[NestedPass]) {
         let (Some(error), Some(stage)) = (journey.error, stages.get(journey.passes_done())) else { return };
         if !error.contains("failed to legalize") {
             let words = error.split(' ').filter(|word| word.bytes().all(|byte| byte.is_ascii_alphabetic()));
@@ -196,10 +197,10 @@ impl<'s> Hunter<'s> {
     /// The run ended in `batch`. The last program that entered is the likely cause, and the rest get another run.
     fn handle(&mut self, mishap: &Mishap, mut batch: Batch, report: &PartReport<'_>) -> Result<()> {
         let shared = self.shared;
-        let entered = report.journeys.len().min(batch.programs.len());
+        let entered = report.programs.len().min(batch.programs.len());
         let rest = batch.programs.split_off(if entered == 0 { batch.programs.len() } else { entered });
-        let journey = report.journeys.last().filter(|journey| journey.passes_done() < batch.stages.len());
-        let position = journey.map_or(batch.stages.len() - 1, Journey::passes_done);
+        let journey = report.programs.last().filter(|journey| journey.passes_done() < batch.stages.len());
+        let position = journey.map_or(batch.stages.len() - 1, ProgramReport::passes_done);
         let (stage, Some(program)) = (&batch.stages[position], batch.programs.last()) else { return Ok(()) };
         let mishap = &mishap.in_pass(stage.pass);
         let mut likely = journey.map(|_| case(&program.text, &batch.stages[..=position]));
@@ -245,7 +246,7 @@ impl<'s> Hunter<'s> {
         }
     }
 
-    fn blame(&self, mishap: &Mishap, stage: &Stage, mut keys: Vec<Key>) {
+    fn blame(&self, mishap: &Mishap, stage: &NestedPass, mut keys: Vec<Key>) {
         if !self.shared.uses(Idea::Avoidance) {
             return;
         }
@@ -277,15 +278,15 @@ impl<'s> Hunter<'s> {
         let alone = |program| Batch { stages: batch.stages.clone(), programs: vec![Arc::clone(program)] };
         let pack = watched(&batch.programs.iter().map(alone).collect::<Vec<_>>());
         let run = self.shared.tool.run_packed(&pack, Output::Custom)?;
-        let last = wire::reports(&pack, &run.stderr).iter().rposition(PartReport::was_reached);
-        Ok(last.filter(|_| ended_early(&run)).map(|last| case(&batch.programs[last].text, &batch.stages)))
+        let last = pack::reports(&pack, &run.stderr).iter().rposition(PartReport::was_reached);
+        Ok(last.filter(|_| run.ended_early()).map(|last| case(&batch.programs[last].text, &batch.stages)))
     }
 }
 
 fn watched(batches: &[Batch]) -> Pack {
     let mut pack = Pack::default();
     for Batch { stages, programs } in batches {
-        pack.add(programs.iter().map(|program| &*program.text), vec![wire::nested_steps(stages, true)], false);
+        pack.add(programs.iter().map(|program| &*program.text), vec![pack::nested_steps(stages, true)], false);
     }
     pack
 }

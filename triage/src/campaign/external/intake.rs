@@ -12,8 +12,8 @@ use super::crash::Mishap;
 use super::features::Describer;
 use super::plan::{Batch, HintId};
 use super::program::{self, MOST_OPS, Origin, Program};
-use super::tool::{Output, case};
-use super::{Shared, bundle, discover, lock, read};
+use super::{Shared, discover, lock, read};
+use crate::tool::pack::{bundle, case};
 
 use crate::campaign::{Idea, seeds};
 use crate::text::one_line;
@@ -21,8 +21,6 @@ use crate::text::one_line;
 const SEEDS_A_RUN: usize = 500;
 const BUNDLE: usize = 10;
 const MOST_HINTS_A_FILE: usize = 4;
-/// After a crash, the part at fault is among the first few whose output is missing.
-const SUSPECTS: usize = 6;
 const STORED_A_STEP: usize = 2000;
 const LOWERED_A_RUN: usize = 50;
 const MOST_LOWERED_OPS: usize = 120;
@@ -53,8 +51,6 @@ pub(super) struct Intake<'s> {
     rng: Rng,
     describer: Describer,
     bundles: VecDeque<Bundle>,
-    /// What a crash cut off. Each list gets a run of its own, so that halving finds the seed at fault.
-    suspects: Vec<Vec<Bundle>>,
 }
 
 impl Source {
@@ -67,14 +63,11 @@ impl Source {
 
 impl<'s> Intake<'s> {
     pub(super) fn new(shared: &'s Shared<'s>, rng: Rng) -> Self {
-        Self { shared, rng, describer: Describer::default(), bundles: VecDeque::new(), suspects: Vec::new() }
+        Self { shared, rng, describer: Describer::default(), bundles: VecDeque::new() }
     }
 
     /// Takes in some seeds. False if none are left.
     pub(super) fn step(&mut self) -> Result<bool> {
-        if let Some(bundles) = self.suspects.pop() {
-            return self.convert(bundles).map(|()| true);
-        }
         while self.bundles.iter().map(Vec::len).sum::<usize>() < SEEDS_A_RUN {
             let source = lock(&self.shared.sources)
                 .pop_if(|source| self.bundles.is_empty() || !matches!(source, Source::OpNames));
@@ -109,7 +102,7 @@ impl<'s> Intake<'s> {
                 modules.for_each(|module| self.admit(module, &Arc::default(), Origin::Stored));
             }
             Source::OpNames => {
-                let names = discover::names_in_tool(&shared.campaign.target, &shared.tool.dialects)?;
+                let names = discover::names_in_tool(&shared.campaign.target, &shared.campaign.target.help()?.dialects)?;
                 lock(&shared.vocabulary).add_names(names, &mut self.rng);
             }
         }
@@ -118,7 +111,7 @@ impl<'s> Intake<'s> {
 
     fn queue_file(&mut self, text: &str, origin: Origin) {
         let Shared { planner, tool, .. } = self.shared;
-        let lines = if self.shared.uses(Idea::Hints) { crate::report::run_lines(text) } else { Vec::new() };
+        let lines = if self.shared.uses(Idea::Hints) { crate::issue::run_lines(text) } else { Vec::new() };
         let hints = lines.iter().filter_map(|flags| planner.hint(tool, flags)).take(MOST_HINTS_A_FILE).collect();
         // Older tools would run the pipeline of a reproducer, whatever it holds.
         let without_pipeline = |mut part: String| {
@@ -146,25 +139,19 @@ impl<'s> Intake<'s> {
         self.bundles.extend(Some(open).filter(|open| !open.is_empty()));
     }
 
-    fn convert(&mut self, mut bundles: Vec<Bundle>) -> Result<()> {
+    fn convert(&mut self, bundles: Vec<Bundle>) -> Result<()> {
         let text = |bundle: &Bundle| match &bundle[..] {
             [seed] => seed.text.clone(),
             _ => bundle::join(bundle.iter().map(|seed| &*seed.text)),
         };
-        let (outputs, run) =
-            self.shared.tool.reprint(&bundles.iter().map(text).collect::<Vec<_>>(), Output::Generic)?;
-        let mut rest = bundles.split_off(outputs.len().min(bundles.len()));
-        let made_progress = !bundles.is_empty();
-        bundles.into_iter().zip(outputs).for_each(|(bundle, output)| self.take(bundle, &output));
-        let Some(mishap) = Mishap::of(&run) else { return Ok(()) };
-        if !made_progress && let [bundle] = &mut rest[..] {
-            if let [seed] = &bundle[..] {
-                return self.shared.report_case(&mishap, case(&seed.text, &[]), true).map(drop);
+        let texts: Vec<String> = bundles.iter().map(text).collect();
+        let runs = self.shared.tool.to_generic(&texts.iter().map(String::as_str).collect::<Vec<_>>())?;
+        for (bundle, run) in bundles.into_iter().zip(runs) {
+            match (Mishap::of(&run), &bundle[..]) {
+                (Some(mishap), [seed]) => drop(self.shared.report_case(&mishap, case(&seed.text, &[]), true)?),
+                _ => self.take(bundle, run.output().unwrap_or_default()),
             }
-            rest = bundle.drain(..).map(|seed| vec![seed]).collect();
         }
-        let later = rest.split_off(SUSPECTS.min(rest.len() / 2));
-        self.suspects.extend([later, rest].into_iter().filter(|bundles| !bundles.is_empty()));
         Ok(())
     }
 
@@ -196,7 +183,7 @@ impl<'s> Intake<'s> {
         }
         self.rng.shuffle(waiting);
         let batches = waiting.split_off(waiting.len().saturating_sub(LOWERED_A_RUN));
-        let outputs = self.shared.tool.outputs(&batches)?.into_iter().flatten();
+        let outputs = self.shared.tool.outputs(batches.iter().map(Batch::part))?.into_iter().flatten();
         let small = outputs.filter(|module| module.op_count() <= MOST_LOWERED_OPS);
         small.for_each(|module| self.admit(module, &Arc::default(), Origin::Lowered));
         Ok(true)

@@ -10,7 +10,8 @@ use rustc_hash::FxHashMap;
 use super::features::{Key, key};
 use crate::campaign::{Campaign, Oracle, Suspect, lock};
 use crate::signature::Kind;
-use crate::target::Case;
+use crate::tool::Case;
+use crate::verdict::oracle_for;
 
 const MOST_WAITING: usize = 256;
 const MOST_TOPICS: usize = 100_000;
@@ -39,7 +40,7 @@ impl Leads {
     /// Leads with one `topic` are taken to be one bug.
     pub(super) fn add(&self, campaign: &Campaign, kind: Kind, topic: String, case: Case) {
         let mut state = lock(&self.0);
-        if !campaign.settings.watches(Oracle::of(kind)) || state.waiting.len() >= MOST_WAITING {
+        if !campaign.settings.watches(oracle_for(kind)) || state.waiting.len() >= MOST_WAITING {
             return;
         }
         if state.topics.len() > MOST_TOPICS {

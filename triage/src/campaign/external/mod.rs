@@ -6,8 +6,7 @@
 
 mod arm;
 mod breed;
-mod bundle;
-mod catalog;
+
 mod compare;
 mod corpus;
 mod crash;
@@ -21,9 +20,8 @@ mod memory;
 mod plan;
 mod program;
 mod screen;
-mod tool;
+
 mod turns;
-mod wire;
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
@@ -34,6 +32,7 @@ use fastrand::Rng;
 use shakedown_fuzz::oracle::Baseline;
 
 use super::{Campaign, Engine, Idea, Oracle, Worker, lock, seeds};
+use crate::tool::pack::Packer;
 use breed::Refusals;
 use corpus::Corpus;
 use crash::Sites;
@@ -45,7 +44,6 @@ use memory::Memory;
 use plan::Planner;
 use program::{Origin, Program};
 use screen::Screener;
-use tool::Tool;
 use turns::Turns;
 
 const PAUSE_WHEN_IDLE: Duration = Duration::from_millis(20);
@@ -76,7 +74,7 @@ const ACTIVITIES: [(Activity, f32); 7] = [
 /// What the workers share. Locks are taken in the order of the fields.
 pub(super) struct Shared<'c> {
     campaign: &'c Campaign,
-    tool: Tool<'c>,
+    tool: Packer<'c>,
     sources: Mutex<Vec<Source>>,
     corpus: RwLock<Corpus>,
     planner: Planner,
@@ -95,7 +93,7 @@ impl<'c> Shared<'c> {
     pub(super) fn new(campaign: &'c Campaign) -> Result<Self> {
         let settings = &campaign.settings;
         let mut sources: Vec<_> = seeds::files(&settings.seeds)?.into_iter().map(Source::File).collect();
-        let (tool, memory) = (Tool::examine(campaign)?, Memory::open(campaign));
+        let (tool, memory) = (packer(campaign)?, Memory::open(campaign));
         let learned = memory.learned(campaign.target.version());
 
         sources.extend(shakedown_fuzz::seeds::FILES.iter().copied().map(Source::BuiltIn));
@@ -108,7 +106,7 @@ impl<'c> Shared<'c> {
         let mut learned = learned.unwrap_or_default();
         let lessons = |pass: &str| learned.passes.remove(pass).unwrap_or_default();
         Ok(Self {
-            planner: Planner::new(&tool, settings.shard, learned.common, lessons),
+            planner: Planner::new(&tool, &campaign.target.help()?.dialects, settings.shard, learned.common, lessons),
             sources: Mutex::new(sources),
             corpus: RwLock::default(),
             sites: Sites::default(),
@@ -158,12 +156,26 @@ impl<'c> Shared<'c> {
 
     /// Only programs that can be interpreted are of any use.
     fn wants_only_wrong_code(&self) -> bool {
-        self.campaign.settings.oracles.iter().all(|&oracle| oracle == Oracle::WrongCode)
+        self.campaign.settings.oracles == Oracle::WrongCode
     }
 
     fn count_seed(&self, origin: Origin, is_accepted: bool) {
         self.seeds[usize::from(is_accepted)].fetch_add((origin == Origin::Seed).into(), Relaxed);
     }
+}
+
+fn packer(campaign: &Campaign) -> Result<Packer<'_>> {
+    let (target, settings) = (&campaign.target, &campaign.settings);
+    let all = &target.help()?.passes;
+    ensure!(
+        !all.is_empty() && target.is_opt(),
+        "`{} --help` lists no passes, so there is nothing to fuzz",
+        target.name()
+    );
+    let listed: Vec<_> =
+        all.iter().map(|pass| (pass.name.as_str(), super::schedule::passes::is_fuzzed_by_default(pass))).collect();
+    let passes = settings.passes.select(&listed)?.into_iter().map(|at| all[at].clone()).collect();
+    Packer::new(target, passes, settings.uses(Idea::Packing))
 }
 
 impl Engine for Shared<'_> {

@@ -11,11 +11,11 @@ use super::corpus::Corpus;
 use super::features::OpKey;
 use super::learn::Leaning;
 use super::program::Program;
-use super::tool::Tool;
+
 use super::turns::Turns;
-use super::wire::Stage;
 use super::{Shared, read};
 use crate::campaign::{Idea, Shard, lock};
+use crate::tool::pack::{NestedPass, Packer};
 
 /// Loading the dialects for a batch costs as much as thirty programs.
 const ROOM: Room = Room { programs: 120, bytes: 120 << 10 };
@@ -38,7 +38,7 @@ pub(super) struct HintId {
 /// Programs that share a pipeline. Its first pass chose them.
 #[derive(Clone)]
 pub(super) struct Batch {
-    pub(super) stages: Vec<Stage>,
+    pub(super) stages: Vec<NestedPass>,
     pub(super) programs: Vec<Arc<Program>>,
 }
 
@@ -63,8 +63,14 @@ struct Standing {
 }
 
 impl Planner {
-    pub(super) fn new(tool: &Tool<'_>, shard: Shard, common: Common, mut lessons: impl FnMut(&str) -> Lessons) -> Self {
-        let arm = |name: &str| Mutex::new(Arm::new(Leaning::of(name, &tool.dialects), lessons(name)));
+    pub(super) fn new(
+        tool: &Packer<'_>,
+        dialects: &[String],
+        shard: Shard,
+        common: Common,
+        mut lessons: impl FnMut(&str) -> Lessons,
+    ) -> Self {
+        let arm = |name: &str| Mutex::new(Arm::new(Leaning::of(name, dialects), lessons(name)));
         let arms: Vec<_> = tool.passes.iter().map(|pass| &*pass.name).map(arm).collect();
         let ownership = |pass| if shard.owns(pass) { 1.0 } else { FOREIGN };
         let standing = |pass| Standing { ownership: ownership(pass), promise: 1.0, luck: 0.0, slowness: 1.0 };
@@ -100,7 +106,7 @@ impl Planner {
     }
 
     /// Remembers the pipeline of a `RUN:` line, without the passes that are not fuzzed.
-    pub(super) fn hint(&self, tool: &Tool<'_>, flags: &[String]) -> Option<HintId> {
+    pub(super) fn hint(&self, tool: &Packer<'_>, flags: &[String]) -> Option<HintId> {
         let calls = flags.iter().flat_map(|flag| match flag.trim_start_matches('-').strip_prefix("pass-pipeline=") {
             Some(text) => Pipeline::parse(text).iter().flat_map(Pipeline::passes).cloned().collect(),
             None => Vec::from_iter(PassCall::from_flag(flag).ok()),
@@ -108,7 +114,7 @@ impl Planner {
         let stage = |mut call: PassCall| {
             let pass = tool.passes.iter().position(|pass| pass.name == call.name)?;
             call.options.retain(|option| tool.passes[pass].has_option(&option.name));
-            Some(tool.stage(pass, call))
+            Some(tool.nested(pass, call))
         };
         let stages: Vec<_> = calls.filter_map(stage).take(LONGEST_PIPELINE).collect();
         let pass = stages.first()?.pass;
@@ -140,6 +146,10 @@ impl Planner {
 }
 
 impl Batch {
+    pub(super) fn part(&self) -> (&[NestedPass], Vec<&str>) {
+        (&self.stages, self.programs.iter().map(|program| &*program.text).collect())
+    }
+
     /// The expected seconds for its first `programs`, with a pass of ordinary speed.
     pub(super) fn work(&self, programs: usize) -> f32 {
         let bytes: f32 = self.programs.iter().take(programs).map(|p| OVERHEAD_BYTES + p.text.len() as f32).sum();
@@ -218,13 +228,13 @@ impl Shared<'_> {
     }
 
     /// The pass, often with options, and now and then on each op of the module instead of on the module.
-    fn stage(&self, pass: usize, arm: &Arm, rng: &mut Rng) -> Stage {
+    fn stage(&self, pass: usize, arm: &Arm, rng: &mut Rng) -> NestedPass {
         let info = &self.tool.passes[pass];
-        let plain = self.tool.stage(pass, PassCall::new(&info.name));
+        let plain = self.tool.nested(pass, PassCall::new(&info.name));
         let mut stage = plain.clone();
         match rng.u8(..8) {
             _ if !self.uses(Idea::Options) => {}
-            0..=3 => stage.call = info.sample(rng),
+            0..=3 => stage.call = crate::campaign::schedule::passes::sample(info, rng),
             4..=5 => stage.call = rng.choice(&arm.hints).map_or(stage.call, |hint| hint.stages[0].call.clone()),
             _ => {}
         }
@@ -240,7 +250,7 @@ impl Shared<'_> {
     }
 
     /// Adds passes that care about the ops that will be `present`, and that seldom waste a batch.
-    fn extend(&self, stages: &mut Vec<Stage>, mut present: Vec<OpKey>, common: &Common, rng: &mut Rng) {
+    fn extend(&self, stages: &mut Vec<NestedPass>, mut present: Vec<OpKey>, common: &Common, rng: &mut Rng) {
         while stages.len() < LONGEST_PIPELINE && rng.f32() < if stages.len() == 1 { ANOTHER_PASS } else { 0.5 } {
             let sample: Vec<OpKey> = (0..12).filter_map(|_| rng.choice(&present).copied()).collect();
             let fitness = |pass: usize| {

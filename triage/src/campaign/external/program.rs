@@ -6,14 +6,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_fuzz::mutate::MUTATORS;
-use shakedown_ir::{Mapping, Module, Op, OpId, Position, PrintOptions};
+use shakedown_ir::{Module, Op, OpId};
 
 use super::features::{Feature, Key};
 use super::plan::HintId;
+pub(super) use crate::tool::pack::{module_of, parse};
 
 /// Larger programs are slow to run, and a crash in one hides the rest of it.
 pub(super) const MOST_OPS: usize = 400;
-const MOST_BYTES: usize = 48 << 10;
 
 pub(super) struct Program {
     pub(super) text: String,
@@ -45,29 +45,6 @@ impl fmt::Display for Origin {
     }
 }
 
-/// What the target reads of generic form.
-#[derive(Clone, Copy)]
-pub(super) struct Syntax {
-    /// Before MLIR 17 every attribute stood in the one dictionary.
-    pub(super) has_properties: bool,
-}
-
-impl Syntax {
-    /// `None` for a program that is too large, or that would cut a packed file in two.
-    pub(super) fn write(self, mut module: Module) -> Option<String> {
-        module.clear_trailers();
-        // Siblings may not share a name.
-        module.remove_attr(module.root(), "sym_name").ok()?;
-        let mut options = PrintOptions::GENERIC;
-        (options.inline_aliases, options.locations, options.before_properties) = (true, false, !self.has_properties);
-        Some(module.print(options)).filter(|text| text.len() <= MOST_BYTES && !text.contains("// -----"))
-    }
-}
-
-pub(super) fn parse(text: &str) -> Option<Module> {
-    Module::parse(text).inspect_err(|error| tracing::debug!("cannot read what the target printed: {error}")).ok()
-}
-
 impl Program {
     pub(super) fn new(mut text: String, features: Box<[Feature]>, hints: Arc<[HintId]>, origin: Origin) -> Self {
         // The corpus counts a program by its length.
@@ -87,21 +64,6 @@ impl Program {
     pub(super) fn is_retired(&self) -> bool {
         self.retired.load(Relaxed)
     }
-}
-
-/// A module of its own with copies of `ops`, and the attributes of `like`.
-fn module_of<'m>(like: Op<'m>, ops: impl IntoIterator<Item = Op<'m>>) -> Option<Module> {
-    let (mut module, mut mapping) = (Module::new(), Mapping::default());
-    module.set_dictionaries(module.root(), like.properties().clone(), like.attributes().clone()).ok()?;
-    let end = Position::End(module.body().ok()?);
-    ops.into_iter().try_for_each(|op| module.import_op(op, end, &mut mapping).map(drop)).ok()?;
-    Some(module)
-}
-
-/// The modules that stand side by side in `part`.
-pub(super) fn siblings(part: &Module) -> impl Iterator<Item = Module> {
-    let modules = part.op(part.root()).into_iter().flat_map(Op::children);
-    modules.filter(|op| op.name() == "builtin.module").filter_map(|op| module_of(op, op.children()))
 }
 
 /// One module for each function that nothing refers to, with what it refers to and with every op that is no symbol.
@@ -141,6 +103,8 @@ fn references<'m>(op: Op<'m>, symbols: &FxHashMap<String, Op<'m>>) -> Vec<Op<'m>
 
 #[cfg(test)]
 mod tests {
+    use shakedown_ir::PrintOptions;
+
     use super::*;
 
     #[test]

@@ -6,14 +6,14 @@ use anyhow::Result;
 use fastrand::Rng;
 
 use super::breed::{Breeder, Candidate};
-use super::crash::{Mishap, ended_early};
+use super::crash::Mishap;
 use super::discover::Draft;
 use super::features::OpKey;
-use super::tool::{Output, case};
-use super::wire::{self, Pack, PartReport};
 use super::{Shared, lock, read};
 use crate::campaign::Idea;
-use crate::target::Exit;
+use crate::exec::Exit;
+use crate::tool::pack::{self, Pack, PartReport};
+use crate::tool::pack::{Output, case};
 
 const CANDIDATES_A_RUN: usize = 1200;
 const DRAFTS_A_RUN: usize = 500;
@@ -63,8 +63,8 @@ impl<'s> Screener<'s> {
             return Ok(false);
         }
         let run = self.shared.tool.run_packed(&pack, Output::Nothing)?;
-        let reports = wire::reports(&pack, &run.stderr);
-        let end = if ended_early(&run) { self.first_unfinished(&groups, &reports) } else { groups.len() };
+        let reports = pack::reports(&pack, &run.stderr);
+        let end = if run.ended_early() { self.first_unfinished(&groups, &reports) } else { groups.len() };
         let mut undecided = Vec::new();
         for (position, (group, report)) in groups.into_iter().zip(&reports).enumerate() {
             match Mishap::of(&run).filter(|_| position == end) {

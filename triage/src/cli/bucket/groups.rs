@@ -1,17 +1,15 @@
 //! Files by their bug, and how that is printed.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+
 use std::fmt;
 
-use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::Seen;
+use crate::replay::bucket::{Bug, Sorted};
 use crate::signature::{Analysis, Relation, Signature};
 use crate::text::one_line;
 
-const MAX_RELATED: usize = 8;
 const MEMBERS_SHOWN: usize = 10;
 const WIDTH: usize = 400;
 
@@ -65,6 +63,9 @@ pub(super) struct Group {
     identity: Identity,
     members: Vec<String>,
     related: Vec<Related>,
+    /// For files in no bucket: what was checked in each, or what stood in the way.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    reasons: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -73,70 +74,29 @@ struct Related {
     relation: String,
 }
 
-/// The fullest bucket first, and the files that are in no bucket last.
-pub(super) fn group(files: impl Iterator<Item = (String, Seen)>) -> Vec<Group> {
-    let mut buckets: IndexMap<Signature, Group> = IndexMap::new();
-    let (mut clean, mut unreadable) = (Vec::new(), Vec::new());
-    for (path, seen) in files {
-        match seen {
-            Seen::Failure(signature, log) => {
-                let new = |signature: &Signature| Group {
-                    identity: Identity::of(signature, log.as_ref()),
-                    ..Group::default()
-                };
-                buckets.entry(*signature).or_insert_with_key(new).members.push(path);
-            }
-            Seen::NoFailure => clean.push(path),
-            Seen::Unreadable(why) => {
-                tracing::warn!("{}", one_line(&why, WIDTH));
-                unreadable.push(path);
-            }
-        }
-    }
-    join_incomplete(&mut buckets);
-    for (index, related) in relations(&buckets).into_iter().enumerate() {
-        let related = related
-            .into_iter()
-            .map(|(other, why)| Related { id: buckets[other].identity.id.clone(), relation: why.to_string() });
-        buckets[index].related = related.collect();
-    }
-    let mut groups: Vec<Group> = buckets.into_values().collect();
+/// The buckets, and after them the files that are in none.
+pub(super) fn groups(sorted: Sorted) -> Vec<Group> {
+    let ids: Vec<String> = sorted.buckets.keys().map(Signature::id).collect();
+    let related = |&(other, why): &(usize, Relation)| Related { id: ids[other].clone(), relation: why.to_string() };
+    let group = |(signature, bug): (&Signature, &Bug)| Group {
+        identity: Identity::of(signature, bug.log.as_ref()),
+        members: bug.members.clone(),
+        related: bug.related.iter().map(related).collect(),
+        reasons: Vec::new(),
+    };
+    let mut groups: Vec<Group> = sorted.buckets.iter().map(group).collect();
     groups.sort_by_cached_key(|group| (Reverse(group.members.len()), group.identity.id.clone()));
-    let rest = [("no-failure", "no failure found", clean), ("unreadable", "could not be read", unreadable)];
-    groups.extend(rest.into_iter().filter(|(.., members)| !members.is_empty()).map(|(id, title, members)| {
+    let rest = [
+        ("no-failure", "no failure found", sorted.clean),
+        ("not-tried", "could not be judged", sorted.untried),
+        ("unreadable", "could not be read", sorted.unreadable),
+    ];
+    groups.extend(rest.into_iter().filter(|(.., files)| !files.is_empty()).map(|(id, title, files)| {
         let identity = Identity { id: id.to_owned(), title: title.to_owned(), ..Identity::default() };
-        Group { identity, members, related: Vec::new() }
+        let (members, reasons) = files.into_iter().unzip();
+        Group { identity, members, related: Vec::new(), reasons }
     }));
     groups
-}
-
-/// A log whose reporter left the message out joins the bucket of its function, if there is just one.
-fn join_incomplete(buckets: &mut IndexMap<Signature, Group>) {
-    for (index, related) in relations(buckets).into_iter().enumerate() {
-        let complete: Vec<_> = related.iter().filter(|(_, why)| *why == Relation::MessageMissing).collect();
-        let is_incomplete = buckets.get_index(index).is_some_and(|(signature, _)| signature.message().is_empty());
-        if let ([(other, _)], true) = (complete.as_slice(), is_incomplete) {
-            let members = std::mem::take(&mut buckets[index].members);
-            buckets[*other].members.extend(members);
-        }
-    }
-    buckets.retain(|_, group| !group.members.is_empty());
-}
-
-/// Each bucket's relatives. Only buckets that share a function or a message are compared.
-fn relations(buckets: &IndexMap<Signature, Group>) -> Vec<Vec<(usize, Relation)>> {
-    let signatures: Vec<&Signature> = buckets.keys().collect();
-    let keys = |index: usize| [signatures[index].function(), Some(signatures[index].message())].into_iter().flatten();
-    let mut sharing: HashMap<&str, Vec<usize>> = HashMap::new();
-    for index in 0..signatures.len() {
-        keys(index).filter(|key| !key.is_empty()).for_each(|key| sharing.entry(key).or_default().push(index));
-    }
-    let relatives = |index: usize| {
-        let candidates = keys(index).filter_map(|key| sharing.get(key)).flat_map(|others| others.iter().take(100));
-        let related = candidates.filter_map(|&other| Some((other, signatures[index].related(signatures[other])?)));
-        related.take(MAX_RELATED).collect::<IndexMap<_, _>>().into_iter().collect()
-    };
-    (0..signatures.len()).map(relatives).collect()
 }
 
 pub(super) fn text(groups: &[Group]) -> String {
@@ -144,7 +104,10 @@ pub(super) fn text(groups: &[Group]) -> String {
     for group in groups {
         text += &group.identity.to_string();
         let shown = if group.identity.kind.is_some() { MEMBERS_SHOWN } else { usize::MAX };
-        text.extend(group.members.iter().take(shown).map(|member| format!("    {}\n", one_line(member, WIDTH))));
+        for (position, member) in group.members.iter().take(shown).enumerate() {
+            let reason = group.reasons.get(position).map(|why| format!(": {}", one_line(why, WIDTH)));
+            text += &format!("    {}{}\n", one_line(member, WIDTH), reason.unwrap_or_default());
+        }
         if group.members.len() > shown {
             text += &format!("    and {} more, which --json lists\n", group.members.len() - shown);
         }

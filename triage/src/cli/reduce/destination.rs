@@ -10,8 +10,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Args, Source};
 use crate::cli::write_file;
-use crate::target::Case;
 use crate::text::shell_command;
+use crate::tool::Case;
 
 const STANDARD_STREAM: &str = "-";
 

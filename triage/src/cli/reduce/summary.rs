@@ -7,10 +7,11 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::{Destination, Source};
-use crate::reduce::{Rate, Reduction, Size};
+use crate::reduce::{Reduction, Size};
 use crate::signature::{Kind, Signature};
 use crate::store::Recorded;
 use crate::text::one_line;
+use crate::verdict::Rate;
 
 /// A result of at most this many lines is shown.
 const MOST_LINES: usize = 40;

@@ -4,17 +4,18 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::Trial;
+use super::Answer;
 use crate::cli::bucket::Identity;
-use crate::report::Report;
-use crate::signature::Signature;
+use crate::issue::Report;
+use crate::signature::{Kind, Signature};
 use crate::store::Bucket;
 use crate::text::{one_line, shell_command};
+use crate::verdict::{Outcome, Trial};
 
 #[derive(Serialize)]
 pub(super) struct Shown<'a> {
     input: Option<&'a str>,
-    args: &'a [String],
+    args: Vec<String>,
     reported: Option<Identity>,
     /// The store's buckets that are, or are close to, the reported failure. `None` without a store.
     known: Option<Vec<Known>>,
@@ -50,20 +51,20 @@ struct Run<'a> {
 }
 
 impl<'a> Shown<'a> {
-    pub(super) fn new(report: &'a Report, trials: &'a [Trial], buckets: Option<&[Bucket]>, explain: bool) -> Self {
-        let attempts = trials.iter().map(|trial| &trial.replay.best);
+    pub(super) fn new(report: &'a Report, answers: &'a [Answer], buckets: Option<&[Bucket]>, explain: bool) -> Self {
+        let attempts = answers.iter().map(|answer| &answer.replay.best);
         let failing =
             attempts.filter(|best| best.failure.is_some()).min_by_key(|best| best.outcome).map(|best| &best.case);
         let reported = report.signature.as_ref();
         Self {
             input: failing.map(|case| case.input.as_str()).or(report.input()),
             args: failing
-                .or(trials.first().map(|trial| &trial.replay.best.case).filter(|_| report.commands.len() == 1))
-                .map_or(report.args(), |case| &case.args),
+                .or(answers.first().map(|answer| &answer.replay.best.case).filter(|_| report.commands.len() <= 1))
+                .map_or_else(|| report.args(), |case| case.args.clone()),
             reported: reported.map(|signature| Identity::of(signature, explain.then_some(&report.log))),
             known: reported.zip(buckets).map(|(signature, buckets)| Known::near(signature, buckets)),
             notes: notes(report),
-            runs: trials.iter().map(|trial| Run::of(trial, explain)).collect(),
+            runs: answers.iter().map(|answer| Run::of(answer, explain)).collect(),
         }
     }
 }
@@ -78,11 +79,10 @@ fn notes(report: &Report) -> Vec<String> {
         ));
     }
     match report.commands.as_slice() {
-        [] => notes.push("The report has no command, so no pass is run. Give the flags after `--`.".to_owned()),
-        [_] => {}
+        [] | [_] => {}
         commands => {
             let each =
-                commands.iter().map(|command| format!("`{}` in {}", shell_command(&command.args), command.source));
+                commands.iter().map(|command| format!("`{}` in {}", shell_command(command.args()), command.source));
             notes.push(format!("The commands disagree, so each is tried: {}.", each.collect::<Vec<_>>().join("; ")));
         }
     }
@@ -106,26 +106,52 @@ impl Known {
 }
 
 impl<'a> Run<'a> {
-    fn of(trial: &'a Trial, explain: bool) -> Self {
-        let Trial { target, replay, bucket } = trial;
+    fn of(answer: &'a Answer, explain: bool) -> Self {
+        let Answer { target, replay, bucket } = answer;
         let best = &replay.best;
-        let others = replay.others.iter().map(|other| format!("With `{}`: {other}.", shell_command(&other.case.args)));
+        let others = replay
+            .others
+            .iter()
+            .map(|other| format!("With `{}`: {}.", shell_command(&other.case.args), verdict(other)));
         let version = target.version().lines().find(|line| line.contains("version")).unwrap_or(target.version());
         Self {
             target: target.name(),
             version: version.rsplit_once("version ").map_or(version, |(_, number)| number),
-            assertions: target.has_assertions(),
-            verdict: best.to_string(),
-            outcome: best.outcome.name().replace(' ', "-"),
-            detail: best.detail.as_deref(),
+            assertions: target.identity().has_assertions(),
+            verdict: verdict(best),
+            outcome: outcome(best).replace(' ', "-"),
+            detail: Some(&best.detail),
             args: &best.case.args,
-            runs: best.runs,
-            failed_runs: best.failed_runs,
+            runs: best.rate.runs,
+            failed_runs: best.rate.failures,
             signature: best.failure.as_ref().map(|f| Identity::of(&f.signature, explain.then_some(&f.log))),
             bucket: bucket.as_ref().map(|(bucket, added)| Known::of(bucket, None, *added)),
-            notes: others.chain(replay.notes.iter().chain(&replay.caveat).cloned()).collect(),
+            notes: others.chain(replay.notes.iter().cloned()).collect(),
         }
     }
+}
+
+fn outcome(trial: &Trial) -> &'static str {
+    let kind = trial.failure.as_ref().map(|failure| failure.signature.kind());
+    match trial.outcome {
+        _ if trial.rate.is_flaky() => "flaky",
+        Outcome::Same if kind == Some(Kind::Error) => "same error",
+        Outcome::Same => "same crash",
+        Outcome::Fails if kind.is_some_and(Kind::is_crash) => "crash",
+        Outcome::Fails => "failure",
+        Outcome::Different => "different failure",
+        Outcome::NotTried => "not tried",
+        Outcome::UnknownPass => "pass unknown to this build",
+        Outcome::Unreadable | Outcome::Refused => "input refused",
+        Outcome::Passes => "no crash",
+    }
+}
+
+fn verdict(trial: &Trial) -> String {
+    let rate = trial.rate.is_flaky().then(|| format!(" ({} of {} runs)", trial.rate.failures, trial.rate.runs));
+    let fault = trial.failure.as_ref().and_then(|failure| failure.signature.planted_fault());
+    let fault = fault.map(|fault| format!(" (planted fault {fault})"));
+    [outcome(trial), &rate.unwrap_or_default(), &fault.unwrap_or_default()].concat()
 }
 
 impl fmt::Display for Known {
@@ -149,7 +175,7 @@ impl fmt::Display for Shown<'_> {
             Some(lines) => writeln!(f, "Input     {lines} line{}", if lines == 1 { "" } else { "s" })?,
             None => writeln!(f, "Input     missing")?,
         }
-        writeln!(f, "Flags     {}", if self.args.is_empty() { "none".to_owned() } else { shell_command(self.args) })?;
+        writeln!(f, "Flags     {}", if self.args.is_empty() { "none".to_owned() } else { shell_command(&self.args) })?;
         if self.known.as_ref().is_some_and(|known| known.iter().all(|bucket| bucket.relation.is_some())) {
             writeln!(f, "Store     no bucket had the reported signature")?;
         }

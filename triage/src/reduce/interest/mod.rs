@@ -1,6 +1,5 @@
 //! Whether a case still fails as the original did.
 
-mod outputs;
 mod study;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -8,17 +7,22 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::judge::{Judge, Printed, Screening};
-use super::pack::{self, site_of};
-use super::{Goal, Rate, Script};
-use crate::signature::{Kind, Signature, Site};
-use crate::target::{Case, Exit, Failure, Run, RunOptions, Target, first_error, with_flags};
+use super::interestingness::{Interestingness, Printed, Screening};
+use super::{Goal, Script};
+use crate::exec::{Exit, Run, RunOptions};
+use crate::signature::{Kind, Site};
+use crate::tool::flags::{DUMP_AFTER_FAILURE, TO_GENERIC, with_flags};
+use crate::tool::pack::split;
+use crate::tool::{Case, Target};
+use crate::verdict::{Failure, Judge, Rate, Reruns};
 
 /// Each costs a run. Where nearly every candidate crashes somewhere else, the rest of a pack is given up.
 const MOST_OTHER_CRASHES: usize = 32;
 
 pub(super) struct Interest<'a> {
     target: Target,
+    /// The opt tool that reads and prints candidates.
+    reader: Target,
     goal: Goal<'a>,
     /// How the original failed. `None` under a script or a pattern.
     failure: Option<Failure>,
@@ -67,8 +71,7 @@ impl<'a> Interest<'a> {
 
     /// Has the target read the program and run no pass.
     fn read(&self, case: &Case) -> Result<Run> {
-        let args = ["--allow-unregistered-dialect", "--mlir-print-op-generic"];
-        self.target.run(&case.input, &args, &RunOptions::unsymbolized())
+        self.reader.run(&case.input, &TO_GENERIC, &RunOptions::unsymbolized())
     }
 
     fn options(&self) -> RunOptions {
@@ -79,45 +82,28 @@ impl<'a> Interest<'a> {
         let answer = match (self.goal, self.failure()) {
             (Goal::Script(script), _) => Answer::from(script.accepts(self.run_script(script, case)?.exit)),
             (_, Some(original)) if self.site.is_none() => {
-                let options = RunOptions { stall: self.stall, ..RunOptions::expecting(original.signature.kind()) };
-                let symbolize = original.signature.kind().is_crash();
-                match self.target.judge(case, &RunOptions { symbolize, ..options })?.failure() {
+                let kind = original.signature.kind();
+                let options = RunOptions { symbolize: kind.is_crash(), ..self.options() };
+                match Judge::expecting(&self.target, kind).with_options(options).judge(case)?.failure() {
                     Some(failure) if failure.signature == original.signature => Answer::Yes,
                     Some(other) if other.signature.kind().is_crash() => Answer::OtherCrash(Site::of(&other.log, None)),
                     _ => Answer::No,
                 }
             }
-            (goal, _) => {
-                let run = self.target.run(&case.input, &case.args, &self.options())?;
-                let shows = matches!(goal, Goal::Output(pattern) if pattern.is_match(&run.stdout));
-                if shows { Answer::Yes } else { self.guess(&run.stderr, Some(&run)) }
-            }
+            _ => self.guess(&self.target.run(&case.input, &case.args, &self.options())?),
         };
         let must_be_valid = matches!(answer, Answer::Yes) && self.was_valid && self.is_careful;
         Ok(if must_be_valid { Answer::from(self.read(case)?.exit == Exit::Code(0)) } else { answer })
     }
 
-    /// Judges a candidate by its log, and by how the run ended if it ended on this candidate.
-    fn guess(&self, log: &str, ending: Option<&Run>) -> Answer {
-        let site = ending.and_then(|run| site_of(run, log));
-        let exit = ending.map(|run| run.exit);
-        let is_alike = match (self.goal, self.failure().map(|failure| &failure.signature)) {
-            (Goal::Output(pattern), _) => pattern.is_match(log),
+    /// Judges a candidate by its run, or by its share of a packed one.
+    fn guess(&self, run: &Run) -> Answer {
+        let site = run.crash_site();
+        let is_alike = match (self.goal, self.failure()) {
+            (Goal::Output(pattern), _) => pattern.is_match(&run.stderr) || pattern.is_match(&run.stdout),
             (_, None) => false,
-            (_, Some(signature)) => match signature.kind() {
-                Kind::Hang => exit == Some(Exit::TimedOut),
-                Kind::OutOfMemory => {
-                    exit == Some(Exit::OutOfMemory)
-                        || ending.and_then(Run::crash).is_some_and(|crash| crash.kind() == Kind::OutOfMemory)
-                }
-                Kind::InvalidOutput => {
-                    let error = first_error(log).filter(|_| log.contains("IR Dump After"));
-                    error.is_some_and(|error| {
-                        Signature::new(Kind::InvalidOutput, signature.function(), error) == *signature
-                    })
-                }
-                _ => site.is_some() && (self.site.is_none() || site == self.site),
-            },
+            (_, Some(_)) if self.site.is_some() => site == self.site,
+            (_, Some(original)) => Judge::suggests(&original.signature, run),
         };
         match site {
             Some(site) if !is_alike => Answer::OtherCrash(site),
@@ -125,18 +111,25 @@ impl<'a> Interest<'a> {
         }
     }
 
-    /// A guess for each candidate that one run came to.
+    /// A guess for each of the first candidates, in a few runs.
     fn run_pack(&self, cases: &[&Case]) -> Result<Vec<Answer>> {
+        let (programs, args) = (programs(cases), &cases[0].args);
+        let judge = |kind| Judge::expecting(&self.target, kind).with_options(self.options());
         let flags: &[&str] = match self.kind() {
-            Some(Kind::WrongCode) => return self.guess_wrong_code(cases),
-            Some(Kind::RoundTrip) => return self.guess_round_trips(cases),
-            Some(Kind::InvalidOutput) => &[pack::FLAG, "--mlir-print-ir-after-failure"],
-            _ => &[pack::FLAG],
+            Some(kind @ Kind::WrongCode) => {
+                let first = judge(kind).first_miscompiled(&programs, args)?;
+                let judged = first.map_or(cases.len(), |first| first + 1);
+                return Ok((0..judged).map(|index| Answer::from(Some(index) == first)).collect());
+            }
+            Some(kind @ Kind::RoundTrip) => {
+                let changes = judge(kind).round_trips(&programs, args)?;
+                return Ok(changes.iter().map(|change| Answer::from(change.is_some())).collect());
+            }
+            Some(Kind::InvalidOutput) => &[DUMP_AFTER_FAILURE],
+            _ => &[],
         };
-        let run = self.target.run(pack::join(cases), &with_flags(&cases[0].args, flags), &self.options())?;
-        let logs = pack::split(&run.stderr, cases.len());
-        let guess = |(index, log): (usize, &&str)| self.guess(log, (index + 1 == logs.len()).then_some(&run));
-        Ok(logs.iter().enumerate().map(guess).collect())
+        let shares = split::run_until_failure(&self.target, &programs, &with_flags(args, flags), &self.options())?;
+        Ok(shares.iter().map(|share| self.guess(share)).collect())
     }
 
     /// One try at each case in order, until one is interesting.
@@ -173,14 +166,13 @@ impl<'a> Interest<'a> {
     }
 }
 
-impl Judge for Interest<'_> {
+impl Interestingness for Interest<'_> {
     fn first_interesting(&self, cases: &[&Case]) -> Result<Screening> {
         let mut screening = Screening::default();
-        for _ in 0..self.rate.attempts() {
-            if screening.found.is_none() {
-                self.screen(cases, &mut screening)?;
-            }
-        }
+        Reruns::UntilFailure(self.rate.attempts()).run(|_| {
+            self.screen(cases, &mut screening)?;
+            Ok(screening.found.is_some())
+        })?;
         Ok(screening)
     }
 
@@ -189,7 +181,12 @@ impl Judge for Interest<'_> {
     }
 
     fn print_each(&self, cases: &[&Case], flags: &[String]) -> Result<Printed> {
-        pack::print_each(&self.target, cases, flags)
+        let runs =
+            split::run_all(&self.reader, &programs(cases), &with_flags(flags, &[]), &RunOptions::unsymbolized())?;
+        // The reader's crashes are not the target's.
+        let sites = runs.iter().enumerate().filter_map(|(index, run)| Some((index, run.crash_site()?)));
+        let crashes = sites.filter(|_| self.target.is_opt()).collect();
+        Ok(Printed { texts: runs.iter().map(|run| run.output().map(str::to_owned)).collect(), crashes })
     }
 
     fn pipeline(&self, flags: &[String]) -> Result<Option<String>> {
@@ -199,7 +196,7 @@ impl Judge for Interest<'_> {
     }
 
     fn runs_passes(&self) -> bool {
-        !matches!(self.goal, Goal::Script(_))
+        !matches!(self.goal, Goal::Script(_)) && self.target.is_opt()
     }
 
     fn log(&self) -> &str {
@@ -209,6 +206,10 @@ impl Judge for Interest<'_> {
     fn runs(&self) -> u64 {
         self.target.runs() + self.script_runs.load(Ordering::Relaxed)
     }
+}
+
+fn programs<'c>(cases: &[&'c Case]) -> Vec<&'c str> {
+    cases.iter().map(|case| case.input.as_str()).collect()
 }
 
 impl From<bool> for Answer {

@@ -3,20 +3,17 @@
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
 use super::{Answer, Confirmation, Interest};
-use crate::reduce::pack::site_of;
-use crate::reduce::{Goal, Rate};
+use crate::exec::{Exit, RunOptions};
+use crate::reduce::Goal;
 use crate::signature::{Kind, Signature, Site};
-use crate::target::{Case, Exit, Failure, Oracles, RunOptions, Target, Verdict, first_error};
 use crate::text::one_line;
+use crate::tool::{Case, Target, first_error};
+use crate::verdict::{Judge, Oracle, Oracles, Rate, Reruns, Verdict};
 
-/// A case that passes this many runs in a row is not flaky, and one that fails them all is not interesting.
-const RUNS_TO_BE_SURE: usize = 3;
-const RUNS_FOR_A_RATE: usize = 10;
-const MOST_ATTEMPTS: usize = 8;
 /// While a hang is reduced, this much silent work counts as one. The result is checked against the real limit.
 const SHORTEST_HANG: Duration = Duration::from_millis(50);
 /// While anything else is reduced, a candidate is given up after this much.
@@ -25,20 +22,26 @@ const SHORTEST_PATIENCE: Duration = Duration::from_secs(1);
 impl<'a> Interest<'a> {
     /// Learns how `case` fails, or else says what happened instead.
     pub(in crate::reduce) fn study(target: &Target, case: &Case, goal: Goal<'a>) -> Result<Result<Self, String>> {
+        let target = target.counting();
+        let reader = target.reader()?.map_or_else(|| Target::built_in(None, target.limits()), Ok)?;
         let mut interest = Self {
-            target: target.counting(),
+            target,
+            reader,
             goal,
             failure: None,
             site: None,
             symbolize: false,
             stall: None,
-            rate: Rate { failures: 1, runs: 1 },
+            rate: Rate::ALWAYS,
             packs: false,
             was_valid: false,
             is_careful: !matches!(goal, Goal::Failure(_)),
             script_runs: AtomicU64::new(0),
         };
         let reading = interest.read(case)?;
+        if matches!(goal, Goal::Script(_)) && reading.exit == Exit::Code(1) {
+            interest.refuse_unreadable(&reading.stderr)?;
+        }
         let studied = match goal {
             Goal::Failure(expected) => interest.study_failure(case, expected, reading.cpu)?,
             Goal::Output(_) | Goal::Script(_) => interest.study_test(case)?,
@@ -56,6 +59,19 @@ impl<'a> Interest<'a> {
         Ok(Ok(interest))
     }
 
+    /// A script judges text, and without a reader nothing keeps that text a program.
+    fn refuse_unreadable(&self, log: &str) -> Result<()> {
+        let error = one_line(first_error(log).unwrap_or_default(), 300);
+        ensure!(
+            self.reader.is_built_in(),
+            "{} cannot read the input: {error}\nName a tool that can with --target, or leave --target out to reduce \
+             it as plain text.",
+            self.reader.name()
+        );
+        tracing::warn!("the input is reduced as plain text, since the built-in pipeline cannot read it: {error}");
+        Ok(())
+    }
+
     fn study_failure(
         &mut self,
         case: &Case,
@@ -63,45 +79,49 @@ impl<'a> Interest<'a> {
         reading: Duration,
     ) -> Result<Result<(), String>> {
         let short = SHORTEST_HANG.max(reading * 5);
-        let options = |misses: usize| match expected.map(Signature::kind) {
-            // The short limit may run out before the pass that hangs is reached.
-            Some(Kind::Hang) if misses == 0 => RunOptions { stall: Some(short), ..RunOptions::expecting(Kind::Hang) },
-            Some(kind) => RunOptions::expecting(kind),
-            // Last, so that a flaky crash is not passed over for something subtler.
-            None if misses + 1 == RUNS_FOR_A_RATE => RunOptions { oracles: Oracles::All, ..RunOptions::default() },
-            None => RunOptions::default(),
-        };
-        let is_expected = |failure: &Failure| expected.is_none_or(|expected| *expected == failure.signature);
-        let mut misses = 0;
-        let failure = loop {
-            match self.target.judge(case, &options(misses))? {
-                Verdict::Failed(failure) if is_expected(&failure) => break failure,
-                // A crash may wander between sites, so only a slow failure is given up on early.
-                Verdict::Failed(other) if other.signature.kind().is_crash() && misses + 1 < RUNS_FOR_A_RATE => {
-                    misses += 1
+        let mut last = None;
+        let rate = Reruns::PERSISTENT.run(|misses| {
+            let judge = match expected.map(Signature::kind) {
+                // The short limit may run out before the pass that hangs is reached.
+                Some(kind @ Kind::Hang) if misses == 0 => Judge::expecting(&self.target, kind).with_stall(Some(short)),
+                Some(kind) => Judge::expecting(&self.target, kind),
+                None => Judge::new(&self.target, Oracle::InvalidOutput),
+            };
+            Ok(match last.insert(judge.judge(case)?) {
+                Verdict::Failed(failure) if expected.is_none_or(|expected| *expected == failure.signature) => {
+                    Some(true)
                 }
-                verdict @ Verdict::Failed(_) if misses > 0 => return Ok(Err(self.describe(&verdict))),
-                verdict if misses + 1 == RUNS_FOR_A_RATE => return Ok(Err(self.describe(&verdict))),
-                _ => misses += 1,
-            }
+                // A crash may wander between sites, so only a slow failure is given up on early.
+                Verdict::Failed(other) if misses > 0 && !other.signature.kind().is_crash() => None,
+                _ => Some(false),
+            })
+        })?;
+        let verdict = match last {
+            Some(verdict) if rate.failures > 0 || expected.is_some() => verdict,
+            // Last, so that a flaky crash is not passed over for something subtler.
+            _ => Judge::new(&self.target, Oracles::all()).judge(case)?,
+        };
+        let failure = match verdict {
+            Verdict::Failed(failure) if expected.is_none_or(|expected| *expected == failure.signature) => failure,
+            verdict => return Ok(Err(self.describe(&verdict, rate.runs))),
         };
         let kind = failure.signature.kind();
         self.failure = Some(failure);
         if kind == Kind::Hang {
             self.stall = Some(short);
         } else if kind.is_crash() {
-            self.locate(case, misses > 0)?;
-        } else if misses > 0 {
+            self.locate(case, rate.runs > 1)?;
+        } else if rate.is_flaky() {
             self.rate = self.measure(case)?;
         }
         Ok(Ok(()))
     }
 
-    fn describe(&self, verdict: &Verdict) -> String {
+    fn describe(&self, verdict: &Verdict, runs: usize) -> String {
         let name = self.target.name();
         match verdict {
-            Verdict::Accepted => format!("{name} accepted it in each of {RUNS_FOR_A_RATE} runs"),
-            Verdict::Rejected { log } => {
+            Verdict::Accepted { checked, .. } => format!("{name} accepted it in each of {runs} runs ({checked})"),
+            Verdict::Refused { log } => {
                 let error = one_line(first_error(log).unwrap_or("it printed no reason"), 300);
                 format!("{name} refused it in an orderly way: {error}")
             }
@@ -112,16 +132,15 @@ impl<'a> Interest<'a> {
     /// Finds the site that the crash has most often, and how often that is.
     fn locate(&mut self, case: &Case, has_missed: bool) -> Result<()> {
         let mut sites: IndexMap<Site, usize> = IndexMap::new();
-        let mut rate = Rate { failures: 0, runs: 0 };
         let mut slowest = Duration::ZERO;
-        while rate.runs < if rate.is_flaky() || has_missed { RUNS_FOR_A_RATE } else { 1 } {
+        let mut crashes = |_| {
             let run = self.target.run(&case.input, &case.args, &RunOptions::unsymbolized())?;
             slowest = slowest.max(run.cpu);
-            if let Some(site) = site_of(&run, &run.stderr) {
-                *sites.entry(site).or_default() += 1;
-            }
-            rate = Rate { failures: sites.values().copied().max().unwrap_or_default(), runs: rate.runs + 1 };
-        }
+            Ok(run.crash_site().map(|site| *sites.entry(site).or_default() += 1).is_some())
+        };
+        let is_steady = !has_missed && crashes(0)?;
+        let runs = if is_steady { 1 } else { usize::from(!has_missed) + Reruns::FOR_A_RATE.run(crashes)?.runs };
+        let rate = Rate { failures: sites.values().copied().max().unwrap_or_default(), runs };
         self.site = sites.into_iter().find(|&(_, count)| count == rate.failures).map(|(site, _)| site);
         self.rate = rate;
         self.stall = Some(SHORTEST_PATIENCE.max(slowest * 10));
@@ -139,32 +158,23 @@ impl<'a> Interest<'a> {
             _ if rate.failures > 0 => Ok(()),
             Goal::Script(script) => Err(script.describe(&self.run_script(script, case)?)),
             _ => {
-                let verdict = self.target.judge(case, &RunOptions::default())?;
+                let verdict = Judge::new(&self.target, Oracle::InvalidOutput).judge(case)?;
                 Err(format!("nothing that it prints matches the pattern ({})", one_line(&verdict.summary(), 300)))
             }
         })
     }
 
-    /// How often `case` is interesting. Few runs are made if they agree.
+    /// How often `case` is interesting.
     fn measure(&self, case: &Case) -> Result<Rate> {
-        let mut rate = Rate { failures: 0, runs: 0 };
-        while rate.runs < if rate.failures.is_multiple_of(rate.runs) { RUNS_TO_BE_SURE } else { RUNS_FOR_A_RATE } {
-            rate.failures += usize::from(matches!(self.alone(case)?, Answer::Yes));
-            rate.runs += 1;
-        }
-        Ok(rate)
+        Reruns::UntilSure.run(|_| Ok(matches!(self.alone(case)?, Answer::Yes)))
     }
 
     fn survives_packing(&self, case: &Case) -> Result<bool> {
         if matches!(self.goal, Goal::Script(_)) {
             return Ok(false);
         }
-        for _ in 0..self.rate.attempts() {
-            if self.run_pack(&[case])?.iter().any(|answer| matches!(answer, Answer::Yes)) {
-                return Ok(true);
-            }
-        }
-        Ok(false)
+        let hits = |_| Ok(self.run_pack(&[case])?.iter().any(|answer| matches!(answer, Answer::Yes)));
+        Ok(Reruns::UntilFailure(self.rate.attempts()).run(hits)?.failures > 0)
     }
 
     /// Checks a result without the shortcuts of the search. `None` if one of them misled it.
@@ -172,18 +182,20 @@ impl<'a> Interest<'a> {
         if self.was_valid && !self.is_careful && self.read(case)?.exit != Exit::Code(0) {
             return Ok(None);
         }
-        let is_slow = matches!(self.kind(), Some(Kind::Hang | Kind::OutOfMemory));
+        let is_slow = self.kind().is_some_and(Kind::is_stall);
         let rate = if is_slow { None } else { Some(self.measure(case)?) };
-        let flaky = rate.filter(Rate::is_flaky);
+        let flaky = rate.filter(|rate| rate.failures < rate.runs);
         let Some(original) = self.failure() else { return Ok(Some(Confirmation { failure: None, flaky })) };
-        let options = RunOptions::expecting(original.signature.kind());
-        for _ in 0..if flaky.is_some() || self.rate.is_flaky() { 2 * RUNS_FOR_A_RATE } else { 1 } {
-            let failure = self.target.judge(case, &options)?.failure();
-            if failure.as_ref().is_some_and(|failure| failure.signature == original.signature) {
-                return Ok(Some(Confirmation { failure, flaky }));
-            }
-        }
-        Ok(None)
+        let judge = Judge::expecting(&self.target, original.signature.kind())
+            .with_options(RunOptions { as_pasted: true, ..RunOptions::default() });
+        let may_miss = flaky.is_some() || self.rate.is_flaky() || original.signature.kind().is_memory_fault();
+        let mut failure = None;
+        let pasted = if may_miss { Reruns::PERSISTENT } else { Reruns::Exactly(1) }.run(|_| {
+            failure = judge.judge(case)?.failure().filter(|failure| failure.signature == original.signature);
+            Ok(failure.is_some())
+        })?;
+        let flaky = flaky.or(Some(pasted).filter(Rate::is_flaky));
+        Ok(failure.map(|failure| Confirmation { failure: Some(failure), flaky }))
     }
 
     /// Gives up a shortcut, for a second try after [`Self::confirm`] failed. False if none is left.
@@ -195,18 +207,5 @@ impl<'a> Interest<'a> {
             return stall.is_some() || had_shortcut;
         }
         had_shortcut || self.site.take().is_some()
-    }
-}
-
-impl Rate {
-    pub(super) fn is_flaky(&self) -> bool {
-        self.failures < self.runs
-    }
-
-    /// Enough tries to see the failure nine times in ten.
-    pub(super) fn attempts(self) -> usize {
-        let miss = 1.0 - self.failures as f64 / self.runs as f64;
-        let enough = (2..MOST_ATTEMPTS).find(|&tries| miss.powi(tries as i32) <= 0.1).unwrap_or(MOST_ATTEMPTS);
-        if self.is_flaky() { enough } else { 1 }
     }
 }

@@ -25,7 +25,7 @@ use rustc_hash::FxHashSet;
 use shakedown_ir::{Module, Name, Op, PrintOptions};
 
 use super::edits::{Edits, Family, Place, Subject};
-use crate::target::Case;
+use crate::tool::Case;
 use draft::Draft;
 
 /// An op's C++ class in a stack frame, or its name in a diagnostic.

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use shakedown_ir::{Attribute, Dictionary, Module, NewOp, Position, Type};
 
 use super::{Vocabulary, dialect, remember};
-use crate::signature::pattern;
+use crate::text::pattern;
 
 const MOST_TRIES: u8 = 30;
 /// Of those, the changes that no complaint asked for.

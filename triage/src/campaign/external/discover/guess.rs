@@ -4,7 +4,7 @@ use fastrand::Rng;
 use shakedown_ir::{Attribute, Type};
 
 use super::{Vocabulary, example};
-use crate::signature::pattern;
+use crate::text::pattern;
 
 const PLAIN_TYPES: &[&str] =
     &["i1", "i32", "i64", "index", "f32", "f16", "vector<4xf32>", "tensor<4xf32>", "memref<4xf32>"];

@@ -10,8 +10,8 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use regex::bytes::Regex;
 
-use crate::target::Target;
-use crate::target::process::{self, Job};
+use crate::exec::{self, Job};
+use crate::tool::Target;
 
 /// Strings lie near the start of a file, before any debugging information.
 const MOST_BYTES_A_FILE: u64 = 512 << 20;
@@ -42,10 +42,10 @@ pub(crate) fn in_tool(target: &Target, dialects: &[String]) -> Result<Vec<String
 
 /// With this variable set, the dynamic loader lists a program's libraries instead of starting it.
 fn files(target: &Target) -> Result<Vec<PathBuf>> {
-    let executable = std::path::absolute(which::which(target.name())?)?;
+    let executable = target.executor().program().to_owned();
     let mut command = Command::new(&executable);
     command.arg("--version").env("LD_TRACE_LOADED_OBJECTS", "1");
-    let listing = process::run(Job::new(command, target.limits()))?.stdout;
+    let listing = exec::run(Job::new(command, target.limits()))?.stdout;
     let libraries = listing.lines().filter_map(|line| Some(line.split_once(" => ")?.1.rsplit_once(" (")?.0));
     let libraries = libraries.filter(|path| !path.contains("/libLLVM")).map(PathBuf::from);
     Ok(libraries.chain([executable]).collect())

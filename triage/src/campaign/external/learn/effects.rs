@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::campaign::external::features::OpKey;
-use crate::campaign::external::wire::Census;
+use crate::tool::pack::Census;
 
 /// Every pass may trip over any op.
 const LEAST_INTEREST: f32 = 0.01;

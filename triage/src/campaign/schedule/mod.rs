@@ -1,0 +1,3 @@
+//! What runs next.
+
+pub(super) mod passes;

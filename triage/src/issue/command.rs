@@ -1,0 +1,275 @@
+//! Finds the commands in a report, and keeps only their tools and flags.
+
+use std::fmt;
+
+use super::lit::{Features, Test};
+use super::shell::Session;
+use super::{Document, Form, MAX_COMMANDS, Notes, flags, repair, words};
+use crate::text::pattern;
+use crate::tool::flags::flag_name;
+use crate::tool::{Invocation, Kind, Pipe};
+
+/// No command goes on for more lines than this.
+const MAX_LINES: usize = 200;
+/// A long CI log repeats its commands without end.
+pub(super) const MAX_FOUND: usize = 64;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Command {
+    /// The tools of a pipe. Never empty.
+    pub(crate) invocations: Vec<Invocation>,
+    pub(crate) source: Source,
+    pub(crate) expects: Expectation,
+    /// Why it is less than what was written, with the way forward.
+    pub(crate) omission: Option<String>,
+    /// The same lines, taken to be one that was wrapped in mid-word.
+    pub(crate) unwrapped: Option<Box<Self>>,
+}
+
+/// How the last tool of a command is meant to end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Expectation {
+    #[default]
+    Success,
+    /// After `not`.
+    Error,
+    /// After `not --crash`.
+    Crash,
+}
+
+impl Command {
+    /// Flags for the target itself.
+    pub(crate) fn new(args: Vec<String>, source: Source) -> Self {
+        let invocations = vec![Invocation { tool: None, args }];
+        Self { invocations, source, expects: Expectation::Success, omission: None, unwrapped: None }
+    }
+
+    /// The flags of all its opt tools, in order.
+    pub(crate) fn args(&self) -> Vec<String> {
+        let is_opt = |it: &&Invocation| it.tool.as_deref().is_none_or(|tool| Kind::of_name(tool) == Some(Kind::Opt));
+        let shown: Vec<_> = self.invocations.iter().filter(is_opt).collect();
+        let shown = if shown.is_empty() { self.invocations.iter().collect() } else { shown };
+        shown.into_iter().flat_map(|it| it.args.iter().cloned()).collect()
+    }
+
+    pub(crate) fn on(&self, input: &str) -> Pipe {
+        Pipe { input: input.to_owned(), invocations: self.invocations.clone(), omission: self.omission.clone() }
+    }
+
+    /// Remembers that a flag which matters was dropped.
+    pub(crate) fn omit(&mut self, what: &str) {
+        let way = "If you trust the command, give its flags after `--`";
+        self.omission.get_or_insert_with(|| format!("`{what}` was dropped from the command. {way}"));
+    }
+
+    /// Without what is unsafe.
+    pub(super) fn filtered(mut self, unsafe_script: bool, notes: &mut Notes) -> Self {
+        let mut omitted = Vec::new();
+        // A runner never gets the flags of a report, so they need no notice.
+        let may_run = |it: &&mut Invocation| it.tool.as_deref().is_none_or(|tool| !tool.ends_with("-runner"));
+        for invocation in self.invocations.iter_mut().filter(may_run) {
+            let filtered = flags::filter(&invocation.args, unsafe_script);
+            filtered.notices.into_iter().for_each(|notice| notes.add(notice));
+            omitted.extend(filtered.omitted);
+            invocation.args = filtered.args;
+        }
+        omitted.iter().for_each(|what| self.omit(what));
+        self.unwrapped = self.unwrapped.map(|other| Box::new(other.filtered(unsafe_script, &mut Notes::default())));
+        self
+    }
+
+    /// Its tools and flags, without the differences that cannot matter.
+    fn essence(&self) -> Vec<Vec<String>> {
+        let bare = |arg: &String| arg.trim_start_matches('-').split_whitespace().collect::<String>();
+        let of = |it: &Invocation| it.args.iter().filter(|arg| flag_name(arg) != "run-reproducer").map(bare).collect();
+        self.invocations.iter().map(of).collect()
+    }
+}
+
+/// Where a command was found. Earlier is more reliable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Source {
+    /// Given on our own command line, and so the only one that is trusted.
+    User,
+    Bucket,
+    StackDump,
+    Reproducer,
+    Text,
+    RunLine,
+    IrDump,
+
+    Mention,
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::User => "the command line",
+            Self::Bucket => "the bucket",
+            Self::StackDump => "`Program arguments:`",
+            Self::Reproducer => "the reproducer's trailer",
+            Self::Text => "the command in the text",
+            Self::RunLine => "a comment in the program",
+            Self::IrDump => "the header of the IR dump",
+
+            Self::Mention => "flags that the text mentions",
+        })
+    }
+}
+
+/// The safe flags of each opt command in the `RUN:` lines of a test.
+pub(crate) fn run_lines(test: &str) -> Vec<Vec<String>> {
+    let commands = Test::read(test, Features::default()).commands;
+    commands.iter().map(Command::args).collect()
+}
+
+pub(super) fn find(document: &Document, notes: &mut Notes) -> Vec<Command> {
+    let mut commands = Vec::new();
+    let mut session = Session::of_report();
+    for piece in &document.pieces {
+        commands.extend(in_comments(&piece.text, Features::default(), notes));
+        if piece.form != Form::Program && commands.len() < MAX_FOUND {
+            commands.extend(in_text(&piece.text, &mut session, notes));
+            commands.extend(in_python(&piece.text));
+            let dump = pattern!(r"IR Dump Before \S+? ?(?:\(([a-z][a-z0-9-]*)\)|: ([a-z][a-z0-9-]*))");
+            let pass = dump.captures_iter(&piece.text).last().and_then(|dump| dump.get(1).or(dump.get(2)));
+            commands.extend(pass.map(|pass| Command::new(vec![format!("--{}", pass.as_str())], Source::IrDump)));
+        }
+    }
+    let prose = document.pieces.iter().filter(|piece| piece.form == Form::Prose);
+    let mut sentences = prose.flat_map(|piece| piece.text.lines()).filter(|line| !line.trim_start().starts_with("//"));
+    commands.extend(sentences.find_map(mentioned));
+    commands
+}
+
+/// Orders the commands, takes out what is unsafe, and drops repeats and guesses that something better makes needless.
+pub(super) fn usable(mut commands: Vec<Command>, inputs: &[String], notes: &mut Notes) -> Vec<Command> {
+    // What only says "run the trailer" has no flags of its own.
+    if commands.iter().any(|command| command.source == Source::Reproducer) {
+        commands.retain(|command| command.source == Source::Reproducer || !command.essence().concat().is_empty());
+    }
+    commands.sort_by_key(|command| command.source);
+    let best = commands.first().map_or(Source::Mention, |command| command.source);
+    commands.retain(|command| command.source < Source::Mention || command.source == best);
+    let scripts_unsafe_pass = inputs.iter().any(|input| flags::scripts_unsafe_pass(input));
+    let mut usable: Vec<Command> = Vec::new();
+    for command in commands {
+        let command = command.filtered(scripts_unsafe_pass, notes);
+        // A stack dump shows only the tool of a pipe that crashed, and not what that was given.
+        let is_part =
+            |known: &Command| known.source == Source::StackDump && command.essence()[1..].contains(&known.essence()[0]);
+        usable.retain(|known| !is_part(known));
+        if !usable.iter().any(|known| known.essence() == command.essence()) {
+            usable.push(command);
+        }
+    }
+    if best == Source::Mention && !usable.is_empty() {
+        notes.add("The report has no command; the flags come from its prose.");
+    }
+    if usable.len() > MAX_COMMANDS {
+        notes.add(format!("Only the first {MAX_COMMANDS} of {} commands are tried.", usable.len()));
+        usable.truncate(MAX_COMMANDS);
+    }
+    usable
+}
+
+/// `RUN:` lines, `//TOOL ...`, and the bare flags after `// ARGS:` or an old reproducer's `// configuration:`.
+pub(super) fn in_comments(text: &str, features: Features, notes: &mut Notes) -> Vec<Command> {
+    let comment = pattern!(r"(?m)^[ \t]*// *(?:(?:ARGS|configuration):(.*)|(\S*opt(?:-[0-9]+)? +[-%\w./]+.*))");
+    let mut commands = super::lit::run_commands(text, features, notes);
+    for found in comment.captures_iter(text).take(MAX_FOUND) {
+        let line = found.get(1).map_or_else(|| found[2].to_owned(), |flags| format!("opt {}", flags.as_str()));
+        commands.extend(Session::of_report().commands(&repair::command(&line, notes), Source::RunLine));
+    }
+    commands
+}
+
+fn in_text(text: &str, session: &mut Session, notes: &mut Notes) -> Vec<Command> {
+    let start = pattern!(concat!(
+        r#"(?P<dump>Program arguments: *)|(?P<lead>^[\s`]*|[`$#❯%>+:：|] *|(?-u:\b)(?:not|--crash|--args|time|timeout \S+) +|\s)"#,
+        r#""?[^\s`'"]*(?:(?-u:\b)opt|(?P<other>-translate|-compile|-runner|firtool|onnx-mlir))(?:-[0-9]+)?(?:\.exe)?"? +\S"#
+    ));
+    let lines: Vec<&str> = text.lines().collect();
+    let mut commands = Vec::new();
+    let mut at = 0;
+    while at < lines.len() && commands.len() < MAX_FOUND {
+        let line = lines[at];
+        at += 1;
+        if line.trim_start().starts_with("//") || !start.is_match(line) || line.contains(" 0x0000") {
+            continue;
+        }
+        let Some(found) = start.captures(line) else { continue };
+        let Some(lead) = found.name("dump").or(found.name("lead")) else { continue };
+        let first = &line[lead.end()..];
+        let in_sentence = lead.start() > 0 && lead.as_str() == " " && !line.contains(".mlir");
+        let source = match found.name("dump") {
+            Some(_) => Source::StackDump,
+            None if in_sentence => Source::Mention,
+            None => Source::Text,
+        };
+        let unwrapped = unwrapped(first, &lines[at..])
+            .and_then(|line| session.clone().commands(&repair::command(&line, &mut Notes::default()), source).pop());
+        let (command, used) = continued(first, &lines[at..]);
+        at += used;
+        let mut found = session.commands(&repair::command(&command, notes), source);
+        if let Some(last) = found.last_mut() {
+            last.unwrapped = unwrapped.filter(|other| other.invocations != last.invocations).map(Box::new);
+        }
+        commands.extend(found.into_iter().filter(|command| source != Source::Mention || !command.args().is_empty()));
+    }
+    commands
+}
+
+/// A command as it reads if its line breaks fell in mid-word, where they could have.
+fn unwrapped(first: &str, following: &[&str]) -> Option<String> {
+    let (mut command, mut is_changed) = (first.trim_end().to_owned(), false);
+    for next in following.iter().take(MAX_LINES).map(|line| line.trim_end()) {
+        let in_word = |c: char| c.is_ascii_alphanumeric() || "-_.=(){}".contains(c);
+        let is_cut = command.ends_with(in_word) && (!next.starts_with("--") || command.ends_with('-'));
+        let is_rest =
+            pattern!(r"^[-a-z0-9_.=(){},'\x22]+(?:$|`| +[-|>]| +\S+\.mlir| +[a-z-]+=)").is_match(next.trim_start());
+        let is_more = continued(&command, &[next]).1 > 0;
+        if is_cut && is_rest && (!is_more || !next.starts_with(' ')) && !command.contains('`') {
+            is_changed = true;
+            command.push_str(next.trim_start());
+        } else if is_more {
+            command = continued(&command, &[next]).0;
+        } else {
+            break;
+        }
+    }
+    is_changed.then_some(command)
+}
+
+/// A pipeline that a script gives to the Python bindings.
+fn in_python(text: &str) -> Option<Command> {
+    let pipeline = pattern!(r#"PassManager\.parse\(\s*r?["']+([^"']+)["']"#).captures(text)?;
+    Some(Command::new(vec![format!("--pass-pipeline={}", &pipeline[1])], Source::Text))
+}
+
+/// A command with the lines that continue it, and how many those are.
+fn continued(first: &str, following: &[&str]) -> (String, usize) {
+    let mut command = first.trim_end().to_owned();
+    let mut used = 0;
+    for next in following.iter().take(MAX_LINES).map(|line| line.trim()) {
+        let is_escaped = command.ends_with(['\\', '^', '|']);
+        let is_more_flags = pattern!(r"^--?[a-z]|^\|").is_match(next) && !command.contains('`');
+        if next.is_empty() || !(is_escaped || is_more_flags || words::is_unfinished(&command)) {
+            break;
+        }
+        command.truncate(command.trim_end_matches(['\\', '^']).len());
+        command.extend([" ", next]);
+        used += 1;
+    }
+    (command, used)
+}
+
+/// The flags that a title or a sentence names.
+fn mentioned(line: &str) -> Option<Command> {
+    let flag = pattern!(
+        r"(?:^|[\s(\]])(--[a-z][a-z0-9-]+|-[a-z][a-z0-9]*-[a-z0-9-]+)|`(--?[a-z][a-z0-9-]{2,})|`([a-z0-9-]{3,})` pass"
+    );
+    let flags = flag.captures_iter(line).filter_map(|found| found.iter().skip(1).flatten().next());
+    let args: Vec<String> = flags.map(|flag| format!("--{}", flag.as_str().trim_start_matches('-'))).collect();
+    (!args.is_empty()).then(|| Command::new(args, Source::Mention))
+}

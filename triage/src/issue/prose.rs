@@ -1,0 +1,36 @@
+//! What the sentences of a report say, where it has no log or no command.
+
+use crate::signature::Kind;
+use crate::text::pattern;
+
+/// The kind of failure that they describe, if it is one that only some oracles or builds show.
+pub(super) fn alleged(prose: &str) -> Option<Kind> {
+    let wrong_code = pattern!(concat!(
+        r"(?i)mis-?compil|wrong[- ]code|(?:wrong|incorrect|different|inconsistent) (?:result|output|value|answer)",
+        r"|(?:result|output)s? (?:changes?|differs?|(?:is|are) (?:wrong|incorrect|different|inconsistent))"
+    ));
+    let kinds = [
+        (wrong_code, Kind::WrongCode),
+        (pattern!(r"(?i)round[- ]?trip|(?:read|parsed?) back|re-?pars"), Kind::RoundTrip),
+        (pattern!(r"(?i)\bassert(?:ion|s)\b"), Kind::Assertion),
+    ];
+    kinds.into_iter().find(|(words, _)| words.is_match(prose)).map(|(_, kind)| kind)
+}
+
+/// Those of `passes` that they name, as in `loop-hoisting`, `LoopHoistingPass` or "the loop hoisting pass", in order.
+pub(super) fn passes<'p>(prose: &str, passes: impl Iterator<Item = &'p str>) -> Vec<&'p str> {
+    let spaced = pattern!(r"([a-z0-9])([A-Z])").replace_all(prose, "$1 $2").to_lowercase();
+    let words = format!(" {} ", pattern!(r"[^a-z0-9]+").replace_all(&spaced, " "));
+    let place = |pass: &'p str| {
+        // One word alone may be no more than a word.
+        let endings: &[&str] =
+            if pass.contains('-') || pass.starts_with("canonicaliz") { &[" ", "r "] } else { &[" pass ", "r pass "] };
+        let start = endings.iter().find_map(|end| words.find(&format!(" {}{end}", pass.replace('-', " "))))?;
+        Some((start..start + pass.len(), pass))
+    };
+    let mut found: Vec<_> = passes.filter_map(place).collect();
+    found.sort_by_key(|(place, _)| (place.start, std::cmp::Reverse(place.end)));
+    // A name inside a longer one is no mention of its own.
+    found.dedup_by(|inner, outer| inner.0.end <= outer.0.end);
+    found.into_iter().map(|(_, pass)| pass).collect()
+}

@@ -1,0 +1,111 @@
+use super::*;
+use crate::signature::Signature;
+use crate::store::tests::{finding, scratch_store};
+use crate::store::{Bucket, Finding};
+use crate::text::printable;
+use crate::tool::Case;
+use crate::tool::flags::pass_names;
+use crate::verdict::{Judge, Oracle};
+
+const HOSTILE: &str = "</script><img src=x onerror=alert(1)> @someone #1 [a](b) \x1b[2J ```` $(touch x) RUN: touch y";
+
+fn with_bucket(found: &Finding, test: impl FnOnce(&Bucket)) {
+    let (_folder, store) = scratch_store();
+    test(&store.record(found).unwrap().bucket);
+}
+
+fn crash() -> Finding {
+    let target = crate::verdict::tests::moody();
+    let found = finding("assert", "// RUN: old\nfunc.func @f() {\n  return\n}\n");
+    let failure = Judge::new(&target, Oracle::Crash).judge(&found.case).unwrap().failure().unwrap();
+    Finding { signature: failure.signature, log: failure.log, ..found }
+}
+
+fn hostile() -> Finding {
+    let log = format!("LLVM ERROR: {HOSTILE}\n````\n# heading\n #0 0x00007f0000001000 {HOSTILE} (/lib/x.so+0x1000)\n");
+    let case = Case { input: format!("````\n// {HOSTILE}\n"), args: vec![format!("--p={HOSTILE}\n%s")] };
+    Finding { signature: Signature::of_crash(&log, 6), log, case, ..finding("p", "") }
+}
+
+#[test]
+fn passes_are_told_from_driver_flags() {
+    let args = ["--mlir-disable-threading", "-cse", "--a=b=1", "--pass-pipeline=builtin.module(func.func(c{d=1}),e)"];
+    assert_eq!(pass_names(&args.map(str::to_owned)), ["cse", "a", "c", "e"]);
+}
+
+#[test]
+fn the_terminal_marks_the_responsible_frame() {
+    with_bucket(&crash(), |bucket| {
+        let page = details(bucket, &[]).unwrap();
+        assert!(
+            page.contains("\n  > fold\n    PassManager::run\n") && page.contains("\n  /bin/x-opt-7 --assert /"),
+            "{page}"
+        );
+    });
+}
+
+#[test]
+fn an_issue_names_the_culprit_and_reads_back() {
+    with_bucket(&crash(), |bucket| {
+        let page = issue(bucket).unwrap();
+        assert!(page.starts_with("# [x] `--assert` crashes in `fold`: first\n\nThis was found by a fuzzer"), "{page}");
+        let report = crate::issue::Report::parse(&page);
+        assert_eq!(report.input().unwrap().trim(), "func.func @f() {\n  return\n}");
+        assert_eq!(report.args(), ["--assert"]);
+        assert_eq!(report.signature.unwrap(), bucket.signature);
+    });
+}
+
+#[test]
+fn an_issue_reads_back_whatever_its_failure_and_however_little_is_left_of_its_program() {
+    use crate::signature::Kind;
+    let anonymous = Signature::of_crash("", 11).in_pass("cse");
+    let others = [Kind::Hang, Kind::OutOfMemory, Kind::InvalidOutput, Kind::RoundTrip, Kind::WrongCode];
+    for signature in others.map(|kind| Signature::new(kind, Some("cse"), "")).into_iter().chain([anonymous]) {
+        for input in ["%0 = unrealized_conversion_cast to i1", "[[??"] {
+            let mut finding = crash();
+            (finding.signature, finding.case.input) = (signature.clone(), input.to_owned());
+            finding.log = "after:\nfunc.func @other() {\n  return\n}\n".to_owned();
+            with_bucket(&finding, |bucket| {
+                let report = crate::issue::Report::parse(&issue(bucket).unwrap());
+                assert_eq!((report.input().unwrap().trim(), &report.signature), (input, &Some(signature.clone())));
+            });
+        }
+    }
+}
+
+#[test]
+fn a_long_trace_is_trimmed() {
+    let frames: String = (3..300).map(|n| format!("#{n} 0x00007f0000003000 mlir::f{n}() /src/a.cpp:9:1\n")).collect();
+    let trimmed = trace::trimmed(&(crash().log + &frames));
+    assert!(trimmed.contains("mlir::fold") && trimmed.ends_with("[284 more lines]"), "{trimmed}");
+}
+
+#[test]
+fn a_lit_test_has_one_command() {
+    with_bucket(&crash(), |bucket| {
+        let expected =
+            "// RUN: x-opt %s --assert\n\n// Found by a fuzzer: `fold`: first\n\nfunc.func @f() {\n  return\n}\n";
+        assert_eq!(lit_test(bucket).unwrap(), expected);
+    });
+}
+
+#[test]
+fn hostile_text_stays_text() {
+    with_bucket(&hostile(), |bucket| {
+        let listed = table(std::slice::from_ref(bucket), true);
+        assert_eq!((printable(&listed).as_ref(), listed.lines().count()), (listed.as_str(), 3));
+
+        let page = html("store", std::slice::from_ref(bucket)).unwrap();
+        assert!(!page.contains("<img") && page.matches("</script>").count() == 2);
+
+        let test = lit_test(bucket).unwrap();
+        assert_eq!(test.lines().nth(1), Some("// END."));
+        assert!(test.lines().next().unwrap().ends_with("\\012%%s'"), "{test}");
+
+        let markdown = issue(bucket).unwrap();
+        let outside_code: String = markdown.lines().next().unwrap().split('`').step_by(2).collect();
+        assert!(!outside_code.contains(['<', '@', '!']) && !markdown.contains('\x1b'), "{markdown}");
+        assert_eq!(markdown.lines().filter(|line| line.starts_with("`````")).count(), 4, "{markdown}");
+    });
+}

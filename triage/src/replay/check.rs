@@ -1,0 +1,209 @@
+//! Runs what failed once against another build, and keeps track of each bug's life.
+
+use std::path::Path;
+
+use anyhow::Result;
+use serde::{Serialize, Serializer};
+
+use super::repro::try_command;
+use crate::files::{self, Member};
+use crate::issue::{Command, Expectation, Features, Source, Test, unsafe_to_run};
+use crate::store::{Bucket, Example, Finding, Marks, Status, Store};
+use crate::tool::{Case, Target};
+use crate::verdict::{self, Claim, Reruns, Trial, try_claim};
+
+/// In the order in which people want to read them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Outcome {
+    CameBack,
+    Changed,
+    Fails,
+    Fixed,
+    Skipped,
+    Passes,
+}
+
+impl Outcome {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::CameBack => "came-back",
+            Self::Changed => "changed",
+            Self::Fails => "fails",
+            Self::Fixed => "fixed",
+            Self::Skipped => "skipped",
+            Self::Passes => "passes",
+        }
+    }
+}
+
+impl Serialize for Outcome {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Replay {
+    /// A bucket's id, or a file's path.
+    pub(crate) id: String,
+    pub(crate) outcome: Outcome,
+    pub(crate) title: String,
+    /// What happened in place of the stored failure.
+    pub(crate) detail: Option<String>,
+    /// Whether it fails `--fail-on-finding`.
+    pub(crate) needs_attention: bool,
+    /// It was skipped, and nobody has said that it does not matter.
+    #[serde(skip)]
+    pub(crate) is_undone: bool,
+}
+
+impl Replay {
+    fn new(id: &str, outcome: Outcome, title: String) -> Self {
+        let (needs_attention, is_undone) = (outcome == Outcome::Fails, outcome == Outcome::Skipped);
+        Self { id: id.to_owned(), outcome, title, detail: None, needs_attention, is_undone }
+    }
+}
+
+/// Replays the examples of the bucket with this id, unless it is gone. What was seen `is_recorded` in the store.
+pub(crate) fn bucket(id: &str, target: &Target, store: &Store, is_recorded: bool) -> Result<Option<Replay>> {
+    let bucket = match store.bucket(id) {
+        Ok(Some(bucket)) => bucket,
+        Ok(None) => return Ok(None),
+        Err(error) => return Ok(Some(Replay::new(id, Outcome::Skipped, format!("{error:#}")))),
+    };
+    let update = |change: &dyn Fn(&mut Bucket)| {
+        if is_recorded {
+            return store.update(id, change);
+        }
+        let mut copy = bucket.clone();
+        change(&mut copy);
+        Ok(copy)
+    };
+    let (example, trial) = try_examples(&bucket, target)?;
+    let (outcome, detail, needs_attention) = match (trial.outcome, trial.failure) {
+        (verdict::Outcome::Same, _) => {
+            let now = update(&Bucket::see_now)?;
+            let outcome = if now.status() == Status::CameBack { Outcome::CameBack } else { Outcome::Fails };
+            (outcome, None, now.needs_attention())
+        }
+        (_, Some(failure)) => {
+            let finding = Finding::new(target, trial.case, failure, Marks { reduced: false, ..example.marks });
+            let id = finding.signature.id();
+            let other = if is_recorded { Some(store.record(&finding)?.bucket) } else { store.bucket(&id)? };
+            let is_settled = other.is_some_and(|mut other| {
+                other.see_now();
+                !other.needs_attention()
+            });
+            (Outcome::Changed, Some(format!("now {id}: {}", finding.signature.title())), !is_settled)
+        }
+        (outcome, None) if outcome.is_conclusive() => {
+            if bucket.status() != Status::Fixed {
+                update(&|bucket| bucket.fix_now(target.identity()))?;
+            }
+            (Outcome::Fixed, Some(trial.detail), false)
+        }
+        (_, None) => (Outcome::Skipped, Some(trial.detail), false),
+    };
+    let is_undone = outcome == Outcome::Skipped && bucket.needs_attention();
+    Ok(Some(Replay { detail, needs_attention, is_undone, ..Replay::new(id, outcome, bucket.signature.title()) }))
+}
+
+/// The example that fails most like the bucket or, if none fails, the one that proves least.
+pub(crate) fn try_examples<'b>(bucket: &'b Bucket, target: &Target) -> Result<(&'b Example, Trial)> {
+    let mut nearest = (bucket.best(), try_example(bucket, bucket.best(), target)?);
+    for example in &bucket.examples()[1..] {
+        if nearest.1.outcome != verdict::Outcome::Same {
+            let trial = try_example(bucket, example, target)?;
+            nearest = if trial.outcome < nearest.1.outcome { (example, trial) } else { nearest };
+        }
+    }
+    Ok(nearest)
+}
+
+fn try_example(bucket: &Bucket, example: &Example, target: &Target) -> Result<Trial> {
+    let untried = |case, why| Ok(Trial::untried(verdict::Outcome::NotTried, target, case, why));
+    let (case, log) = match bucket.case(example).and_then(|case| Ok((case, bucket.log(example)?))) {
+        Ok(stored) => stored,
+        Err(error) => return untried(Case { input: String::new(), args: example.args.clone() }, error.to_string()),
+    };
+    // A store may come from elsewhere, and some flags load code or write files.
+    if let Some(why) = unsafe_to_run(&case) {
+        return untried(case, why);
+    }
+    try_claim(target, &case.into(), &bucket.claim(example, &log), Reruns::UntilFailure(1))
+}
+
+/// Runs a test, or each of those in an archive, as its `RUN:` lines say.
+pub(crate) fn file(path: &Path, target: &Target) -> Result<Vec<Replay>> {
+    let mut members = match files::members(path) {
+        Ok(members) => members,
+        Err(error) => return Ok(vec![Replay::new(&path.to_string_lossy(), Outcome::Skipped, format!("{error:#}"))]),
+    };
+    if members.iter().any(Member::is_named_program) {
+        members.retain(Member::is_named_program);
+    }
+    let replay = |file: &Member| match target.program_in(file) {
+        Ok(input) => test(&file.name, &input, target),
+        Err(error) => Ok(Replay::new(&file.name, Outcome::Skipped, format!("{error:#}"))),
+    };
+    members.iter().map(replay).collect()
+}
+
+fn test(name: &str, input: &str, target: &Target) -> Result<Replay> {
+    let asserts = Some(target.identity().has_assertions() || target.is_built_in());
+    let Test { mut commands, has_run_lines, is_expected_to_fail, unsupported } =
+        Test::read(input, Features { asserts });
+    if let Some(line) = unsupported {
+        return Ok(Replay {
+            is_undone: false,
+            ..Replay::new(name, Outcome::Skipped, format!("lit would not run it: {line}"))
+        });
+    }
+    let (program, reproducer) = crate::issue::without_reproducer(input);
+    commands.retain(|command| reproducer.is_none() || !command.args().is_empty());
+    commands.extend(reproducer);
+    let mut prefix = "";
+    if commands.is_empty() && has_run_lines {
+        return Ok(Replay::new(name, Outcome::Skipped, "none of its RUN lines runs an MLIR tool".to_owned()));
+    } else if commands.is_empty() {
+        commands.push(Command::new(Vec::new(), Source::RunLine));
+        prefix = "it has no RUN line, so no pass was run; ";
+    }
+    let mut worst: Option<(Outcome, String)> = None;
+    for command in &commands {
+        let trial = try_command(target, command, &program, &Claim::default(), Reruns::Exactly(1), &mut Vec::new())?;
+        let result = as_lit_sees_it(command, trial);
+        if result.0 == Outcome::Fails && is_expected_to_fail {
+            return Ok(Replay::new(name, Outcome::Passes, format!("it fails, as XFAIL expects: {}", result.1)));
+        } else if result.0 == Outcome::Fails {
+            return Ok(Replay::new(name, result.0, result.1));
+        }
+        worst = worst.filter(|worst| worst.0 <= result.0).or(Some(result));
+    }
+    let (outcome, title) = worst.unwrap_or((Outcome::Skipped, String::new()));
+    Ok(Replay::new(name, outcome, format!("{prefix}{title}")))
+}
+
+fn as_lit_sees_it(command: &Command, Trial { outcome, failure, detail, .. }: Trial) -> (Outcome, String) {
+    use verdict::Outcome::{Passes, Refused, UnknownPass, Unreadable};
+    let kind = failure.map(|failure| failure.signature.kind());
+    let is_error =
+        matches!(outcome, Refused | Unreadable | UnknownPass) || kind == Some(crate::signature::Kind::InvalidOutput);
+    match command.expects {
+        Expectation::Crash if kind.is_some_and(|kind| kind.is_crash()) => {
+            (Outcome::Passes, format!("it crashes, as `not --crash` expects: {detail}"))
+        }
+        Expectation::Crash if matches!(outcome, Passes | Refused) => {
+            (Outcome::Fails, "it does not crash, and `not --crash` expects it to".into())
+        }
+        Expectation::Error if is_error && outcome != UnknownPass => {
+            (Outcome::Passes, format!("it ends in an error, as `not` expects: {detail}"))
+        }
+        Expectation::Error if outcome == Passes => {
+            (Outcome::Fails, "it is accepted, and `not` expects an error".into())
+        }
+        _ if outcome.is_failure() => (Outcome::Fails, detail),
+        _ if outcome.is_conclusive() => (Outcome::Passes, detail),
+        _ => (Outcome::Skipped, detail),
+    }
+}

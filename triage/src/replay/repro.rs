@@ -1,0 +1,175 @@
+//! Runs a report on one target, and says how the result compares with what was reported.
+
+use anyhow::Result;
+
+use crate::issue::{Command, Report, Source};
+use crate::reduce::{self, Goal, Settings};
+use crate::signature::{Kind, Signature};
+use crate::store::{Bucket, Finding, Marks, Standing, Store};
+use crate::text::one_line;
+use crate::tool::flags::{Setting, flag_name};
+use crate::tool::{Case, Help, Target};
+use crate::verdict::{Claim, Outcome, Reruns, Trial, try_claim};
+
+pub(crate) struct Replay {
+    /// The trial that came nearest to the report.
+    pub(crate) best: Trial,
+    /// Those of its other commands.
+    pub(crate) others: Vec<Trial>,
+    pub(crate) notes: Vec<String>,
+}
+
+/// Tries every command of the report on its first input, and on further inputs for as long as nothing fails.
+pub(crate) fn replay(report: &Report, target: &Target, reruns: Reruns) -> Result<Option<Replay>> {
+    let (claim, mut notes) = (report.claim(), Vec::new());
+    let commands = commands(report, target, &mut notes)?;
+    let mut first = None;
+    for (index, input) in report.inputs.iter().enumerate() {
+        let mut trials = Vec::new();
+        for command in &commands {
+            trials.push((command.source, try_readings(target, command, input, &claim, reruns, &mut notes)?));
+        }
+        if trials.iter().any(|(_, trial)| trial.outcome.is_failure()) {
+            notes.extend((index > 0).then(|| format!("It is the report's program {} that fails.", index + 1)));
+            first = Some(trials);
+            break;
+        }
+        first.get_or_insert(trials);
+    }
+    let Some(mut trials) = first else { return Ok(None) };
+    // Where nothing fails, the most reliable commands speak, and of those the one that proves least.
+    let rank = |(source, trial): &(Source, Trial)| ((!trial.outcome.is_failure()).then_some(*source), trial.outcome);
+    let Some(best) = (0..trials.len()).min_by_key(|&index| rank(&trials[index])) else { return Ok(None) };
+    let best = trials.remove(best).1;
+    notes.extend(caveat(&best, report.signature.as_ref()));
+    Ok(Some(Replay { best, others: trials.into_iter().map(|(_, trial)| trial).collect(), notes }))
+}
+
+fn commands(report: &Report, target: &Target, notes: &mut Vec<String>) -> Result<Vec<Command>> {
+    if !report.commands.is_empty() {
+        return Ok(report.commands.clone());
+    }
+    let named = report.commands_in_prose(target.help()?);
+    if !named.is_empty() {
+        notes.push("The report has no command; the passes come from its prose.".to_owned());
+        return Ok(named);
+    }
+    let why = "no pass was run, since none is named; give the flags after `--`";
+    let omission = (!report.claim().needs_no_pass()).then(|| why.to_owned());
+    Ok(vec![Command { omission, ..Command::new(Vec::new(), Source::Mention) }])
+}
+
+/// Tries a command as it is written and, if that makes no sense, as if its lines were wrapped in mid-word.
+fn try_readings(
+    target: &Target,
+    command: &Command,
+    input: &str,
+    claim: &Claim<'_>,
+    reruns: Reruns,
+    notes: &mut Vec<String>,
+) -> Result<Trial> {
+    let mut own_notes = Vec::new();
+    let mut trial = try_command(target, command, input, claim, reruns, &mut own_notes)?;
+    if let Some(unwrapped) = command.unwrapped.as_ref().filter(|_| !trial.outcome.is_failure()) {
+        let mut other_notes = vec!["Joined a command that was wrapped in mid-word.".to_owned()];
+        let other = try_command(target, unwrapped, input, claim, reruns, &mut other_notes)?;
+        if other.outcome.is_failure() || other.outcome.is_conclusive() && !trial.outcome.is_conclusive() {
+            (trial, own_notes) = (other, other_notes);
+        }
+    }
+    own_notes.retain(|note| !notes.contains(note));
+    notes.extend(own_notes);
+    Ok(trial)
+}
+
+/// Only a tool's own help can tell a downstream pass from a downstream option, which may do anything.
+pub(super) fn try_command(
+    target: &Target,
+    command: &Command,
+    input: &str,
+    claim: &Claim<'_>,
+    reruns: Reruns,
+    notes: &mut Vec<String>,
+) -> Result<Trial> {
+    let mut command = command.clone();
+    for position in (0..command.invocations.len()).filter(|_| command.source != Source::User).collect::<Vec<_>>() {
+        let Some(tool) = target.for_tool(command.invocations[position].tool.as_deref())? else { break };
+        let (help, args) = (tool.help()?, &mut command.invocations[position].args);
+        let options: Vec<String> =
+            args.extract_if(.., |flag| is_foreign(flag, help) && help.has_option(flag)).collect();
+        if let Some(unknown) = args.iter().find(|flag| !help.passes.is_empty() && is_foreign(flag, help)) {
+            let name = one_line(flag_name(unknown), 100);
+            let hint = help.nearest_pass(&name).map(|pass| format!("; did you mean `--{pass}`?"));
+            let case = Case { input: input.to_owned(), args: args.clone() };
+            let why = format!("no pass `--{name}`{}", hint.unwrap_or_default());
+            return Ok(Trial::untried(Outcome::UnknownPass, &tool, case, why));
+        }
+        for option in options.iter().map(|option| one_line(option, 100)) {
+            notes.push(format!("Dropped `{option}`: it is neither a pass nor known to be harmless."));
+            command.omit(&option);
+        }
+    }
+    try_claim(target, &command.on(input), claim, reruns)
+}
+
+fn is_foreign(flag: &str, help: &Help) -> bool {
+    Setting::of(flag) != Some(Setting::Harmless)
+        && flag_name(flag) != "pass-pipeline"
+        && !help.has_pass(flag_name(flag))
+}
+
+/// What a verdict does not prove.
+fn caveat(best: &Trial, reported: Option<&Signature>) -> Option<String> {
+    let seen = best.failure.as_ref().map(|failure| &failure.signature);
+    let unchecked = !best.target.identity().has_assertions() && !best.target.is_built_in();
+    match (best.outcome, reported.zip(seen)) {
+        (Outcome::Passes, _) if unchecked && reported.is_none_or(|reported| reported.kind().is_crash()) => {
+            Some("This build has no assertions, so \"no crash\" does not mean \"fixed\".".to_owned())
+        }
+        (Outcome::Refused | Outcome::Unreadable, _)
+            if reported.is_some_and(|reported| reported.kind() == Kind::Error) =>
+        {
+            Some("The report shows another error.".to_owned())
+        }
+        (Outcome::Different, Some((reported, seen))) => {
+            let why = match reported.related(seen) {
+                Some(relation) => relation.to_string(),
+                None if seen.tied_to_build() || reported.tied_to_build() => {
+                    "one trace has no names to compare".to_owned()
+                }
+                None if unchecked && reported.kind().is_check() => "this build has no assertions".to_owned(),
+                None => return None,
+            };
+            Some(format!("It may still be the reported bug: {why}."))
+        }
+        _ => None,
+    }
+}
+
+impl Replay {
+    /// Stores what failed, and gives its bucket and whether that is new. The reported bug is known if it has an address.
+    pub(crate) fn add_to(&mut self, store: &Store, report: &Report, minimize: bool) -> Result<Option<(Bucket, bool)>> {
+        let Trial { outcome, target, case, failure: Some(failure), rate, .. } = &self.best else { return Ok(None) };
+        let marks = Marks { flaky: rate.is_flaky(), ..Marks::of(target, case)? };
+        let recorded = store.record(&Finding::new(target, case.clone(), failure.clone(), marks))?;
+        let mut bucket = recorded.bucket;
+        if *outcome == Outcome::Same && report.url.is_some() && bucket.decision.is_none() {
+            bucket = store.update(&bucket.id, |bucket| bucket.decide(Standing::Known, report.url.as_deref(), None))?;
+        }
+        if minimize {
+            let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+            let settings = Settings { goal: Goal::Failure(Some(&failure.signature)), jobs, ..Settings::default() };
+            self.notes.push(match reduce::reduce(target, case, &settings)? {
+                reduce::Outcome::Reduced(reduction) => {
+                    if let Some(smaller) = reduction.finding(target) {
+                        bucket = store.record(&smaller)?.bucket;
+                    }
+                    let (before, after) = (case.input.len(), reduction.case.input.len());
+                    format!("Minimized from {before} to {after} bytes: {}", bucket.command_line())
+                }
+                reduce::Outcome::NotFailing(why) => format!("Not minimized: {why}"),
+            });
+        }
+        Ok(Some((bucket, recorded.is_new)))
+    }
+}

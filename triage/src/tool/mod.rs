@@ -1,0 +1,257 @@
+//! The tool under test: the built-in pipeline, or any executable with mlir-opt's command line.
+
+mod diagnostics;
+pub(crate) mod flags;
+mod help;
+mod identity;
+pub(crate) mod pack;
+mod pipe;
+
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use shakedown_ir::Module;
+
+use crate::exec::{Executor, Exit, Limits, Run, RunOptions};
+use crate::files::{self, Member};
+use crate::text;
+pub(crate) use diagnostics::{first_error, usage_error};
+use flags::TO_GENERIC;
+pub(crate) use help::{Help, OptionInfo, PassInfo, nearest};
+pub(crate) use identity::{Identity, common_name};
+pub(crate) use pipe::{Invocation, Pipe};
+
+/// A program, and the whole list of flags to run it with.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Case {
+    pub(crate) input: String,
+    pub(crate) args: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Runs passes, and prints MLIR.
+    Opt,
+    /// Has mlir-translate's command line.
+    Translator,
+}
+
+/// The error of a tool that no longer runs at all, so that nothing can be learned from it.
+#[derive(Debug, thiserror::Error)]
+#[error("{0} does not run")]
+pub(crate) struct Broken(String);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    executor: Arc<Executor>,
+    identity: Identity,
+    kind: Kind,
+    help: Arc<OnceLock<Help>>,
+    /// The tool of the other kind in its installation.
+    sibling: Arc<OnceLock<Option<Self>>>,
+    runs: Arc<AtomicU64>,
+}
+
+impl Target {
+    fn new(executor: Executor, identity: Identity) -> Self {
+        Self {
+            executor: Arc::new(executor),
+            identity,
+            kind: Kind::Opt,
+            help: Arc::default(),
+            sibling: Arc::default(),
+            runs: Arc::default(),
+        }
+    }
+
+    pub(crate) fn built_in(faults: Option<&str>, limits: Limits) -> Result<Self> {
+        let version = concat!("shakedown ", env!("CARGO_PKG_VERSION")).to_owned();
+        let identity = Identity { executable: None, faults: faults.map(str::to_owned), version };
+        let executor = Executor::own(identity.built_in_args().collect(), limits)
+            .context("cannot find this executable to run the built-in pipeline")?;
+        let target = Self::new(executor, identity);
+        if faults.is_some() {
+            let run = target.ask(&[])?;
+            ensure!(run.exit == Exit::Code(0), "{}", run.stderr.trim().trim_start_matches("error: "));
+        }
+        Ok(target)
+    }
+
+    /// Finds the executable and makes sure that it is an opt tool.
+    pub(crate) fn external(executable: &Path, limits: Limits) -> Result<Self> {
+        let program = which::which(executable).map_err(|_| missing(executable))?;
+        let (executor, answer) = Executor::external(std::path::absolute(program)?, limits)?;
+        let lines = answer.output().unwrap_or_default().lines().map(str::trim).filter(|line| !line.is_empty());
+        let version = lines.take(12).map(|line| text::one_line(line, 200)).collect::<Vec<_>>().join("\n");
+        let executable = Some(executable.to_string_lossy().into_owned());
+        let mut target = Self::new(executor, Identity { executable, faults: None, version });
+        if !target.version().contains("LLVM") || Kind::of_name(target.name()) != Some(Kind::Opt) {
+            if target.help()?.translates {
+                target.kind = Kind::Translator;
+            } else {
+                target.ensure_opt_tool()?;
+            }
+        }
+        Ok(target)
+    }
+
+    fn ensure_opt_tool(&self) -> Result<()> {
+        let run = self.ask(&TO_GENERIC)?;
+        if run.exit == Exit::Code(0) && run.stdout.contains("module") {
+            return Ok(());
+        }
+        let said = run.stderr.lines().chain(run.stdout.lines()).find(|line| !line.trim().is_empty());
+        bail!(
+            "{} does not behave like mlir-opt: given an empty program on standard input, it should print an empty \
+             module, but it ended with {} and printed {}\nPoint --target at your project's *-opt tool, such as \
+             build/bin/mlir-opt.",
+            self.name(),
+            run.exit,
+            said.map_or_else(|| "nothing".to_owned(), |line| format!("`{}`", text::one_line(line, 160))),
+        )
+    }
+
+    /// [`Broken`] if the tool cannot do even nothing, as when it was deleted or one of its libraries is gone.
+    pub(crate) fn ensure_works(&self) -> Result<()> {
+        let broken = || Broken(self.name().to_owned());
+        let args = if self.is_opt() { &[][..] } else { &["--version"] };
+        let run = match self.run("", args, &RunOptions::question()) {
+            Err(error) if !error.is::<crate::interrupt::Interrupted>() => return Err(error.context(broken())),
+            run => run?,
+        };
+        if run.exit == Exit::Code(0) {
+            return Ok(());
+        }
+        let said = first_error(&run.stderr).map(|line| format!(": {}", text::one_line(line, 300)));
+        Err(anyhow!("given an empty program, it ends with {}{}", run.exit, said.unwrap_or_default()).context(broken()))
+    }
+
+    pub(crate) fn identity(&self) -> &Identity {
+        &self.identity
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        self.identity.name()
+    }
+
+    pub(crate) fn executor(&self) -> &Executor {
+        &self.executor
+    }
+
+    pub(crate) fn is_built_in(&self) -> bool {
+        self.identity.executable.is_none()
+    }
+
+    pub(crate) fn is_opt(&self) -> bool {
+        self.kind == Kind::Opt
+    }
+
+    pub(crate) fn faults(&self) -> Option<&str> {
+        self.identity.faults.as_deref()
+    }
+
+    pub(crate) fn version(&self) -> &str {
+        &self.identity.version
+    }
+
+    /// What the tool lists of itself. It is asked once.
+    pub(crate) fn help(&self) -> Result<&Help> {
+        if let Some(help) = self.help.get() {
+            return Ok(help);
+        }
+        let mut help = Help::parse(&self.ask(&["--help-hidden"])?.stdout);
+        if help.passes.is_empty() {
+            help = Help::parse(&self.ask(&["--help"])?.stdout);
+        }
+        Ok(self.help.get_or_init(|| help))
+    }
+
+    /// The same target, with its own count of [`Self::runs`].
+    pub(crate) fn counting(&self) -> Self {
+        Self { runs: Arc::default(), ..self.clone() }
+    }
+
+    /// How many times the tool was started, through this value and its clones.
+    pub(crate) fn runs(&self) -> u64 {
+        self.runs.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        self.executor.limits()
+    }
+
+    pub(crate) fn command_line(&self, args: &[String], input: &Path) -> String {
+        self.identity.command_line(args, input)
+    }
+
+    /// Runs the tool once on `input`. An error is Ctrl-C, or a tool that could not be started.
+    pub(crate) fn run(&self, input: impl AsRef<[u8]>, args: &[impl AsRef<str>], options: &RunOptions) -> Result<Run> {
+        self.runs.fetch_add(1, Ordering::Relaxed);
+        self.executor.run(input.as_ref(), &args.iter().map(AsRef::as_ref).collect::<Vec<_>>(), options)
+    }
+
+    /// Runs the tool on an empty program, as for `--help` or `--list-passes`.
+    pub(crate) fn ask(&self, args: &[&str]) -> Result<Run> {
+        self.run("", args, &RunOptions::question())
+    }
+
+    /// Text or bytecode in generic form, or else the run in which the tool refused it or failed.
+    pub(crate) fn to_generic(&self, input: impl AsRef<[u8]>) -> Result<Result<String, Run>> {
+        let run = self.reader()?.as_ref().unwrap_or(self).run(input, &TO_GENERIC, &RunOptions::unsymbolized())?;
+        Ok(if run.output().is_some() { Ok(run.stdout) } else { Err(run) })
+    }
+
+    /// Text in our IR, by way of the target where its syntax is beyond us.
+    pub(crate) fn read_module(&self, text: &str) -> Result<Option<Module>> {
+        match Module::parse(text) {
+            Ok(module) => Ok(Some(module)),
+            Err(_) => Ok(self.to_generic(text)?.ok().and_then(|generic| Module::parse(&generic).ok())),
+        }
+    }
+
+    pub(crate) fn read_program(&self, path: &Path) -> Result<String> {
+        self.program_in(&files::read(path)?)
+    }
+
+    /// A user's program as text. The tool converts bytecode.
+    pub(crate) fn program_in(&self, file: &Member) -> Result<String> {
+        if !file.is_bytecode() {
+            return Ok(text::decode(&file.bytes));
+        }
+        ensure!(!self.is_built_in(), "{} is MLIR bytecode; name a tool that reads it with --target", file.name);
+        self.to_generic(&file.bytes)?.map_err(|run| {
+            let reason = first_error(&run.stderr).map_or_else(|| run.exit.to_string(), str::to_owned);
+            anyhow!("{} is MLIR bytecode that {} cannot read: {reason}", file.name, self.name())
+        })
+    }
+
+    /// An error, with the tool's own suggestion, if it does not know one of the flags or passes.
+    pub(crate) fn ensure_known_flags(&self, args: &[String]) -> Result<()> {
+        let run = self.ask(&args.iter().map(String::as_str).collect::<Vec<_>>())?;
+        match usage_error(&run.stderr).filter(|_| run.exit != Exit::Code(0)) {
+            None => Ok(()),
+            Some(complaint) => {
+                let list = text::shell_command(self.identity.words());
+                bail!("{} refuses the flags:\n{complaint}\n`{list} --help` lists its passes.", self.name())
+            }
+        }
+    }
+}
+
+fn missing(executable: &Path) -> anyhow::Error {
+    let name = executable.display();
+    if executable.is_dir() {
+        anyhow!("the target {name} is a folder; name the tool in it, such as bin/mlir-opt")
+    } else if executable.is_file() && executable.components().count() == 1 {
+        anyhow!("the target {name} is not on PATH; write ./{name} for the file in this folder")
+    } else if executable.is_file() {
+        anyhow!("the target {name} is not executable; run chmod +x on it")
+    } else {
+        anyhow!(
+            "cannot find the target {name}\nGive --target the path of an mlir-opt-like tool (Debian's package \
+             mlir-22-tools has mlir-opt-22), or leave it out to use the built-in pipeline."
+        )
+    }
+}

@@ -1,0 +1,76 @@
+//! One pass of a pipeline, with the ops that it is nested under.
+
+use shakedown_passes::syntax::{PassCall, Pipeline, Step};
+
+use crate::tool::Case;
+use crate::tool::flags::NO_THREADS;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct NestedPass {
+    /// The pass's index among those that are fuzzed.
+    pub(crate) pass: usize,
+    pub(crate) call: PassCall,
+    /// Outermost first. Empty for a pass on the module itself.
+    pub(crate) anchors: Vec<String>,
+}
+
+impl NestedPass {
+    pub(crate) fn step(&self) -> Step {
+        let nest = |step, anchor: &String| Step::Nested(Pipeline { anchor: anchor.clone(), steps: vec![step] });
+        self.anchors.iter().rev().fold(Step::Pass(self.call.clone()), nest)
+    }
+
+    /// A bare flag nests a pass under the one op that it is restricted to, and nowhere else.
+    fn fits_a_flag(&self) -> bool {
+        self.anchors.iter().all(|anchor| anchor != "any")
+    }
+}
+
+/// The case that runs `passes` on one program alone.
+pub(crate) fn case(program: &str, passes: &[NestedPass]) -> Case {
+    Case { input: program.to_owned(), args: [NO_THREADS.to_owned()].into_iter().chain(flags(passes)).collect() }
+}
+
+fn flags(passes: &[NestedPass]) -> Vec<String> {
+    if passes.iter().all(NestedPass::fits_a_flag) {
+        passes.iter().map(|pass| pass.call.to_flag()).collect()
+    } else {
+        vec![on_module(passes.iter().map(NestedPass::step).collect()).to_flag()]
+    }
+}
+
+/// A step that runs `passes` on each sibling module. With `watched`, a census comes before them and after each.
+pub(crate) fn nested_steps(passes: &[NestedPass], watched: bool) -> Step {
+    let mut steps = Vec::from_iter(watched.then(|| Step::Pass(PassCall::new(super::file::CENSUS))));
+    for pass in passes {
+        steps.push(pass.step());
+        steps.extend(watched.then(super::file::json_census));
+    }
+    Step::Nested(on_module(steps))
+}
+
+pub(crate) fn on_module(steps: Vec<Step>) -> Pipeline {
+    Pipeline { anchor: "builtin.module".to_owned(), steps }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn nested(name: &str, anchors: &[&str]) -> NestedPass {
+        NestedPass {
+            pass: 0,
+            call: PassCall::new(name),
+            anchors: anchors.iter().map(|&name| name.to_owned()).collect(),
+        }
+    }
+
+    #[test]
+    fn bare_flags_are_used_only_where_they_nest_the_same_way() {
+        assert_eq!(flags(&[nested("cse", &[]), nested("tile", &["func.func"])]), ["--cse", "--tile"]);
+        assert_eq!(
+            flags(&[nested("cse", &[]), nested("outline", &["any", "gpu.func"])]),
+            ["--pass-pipeline=builtin.module(cse,any(gpu.func(outline)))"]
+        );
+    }
+}

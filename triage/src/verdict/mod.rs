@@ -1,0 +1,112 @@
+//! The one place that judges a case. Every command and the campaign go through it.
+//!
+//! A [`Judge`] runs a case once and gives a [`Verdict`]. [`try_claim`] weighs verdicts against what a report or a
+//! bucket says goes wrong, and calls a failure gone only with evidence.
+
+mod blame;
+mod claim;
+mod dumps;
+mod folds;
+mod judge;
+mod refusal;
+mod reruns;
+mod round_trip;
+mod same_bug;
+#[cfg(test)]
+pub(crate) mod tests;
+mod trial;
+mod wrong_code;
+
+use std::fmt;
+
+pub(crate) use shakedown_fuzz::oracle::{Oracle, Oracles};
+
+use crate::signature::{Kind, Signature};
+use crate::tool::first_error;
+pub(crate) use claim::Claim;
+pub(crate) use judge::Judge;
+pub(crate) use reruns::{Rate, Reruns};
+pub(crate) use same_bug::is_same_bug;
+pub(crate) use trial::{Outcome, Trial, try_claim};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Failure {
+    pub(crate) signature: Signature,
+    pub(crate) log: String,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Verdict {
+    Accepted {
+        /// `None` if it was too long to keep.
+        output: Option<String>,
+        checked: Checked,
+    },
+    /// The tool declined the input or the flags in an orderly way.
+    Refused {
+        log: String,
+    },
+    Failed(Failure),
+}
+
+impl Verdict {
+    /// What happened, on one line. The text is the tool's, so it is untrusted.
+    pub(crate) fn summary(&self) -> String {
+        match self {
+            Self::Accepted { .. } => "accepted".to_owned(),
+            Self::Refused { log } => first_error(log).map_or("refused".to_owned(), |error| format!("refused: {error}")),
+            Self::Failed(failure) => failure.signature.title(),
+        }
+    }
+
+    pub(crate) fn failure(self) -> Option<Failure> {
+        if let Self::Failed(failure) = self { Some(failure) } else { None }
+    }
+}
+
+/// What was looked at in a run that did not fail.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Checked {
+    /// Those that came to a conclusion.
+    oracles: Oracles,
+    /// The passes after which all results were still compared, where that was not possible at the end.
+    compared_passes: Vec<String>,
+    /// Why the results were not compared at the end, if that was asked for.
+    uncompared: Option<String>,
+}
+
+impl fmt::Display for Checked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let names: Vec<_> = self.oracles.iter().map(oracle_name).collect();
+        write!(f, "checked for {}", names.join(", "))?;
+        match (self.compared_passes.last(), &self.uncompared) {
+            (Some(pass), _) => write!(f, ", and for wrong-code up to `{pass}`"),
+            (None, Some(why)) => write!(f, "; results were not compared: {why}"),
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+/// As `--oracles` takes it.
+pub(crate) fn oracle_name(oracle: Oracle) -> &'static str {
+    match oracle {
+        Oracle::Crash => "crash",
+        Oracle::Hang => "hang",
+        Oracle::OutOfMemory => "out-of-memory",
+        Oracle::InvalidOutput => "invalid-output",
+        Oracle::RoundTrip => "round-trip",
+        Oracle::WrongCode => "wrong-code",
+    }
+}
+
+/// The oracle that sees failures of this kind.
+pub(crate) fn oracle_for(kind: Kind) -> Oracle {
+    match kind {
+        Kind::Hang => Oracle::Hang,
+        Kind::OutOfMemory => Oracle::OutOfMemory,
+        Kind::InvalidOutput | Kind::Error => Oracle::InvalidOutput,
+        Kind::RoundTrip => Oracle::RoundTrip,
+        Kind::WrongCode => Oracle::WrongCode,
+        _ => Oracle::Crash,
+    }
+}

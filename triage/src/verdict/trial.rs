@@ -1,0 +1,195 @@
+//! Runs a pipe against a claim. A failure is called gone only if the claimed step ran, and could have shown it.
+
+use anyhow::Result;
+
+use super::{Checked, Claim, Failure, Judge, Oracle, Rate, Reruns, Verdict, is_same_bug};
+use crate::signature::Kind;
+use crate::text::one_line;
+use crate::tool::flags::has_flag;
+use crate::tool::{Case, Invocation, Pipe, Target};
+
+/// The failures come first, the nearest to the claim before the others. Then comes what proves least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Outcome {
+    /// It fails as claimed.
+    Same,
+    /// It fails, and no signature was claimed.
+    Fails,
+    Different,
+    NotTried,
+    /// The target lacks a pass or one of its options.
+    UnknownPass,
+    /// The target refuses the program before it comes to the claimed step.
+    Unreadable,
+    /// The claimed step ends in an orderly error.
+    Refused,
+    Passes,
+}
+
+impl Outcome {
+    pub(crate) fn is_failure(self) -> bool {
+        self <= Self::Different
+    }
+
+    /// Whether it tells if the claimed failure is there.
+    pub(crate) fn is_conclusive(self) -> bool {
+        !matches!(self, Self::NotTried | Self::UnknownPass | Self::Unreadable)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Trial {
+    pub(crate) outcome: Outcome,
+    /// The tool of the pipe at which it ended.
+    pub(crate) target: Target,
+    /// What that tool was given.
+    pub(crate) case: Case,
+    pub(crate) failure: Option<Failure>,
+    /// The failure's title, what was checked, or what stood in the way.
+    pub(crate) detail: String,
+    pub(crate) rate: Rate,
+}
+
+impl Trial {
+    /// For what was not run at all.
+    pub(crate) fn untried(outcome: Outcome, target: &Target, case: Case, why: String) -> Self {
+        Self { outcome, target: target.clone(), case, failure: None, detail: why, rate: Rate::default() }
+    }
+}
+
+/// The run that came nearest to the claim. `reruns` is raised to what the claimed kind of failure needs.
+pub(crate) fn try_claim(target: &Target, pipe: &Pipe, claim: &Claim<'_>, reruns: Reruns) -> Result<Trial> {
+    let first = || Case { input: pipe.input.clone(), args: pipe.invocations[0].args.clone() };
+    if let Some(why) = claim.wrong_tool(target) {
+        return Ok(Trial::untried(Outcome::NotTried, target, first(), why));
+    }
+    let seeks = matches!(reruns, Reruns::UntilFailure(_));
+    let least = if seeks || claim.kind() != Some(Kind::Signal) { claim.runs_to_rule_out() } else { 1 };
+    let mut best: Option<Trial> = None;
+    let mut failures = 0;
+    let rate = reruns.at_least(least).run(|number| {
+        let trial = run_pipe(target, pipe, claim, number)?;
+        failures += usize::from(trial.outcome.is_failure());
+        let is_slow = trial.failure.as_ref().is_some_and(|failure| failure.signature.kind().is_stall());
+        let is_last = is_slow || trial.outcome == Outcome::UnknownPass;
+        let is_found = trial.outcome <= Outcome::Fails;
+        best = best.take().filter(|best| best.outcome <= trial.outcome).or(Some(trial));
+        Ok((!is_last).then_some(is_found))
+    })?;
+    let best = best.unwrap_or_else(|| Trial::untried(Outcome::NotTried, target, first(), "no run was made".into()));
+    Ok(Trial { rate: Rate { failures, ..rate }, ..best })
+}
+
+fn run_pipe(target: &Target, pipe: &Pipe, claim: &Claim<'_>, number: usize) -> Result<Trial> {
+    let mut input = pipe.input.clone();
+    let mut before: Option<Trial> = None;
+    let (mut obstacle, mut unchecked) = (pipe.omission.clone(), None);
+    let mut all_checked: Vec<Checked> = Vec::new();
+    for (position, Invocation { tool, args }) in pipe.invocations.iter().enumerate() {
+        let case = Case { input: std::mem::take(&mut input), args: args.clone() };
+        let Some(tool) = target.for_tool(tool.as_deref())? else {
+            let name = one_line(tool.as_deref().unwrap_or_default(), 100);
+            let why = match &before {
+                Some(before) => format!("`{name}` is not run; the steps before it were {}", before.detail),
+                None => format!("the command is for `{name}`; name such a tool with --target"),
+            };
+            let last = before.map_or(case, |before| before.case);
+            return Ok(Trial::untried(Outcome::NotTried, target, last, why));
+        };
+        let judge = claim.judge(&tool).for_run(number);
+        let (output, checked) = match judge.judge(&case)? {
+            Verdict::Accepted { output, checked } => (output, checked),
+            verdict => {
+                let rest = pipe.invocations.len() - position - 1;
+                return conclude(judge, case, verdict, Earlier { before, obstacle, rest }, pipe, claim);
+            }
+        };
+        obstacle = obstacle.or(claim.obstacle(&tool, &case)?);
+        unchecked = unchecked.or(claim.unchecked(&checked));
+        before = Some(Trial::untried(Outcome::Passes, &tool, case, checked.to_string()));
+        all_checked.push(checked);
+        match output.filter(|_| !has_flag(args, "--emit-bytecode")) {
+            Some(output) => input = output,
+            None if position + 1 < pipe.invocations.len() => {
+                obstacle =
+                    Some("what passes between its tools is bytecode or too long, so the rest did not run".into());
+                break;
+            }
+            None => {}
+        }
+    }
+    let last = before.ok_or_else(|| anyhow::anyhow!("a pipe has no command"))?;
+    let whole =
+        Case { input: pipe.input.clone(), args: pipe.invocations.iter().flat_map(|it| it.args.clone()).collect() };
+    Ok(match obstacle.or(unchecked) {
+        Some(why) => Trial::untried(Outcome::NotTried, target, whole, why),
+        None if all_checked.len() == 1 => last,
+        None => Trial::untried(
+            Outcome::Passes,
+            target,
+            whole,
+            format!("{} tools ran; the first was {}", all_checked.len(), all_checked[0]),
+        ),
+    })
+}
+
+/// What is known of a pipe when one of its tools does not accept its input.
+struct Earlier {
+    /// The tool before it, which did.
+    before: Option<Trial>,
+    obstacle: Option<String>,
+    /// How many tools come after it.
+    rest: usize,
+}
+
+fn conclude(
+    judge: Judge<'_>,
+    case: Case,
+    verdict: Verdict,
+    earlier: Earlier,
+    pipe: &Pipe,
+    claim: &Claim<'_>,
+) -> Result<Trial> {
+    let failed = |target: &Target, case, failure: Failure| {
+        let outcome = match claim.signature {
+            Some(claimed) if is_same_bug(claimed, &failure.signature) => Outcome::Same,
+            Some(_) => Outcome::Different,
+            None => Outcome::Fails,
+        };
+        let title = one_line(&failure.signature.title(), 300);
+        match &pipe.omission {
+            // The failure may come from the omission.
+            Some(why) if outcome != Outcome::Same => Trial::untried(
+                Outcome::NotTried,
+                target,
+                case,
+                format!("{why}. What is left of the command fails with {title}"),
+            ),
+            _ => Trial { failure: Some(failure), ..Trial::untried(outcome, target, case, title) },
+        }
+    };
+    let (log, error) = match verdict {
+        Verdict::Failed(failure) if failure.signature.kind() == Kind::Error => (failure.log.clone(), Some(failure)),
+        Verdict::Failed(failure) => return Ok(failed(judge.target, case, failure)),
+        Verdict::Refused { log } => (log, None),
+        Verdict::Accepted { .. } => anyhow::bail!("an accepted program ends no pipe"),
+    };
+    // What one tool printed, the next must be able to read.
+    if let Some(before) = earlier.before
+        && let Some(failure) = Judge::new(&before.target, Oracle::RoundTrip).judge(&before.case)?.failure()
+    {
+        return Ok(failed(&before.target, before.case, failure));
+    }
+    if let Some(error) = error.filter(|error| claim.signature.is_some_and(|own| is_same_bug(own, &error.signature))) {
+        return Ok(failed(judge.target, case, error));
+    }
+    let (outcome, why) = match judge.weigh_refusal(&case, &log, claim)? {
+        (Outcome::Refused, why) => match earlier.obstacle.or(claim.obstacle(judge.target, &case)?) {
+            Some(obstacle) => (Outcome::NotTried, obstacle),
+            None if earlier.rest > 0 => (Outcome::NotTried, format!("the rest of the pipe did not run, since {why}")),
+            None => (Outcome::Refused, why),
+        },
+        weighed => weighed,
+    };
+    Ok(Trial::untried(outcome, judge.target, case, why))
+}

@@ -1,0 +1,1 @@
+//! How a target is run: its environment, limits, confinement and stacks.

@@ -1,0 +1,1 @@
+//! The files and pages that commands write.

@@ -1,0 +1,1 @@
+//! A verdict of "no failure" needs evidence.
