@@ -17,6 +17,7 @@ impl Reduction {
             invalid_input: self.invalid_input,
             unregistered_ops: has_flag(&self.case.args, ALLOW_UNREGISTERED),
             reduced: self.complete,
+            ..Marks::default()
         };
         Some(Finding { count: 0, ..Finding::new(target, self.case.clone(), self.failure.clone()?, marks) })
     }

@@ -50,7 +50,7 @@ fn title(bucket: &Bucket, tool: &str) -> String {
 }
 
 fn introduction(bucket: &Bucket) -> String {
-    let Marks { flaky, invalid_input, unregistered_ops, reduced } = bucket.best().marks;
+    let Marks { flaky, invalid_input, unregistered_ops, reduced, absurd_input, generic_form } = bucket.best().marks;
     let kind = bucket.signature.kind();
     let sentences = [
         (true, "This was found by a fuzzer (Shakedown), not in real use."),
@@ -63,6 +63,8 @@ fn introduction(bucket: &Bucket) -> String {
         (kind == Kind::WrongCode, "The program gives other results after the passes, by Shakedown's interpreter."),
         (invalid_input, "The input is not valid IR, so a diagnostic is expected."),
         (unregistered_ops, "It needs unregistered ops."),
+        (absurd_input, "It needs input that is unlikely in real use."),
+        (generic_form, "It needs the generic form."),
         (flaky, "It does not fail every time."),
         (bucket.signature.planted_fault().is_some(), "This fault is planted in the built-in pipeline."),
     ];

@@ -61,6 +61,10 @@ impl Writer {
         replace(path, content, true)
     }
 
+    pub(super) fn write_if_changed(&self, path: &Path, content: &[u8]) -> Result<()> {
+        if fs::read(path).is_ok_and(|stored| stored == content) { Ok(()) } else { self.write(path, content) }
+    }
+
     pub(super) fn write_json(&self, path: &Path, value: &impl Serialize) -> Result<()> {
         self.write(path, (serde_json::to_string_pretty(value)? + "\n").as_bytes())
     }
@@ -97,6 +101,13 @@ pub(super) fn create_folder(folder: &Path) -> io::Result<()> {
     create_folder(parent)?;
     fs::create_dir_all(folder)?;
     sync_folder(parent)
+}
+
+pub(super) fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        result => result.with_context(|| format!("cannot remove {}", path.display())),
+    }
 }
 
 fn sync_folder(folder: &Path) -> io::Result<()> {

@@ -1,7 +1,11 @@
 //! A plain folder of findings that survives kills and full disks, and that campaigns can share. See docs/store.md.
 
+mod aliases;
 mod bucket;
 mod disk;
+mod example;
+mod life;
+mod statistics;
 #[cfg(test)]
 pub(crate) mod tests;
 mod workspace;
@@ -10,15 +14,19 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use crate::signature::Signature;
 use crate::text::one_line;
 use crate::tool::{Case, Identity, Target};
 use crate::verdict::Failure;
-pub(crate) use bucket::{Bucket, Example, Marks, Standing, Status, Time};
+pub(crate) use bucket::Bucket;
 use disk::{Digest, Writer};
+pub(crate) use example::{Example, Marks};
+pub(crate) use life::{Standing, Status, Time};
+#[allow(unused_imports)]
+pub(crate) use statistics::{CoverageSample, PassStatistics, Statistics};
 pub(crate) use workspace::Workspace;
 
 const FORMAT: u64 = 1;
@@ -39,6 +47,8 @@ struct Header {
 #[derive(Clone, Debug)]
 pub(crate) struct Finding {
     pub(crate) signature: Signature,
+    /// The ids that earlier, coarser rules gave the same failure.
+    pub(crate) former_ids: Vec<String>,
     pub(crate) case: Case,
     pub(crate) log: String,
     /// Hits to add: 0 for a better example of a failure that was counted already.
@@ -50,7 +60,7 @@ pub(crate) struct Finding {
 impl Finding {
     /// One hit.
     pub(crate) fn new(target: &Target, case: Case, Failure { signature, log }: Failure, marks: Marks) -> Self {
-        Self { signature, case, log, count: 1, marks, target: target.identity().clone() }
+        Self { signature, former_ids: Vec::new(), case, log, count: 1, marks, target: target.identity().clone() }
     }
 }
 
@@ -64,6 +74,7 @@ pub(crate) struct Store {
     root: PathBuf,
     /// The name under which this process counts hits.
     counter: String,
+    opened: Time,
 }
 
 impl Store {
@@ -107,9 +118,7 @@ impl Store {
     }
 
     fn at(root: &Path) -> Self {
-        // The standard library seeds this from the system, so jobs that start together on a cluster still differ.
-        let random = std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ());
-        Self { root: root.to_owned(), counter: format!("{random:016x}") }
+        Self { root: root.to_owned(), counter: random_name(), opened: Time::now() }
     }
 
     pub(crate) fn path(&self) -> &Path {
@@ -126,41 +135,34 @@ impl Store {
             log: Digest::of(&log),
             marks: finding.marks,
             target: finding.target.clone(),
+            naturalness_judged: true,
         };
         let files = Files::from([(example.input_file(), finding.case.input.clone()), (example.log_file(), log)]);
         let writer = Writer::lock(&self.root)?;
         let id = finding.signature.id();
-        let existing = self.bucket_unless_damaged(&id)?;
-        let is_new = existing.is_none();
-        let now = Time::now();
-        let mut bucket = existing.unwrap_or_else(|| Bucket {
-            folder: self.bucket_folder(&id),
-            id,
-            signature: finding.signature.clone(),
-            first_seen: now,
-            last_seen: now,
-            hits: BTreeMap::new(),
-            examples: Vec::new(),
-            decision: None,
-            fix: None,
-        });
+        self.put_aside_if_damaged(&id)?;
+        let predecessors = self.predecessors(finding);
+        let parts = self.records_under(predecessors.iter().chain([&id]))?;
+        let is_new = parts.is_empty();
+        let mut bucket = parts.iter().cloned().reduce(Bucket::joined).unwrap_or(Bucket::empty(&finding.signature));
+        if bucket.id != id && (predecessors.contains(&bucket.id) || !bucket.former_ids.contains(&id)) {
+            bucket.revise(&finding.signature);
+        }
         bucket.offer(&[example]);
         self.count(&mut bucket, finding.count.max(is_new.into()));
-        commit(&writer, &bucket, &files)?;
-        Ok(Recorded { bucket, is_new })
+        Ok(Recorded { bucket: self.commit(&writer, bucket, &parts, files)?, is_new })
     }
 
-    /// A campaign should not end over a record that somebody broke, so that bucket is put aside and starts again.
-    fn bucket_unless_damaged(&self, id: &str) -> Result<Option<Bucket>> {
-        match self.bucket(id) {
-            Err(error) if error.is::<serde_json::Error>() => {
+    /// A campaign should not end over a record that somebody broke, so that bucket starts again.
+    fn put_aside_if_damaged(&self, id: &str) -> Result<()> {
+        for id in [id.to_owned()].into_iter().chain(self.alias_target(id)) {
+            if self.record_at(&id).is_err_and(|error| error.is::<serde_json::Error>()) {
                 let aside = self.root.join(format!("damaged-{id}-{}", Time::now().0));
-                fs::rename(self.bucket_folder(id), &aside).map_err(|error| disk::explain(error, &aside))?;
+                fs::rename(self.bucket_folder(&id), &aside).map_err(|error| disk::explain(error, &aside))?;
                 tracing::warn!("bucket {id} was damaged, and is now in {}", aside.display());
-                Ok(None)
             }
-            result => result,
         }
+        Ok(())
     }
 
     /// Counts more hits of a bucket that exists. It waits for the disk, so gather hits first.
@@ -170,54 +172,52 @@ impl Store {
 
     fn count(&self, bucket: &mut Bucket, hits: u64) {
         if hits > 0 {
-            let own = bucket.hits.entry(self.counter.clone()).or_default();
-            *own = own.saturating_add(hits);
-            bucket.see_now();
+            bucket.hit_now(&self.counter, hits);
         }
+    }
+
+    /// Notes that an input of bucket `id` also fails at the site of bucket `other_id`, as on another build or with
+    /// other flags. Buckets that reach each other are shown as one group.
+    #[allow(dead_code)]
+    pub(crate) fn add_reach(&self, id: &str, other_id: &str) -> Result<Bucket> {
+        self.update(id, |bucket| _ = bucket.reaches.insert(other_id.to_owned()))
     }
 
     pub(crate) fn update(&self, id: &str, change: impl FnOnce(&mut Bucket)) -> Result<Bucket> {
         let writer = Writer::lock(&self.root)?;
-        let mut bucket =
-            self.bucket(id)?.with_context(|| format!("bucket {id} is gone from {}", self.root.display()))?;
+        let mut bucket = self.existing(id)?;
         change(&mut bucket);
-        commit(&writer, &bucket, &Files::new())?;
-        Ok(bucket)
+        self.commit(&writer, bucket, &[], Files::new())
+    }
+
+    fn existing(&self, id: &str) -> Result<Bucket> {
+        self.bucket(id)?.with_context(|| format!("bucket {id} is gone from {}", self.root.display()))
     }
 
     fn bucket_folder(&self, id: &str) -> PathBuf {
         self.root.join("buckets").join(id)
     }
 
-    /// The bucket with exactly this id.
-    pub(crate) fn bucket(&self, id: &str) -> Result<Option<Bucket>> {
+    /// The record in the folder of this name.
+    fn record_at(&self, id: &str) -> Result<Option<Bucket>> {
         let folder = self.bucket_folder(id);
-        let Some(bucket) = disk::read_json::<Bucket>(&folder.join(BUCKET_FILE))? else { return Ok(None) };
-        ensure!(!bucket.examples.is_empty(), "{} is damaged: it lists no example", folder.join(BUCKET_FILE).display());
-        Ok(Some(Bucket { id: id.to_owned(), folder, ..bucket }))
+        let Some(mut bucket) = disk::read_json::<Bucket>(&folder.join(BUCKET_FILE))? else { return Ok(None) };
+        let damaged = |why| format!("{} is damaged: {why}", folder.join(BUCKET_FILE).display());
+        ensure!(!bucket.examples.is_empty(), damaged("it lists no example"));
+        ensure!(bucket.aliases().all(|alias| aliases::is_id(alias)), damaged("an alias is no id"));
+        (bucket.id, bucket.folder) = (id.to_owned(), folder);
+        bucket.complete_life();
+        Ok(Some(bucket))
     }
 
     /// Every bucket, by id. One that was damaged from outside is left out with a warning.
     pub(crate) fn buckets(&self) -> Result<Vec<Bucket>> {
-        let readable = |id: &str| self.bucket(id).inspect_err(warn_skipped).ok().flatten();
+        let readable = |id: &str| self.record_at(id).inspect_err(warn_skipped).ok().flatten();
         Ok(self.ids()?.iter().filter_map(|id| readable(id)).collect())
     }
 
     pub(crate) fn ids(&self) -> Result<Vec<String>> {
         Ok(disk::entries(&self.root.join("buckets"))?.into_iter().map(|(id, _)| id).collect())
-    }
-
-    /// The one bucket whose id starts with `prefix`.
-    pub(crate) fn find(&self, prefix: &str) -> Result<Bucket> {
-        let ids = self.ids()?.into_iter().filter(|id| !prefix.is_empty() && id.starts_with(prefix));
-        let mut found = ids.filter_map(|id| self.bucket(&id).transpose()).take(6).collect::<Result<Vec<_>>>()?;
-        if found.len() > 1 {
-            let ids: Vec<_> = found.iter().map(|bucket| bucket.id.as_str()).collect();
-            bail!("{prefix} starts the ids of several buckets, such as {}; give more of it", ids.join(", "));
-        }
-        found
-            .pop()
-            .with_context(|| format!("{} has no bucket {prefix}; `shakedown list` shows the ids", self.root.display()))
     }
 
     /// Takes in everything that `other` holds, and returns how many of its buckets were new here.
@@ -226,13 +226,11 @@ impl Store {
         for id in other.ids()? {
             let Some((theirs, files)) = other.bucket_with_files(&id)? else { continue };
             let writer = Writer::lock(&self.root)?;
-            let before = self.bucket(&id)?;
-            new += usize::from(before.is_none());
-            let mut bucket =
-                before.clone().unwrap_or_else(|| Bucket { folder: self.bucket_folder(&id), ..theirs.clone() });
-            bucket.absorb(&theirs);
-            if before.as_ref() != Some(&bucket) {
-                commit(&writer, &bucket, &files)?;
+            let parts = self.records_under(theirs.ids())?;
+            new += usize::from(parts.is_empty());
+            let bucket = self.placed(parts.iter().cloned().fold(theirs, Bucket::joined));
+            if parts != std::slice::from_ref(&bucket) {
+                self.commit(&writer, bucket, &parts, files)?;
             }
         }
         self.merge_workspaces(other)?;
@@ -240,37 +238,64 @@ impl Store {
     }
 
     fn bucket_with_files(&self, id: &str) -> Result<Option<(Bucket, Files)>> {
-        let read = || {
-            let Some(bucket) = self.bucket(id)? else { return Ok(None) };
-            let mut files = Files::new();
-            for example in bucket.examples() {
-                files.insert(example.input_file(), bucket.case(example)?.input);
-                files.insert(example.log_file(), bucket.log(example)?);
-            }
-            anyhow::Ok(Some((bucket, files)))
-        };
+        let read = || self.bucket(id)?.map(|bucket| files_of(&bucket).map(|files| (bucket, files))).transpose();
         // A campaign that is still running may have replaced an example in between.
         read().or_else(|_| read())
     }
+
+    fn placed(&self, mut bucket: Bucket) -> Bucket {
+        bucket.folder = self.bucket_folder(&bucket.id);
+        bucket
+    }
+
+    /// Stores a bucket in place of the `parts` that it was made of. First come those of `files` that it uses, then its
+    /// record and aliases, and only then goes what it no longer uses.
+    fn commit(&self, writer: &Writer, bucket: Bucket, parts: &[Bucket], mut files: Files) -> Result<Bucket> {
+        let bucket = self.placed(bucket);
+        let replaced = || parts.iter().filter(|part| part.id != bucket.id);
+        for part in replaced() {
+            files.append(&mut files_of(part)?);
+        }
+        let used: Vec<_> =
+            bucket.examples.iter().flat_map(|example| [example.input_file(), example.log_file()]).collect();
+        for (name, content) in files.iter().filter(|(name, _)| used.contains(name)) {
+            writer.write_if_changed(&bucket.folder.join(name), content.as_bytes())?;
+        }
+        writer.write_json(&bucket.folder.join(BUCKET_FILE), &bucket)?;
+        self.index_aliases(writer, &bucket)?;
+        remove_examples(&bucket.folder, &used)?;
+        for part in replaced() {
+            disk::remove(&part.folder.join(BUCKET_FILE))?;
+            remove_examples(&part.folder, &[])?;
+            // It stays if somebody keeps files of their own there.
+            let _ = fs::remove_dir(&part.folder);
+        }
+        Ok(bucket)
+    }
 }
 
-/// Writes those of `files` that the bucket uses, then its record, and only then removes what it no longer uses.
-fn commit(writer: &Writer, bucket: &Bucket, files: &Files) -> Result<()> {
-    let used: Vec<_> = bucket.examples.iter().flat_map(|example| [example.input_file(), example.log_file()]).collect();
-    for (name, content) in files.iter().filter(|(name, _)| used.contains(name)) {
-        let path = bucket.folder.join(name);
-        if !fs::read(&path).is_ok_and(|stored| stored == content.as_bytes()) {
-            writer.write(&path, content.as_bytes())?;
-        }
+fn files_of(bucket: &Bucket) -> Result<Files> {
+    let mut files = Files::new();
+    for example in bucket.examples() {
+        files.insert(example.input_file(), bucket.case(example)?.input);
+        files.insert(example.log_file(), bucket.log(example)?);
     }
-    writer.write_json(&bucket.folder.join(BUCKET_FILE), bucket)?;
-    for (name, path) in disk::entries(&bucket.folder)? {
+    Ok(files)
+}
+
+fn remove_examples(folder: &Path, kept: &[String]) -> Result<()> {
+    for (name, path) in disk::entries(folder)? {
         let stem = name.strip_suffix(".mlir").or_else(|| name.strip_suffix(".log"));
-        if stem.is_some_and(|stem| Digest::try_from(stem.to_owned()).is_ok()) && !used.contains(&name) {
-            fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
+        if stem.is_some_and(|stem| Digest::try_from(stem.to_owned()).is_ok()) && !kept.contains(&name) {
+            disk::remove(&path)?;
         }
     }
     Ok(())
+}
+
+fn random_name() -> String {
+    // The standard library seeds this from the system, so jobs that start together on a cluster still differ.
+    format!("{:016x}", std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), ()))
 }
 
 fn both_ends(log: &str) -> String {

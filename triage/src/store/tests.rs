@@ -12,6 +12,7 @@ pub(crate) fn scratch_store() -> (TempDir, Store) {
 pub(crate) fn finding(pass: &str, input: &str) -> Finding {
     Finding {
         signature: Signature::new(Kind::Hang, Some(pass), ""),
+        former_ids: Vec::new(),
         case: Case { input: input.to_owned(), args: vec![format!("--{pass}")] },
         log: format!("log of {input}"),
         count: 1,
@@ -117,4 +118,132 @@ fn damage_from_outside_costs_one_bucket_and_cannot_name_other_files() {
     assert!(disk::entries(store.path()).unwrap().iter().any(|(name, _)| name.starts_with("damaged-")));
     fs::write(good.input_path(good.best()), "edited").unwrap();
     assert!(good.case(good.best()).unwrap_err().to_string().contains("was changed"));
+}
+
+fn merged(sources: &[&Store]) -> (TempDir, Store) {
+    let (folder, store) = scratch_store();
+    sources.iter().for_each(|source| _ = store.merge(source).unwrap());
+    (folder, store)
+}
+
+/// The one bucket that these stores come to, whatever their order.
+fn merged_bucket(one: &Store, other: &Store) -> Bucket {
+    let ((_folder, store), (_other_folder, reversed)) = (merged(&[one, other]), merged(&[other, one, other]));
+    assert_eq!(files(&store), files(&reversed));
+    let [bucket] = store.buckets().unwrap().try_into().unwrap();
+    bucket
+}
+
+#[test]
+fn a_minimized_natural_example_beats_a_shorter_one() {
+    let (_folder, store) = scratch_store();
+    let reduced = Marks { reduced: true, ..Marks::default() };
+    let id = store.record(&Finding { marks: reduced, ..finding("p", "1") }).unwrap().bucket.id;
+    store.update(&id, |bucket| bucket.examples[0].naturalness_judged = false).unwrap();
+    store.record(&Finding { marks: reduced, ..finding("p", "natural") }).unwrap();
+    for marks in [Marks::default(), Marks { absurd_input: true, ..reduced }, Marks { generic_form: true, ..reduced }] {
+        let bucket = store.record(&Finding { marks, ..finding("p", "odd") }).unwrap().bucket;
+        assert_eq!(bucket.case(bucket.best()).unwrap().input, "natural");
+    }
+}
+
+#[test]
+fn an_alias_leads_to_its_bucket_which_takes_the_newer_signature_once() {
+    let (_folder, store) = scratch_store();
+    let (old, new) = (finding("old", "x"), finding("new", "yy"));
+    let (old_id, new_id) = (old.signature.id(), new.signature.id());
+    store.record(&old).unwrap();
+    store.update(&old_id, |bucket| bucket.decide(Standing::Known, Some("https://a"), None)).unwrap();
+    store.add_alias(&old_id, &new_id).unwrap();
+    assert_eq!(store.bucket_for(&new.signature).unwrap().unwrap().id, old_id);
+    for found in [&new, &old] {
+        let Recorded { bucket, is_new } = store.record(found).unwrap();
+        assert_eq!((is_new, &bucket.id, bucket.status()), (false, &new_id, Status::Known));
+    }
+    let bucket = store.find(&old_id[..6]).unwrap();
+    assert_eq!((bucket.count(), bucket.case(bucket.best()).unwrap().input.as_str()), (3, "x"));
+    assert_eq!(store.ids().unwrap(), [new_id]);
+    assert!(store.add_alias(&old_id, "../x").is_err());
+}
+
+#[test]
+fn two_buckets_of_one_bug_end_as_one_with_all_marks_and_hits() {
+    let (_folder, store) = scratch_store();
+    let [old, new] = ["old", "new"].map(|pass| store.record(&finding(pass, pass)).unwrap().bucket.id);
+    let (_copy_folder, copy) = merged(&[&store]);
+    copy.update(&old, |bucket| bucket.decide(Standing::Known, Some("https://a"), None)).unwrap();
+    copy.add_hits(&old, 5).unwrap();
+    store.update(&new, |bucket| bucket.decide(Standing::Known, None, Some("why"))).unwrap();
+    assert_eq!(store.add_alias(&old, &new).unwrap().count(), 2);
+    let bucket = merged_bucket(&store, &copy);
+    assert_eq!((&bucket.id, bucket.count(), bucket.url(), bucket.note()), (&new, 7, Some("https://a"), Some("why")));
+}
+
+#[test]
+fn of_two_bugs_that_shared_an_id_only_the_stored_one_inherits_the_mark() {
+    let (_folder, store) = scratch_store();
+    let coarse = finding("coarse", "stored");
+    let fine = |name: &str| {
+        let log = format!("LLVM ERROR: {name}\n");
+        let former_ids = vec![coarse.signature.id()];
+        Finding { signature: Signature::of_crash(&log, 6), log, former_ids, ..finding("p", name) }
+    };
+    let id = store.record(&Finding { log: fine("first").log, ..coarse.clone() }).unwrap().bucket.id;
+    store.update(&id, |bucket| bucket.decide(Standing::Known, None, None)).unwrap();
+    assert_eq!(store.bucket_of(&fine("first")).unwrap().unwrap().id, id);
+    for (name, status) in [("second", Status::New), ("first", Status::Known), ("third", Status::New)] {
+        assert_eq!(store.record(&fine(name)).unwrap().bucket.status(), status);
+    }
+    assert_eq!(store.find(&id).unwrap().signature, fine("first").signature);
+}
+
+#[test]
+fn a_merge_keeps_an_address_and_a_note_until_they_are_replaced_or_cleared() {
+    let (_folder, store) = scratch_store();
+    let id = store.record(&finding("p", "x")).unwrap().bucket.id;
+    let (_copy_folder, copy) = merged(&[&store]);
+    store.update(&id, |bucket| bucket.decide(Standing::Known, Some("https://a"), Some("why"))).unwrap();
+    (0..3).for_each(|_| _ = copy.update(&id, |bucket| bucket.decide(Standing::Known, None, None)).unwrap());
+    let bucket = merged_bucket(&store, &copy);
+    assert_eq!((bucket.url(), bucket.note()), (Some("https://a"), Some("why")));
+    copy.merge(&store).unwrap();
+    copy.update(&id, |bucket| bucket.decide(Standing::New, None, None)).unwrap();
+    assert_eq!(merged_bucket(&store, &copy).url(), None);
+}
+
+#[test]
+fn a_fix_from_a_clock_that_runs_ahead_answers_only_what_it_knew() {
+    let found = finding("p", "x");
+    let sightings: [&dyn Fn(&Store); 2] = [&|store| _ = store.record(&found).unwrap(), &|store| {
+        store.update(&found.signature.id(), Bucket::see_now).unwrap();
+    }];
+    for see in sightings {
+        let (_folder, store) = scratch_store();
+        let id = store.record(&found).unwrap().bucket.id;
+        let (_ahead_folder, ahead) = merged(&[&store]);
+        ahead.update(&id, |bucket| bucket.last_seen.0 += 300_000).unwrap();
+        ahead.update(&id, |bucket| bucket.fix_now(&found.target)).unwrap();
+        assert_eq!(merged_bucket(&store, &ahead).status(), Status::Fixed);
+        see(&store);
+        assert_eq!(merged_bucket(&store, &ahead).status(), Status::CameBack);
+        store.update(&id, |bucket| bucket.fix_now(&found.target)).unwrap();
+        assert_eq!(merged_bucket(&store, &ahead).status(), Status::Fixed);
+    }
+}
+
+#[test]
+fn statistics_are_bounded_and_merge() {
+    let sources = [(); 2].map(|()| scratch_store());
+    let sample = |seconds| CoverageSample { seconds, ..CoverageSample::default() };
+    let pass = PassStatistics { options: (0..99).map(|n| format!("n={n}")).collect(), ..PassStatistics::default() };
+    let statistics = Statistics { coverage: (0..=9001).map(sample).collect(), passes: [("p".into(), pass)].into() };
+    for (_, store) in &sources {
+        store.workspace("tool").save_statistics(&Statistics::default()).unwrap();
+        store.workspace("tool").save_statistics(&statistics).unwrap();
+    }
+    let (_folder, store) = merged(&[&sources[0].1, &sources[1].1, &sources[0].1]);
+    let campaigns = &store.statistics().unwrap()["tool"];
+    let Statistics { coverage, passes } = &campaigns[1].statistics;
+    assert_eq!((campaigns.len(), coverage.last(), passes["p"].options.len()), (2, Some(&sample(9001)), 32));
+    assert!((200..=240).contains(&coverage.len()));
 }

@@ -13,19 +13,29 @@ const MAX_PROGRAM_BYTES: usize = 64 << 10;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Workspace {
-    root: PathBuf,
-    folder: PathBuf,
+    pub(super) root: PathBuf,
+    pub(super) folder: PathBuf,
+    /// Names this process's campaign. Later campaigns sort later.
+    pub(super) campaign: String,
 }
 
 impl Store {
     /// `name` says which tool the content suits, such as `mlir-opt-22`.
     pub(crate) fn workspace(&self, name: &str) -> Workspace {
-        Workspace { root: self.root.clone(), folder: self.root.join("campaigns").join(file_name(name)) }
+        let folder = self.root.join("campaigns").join(file_name(name));
+        Workspace { root: self.root.clone(), folder, campaign: format!("{:015}-{}", self.opened.0, self.counter) }
+    }
+
+    pub(super) fn workspace_names(&self) -> Result<Vec<String>> {
+        let entries = disk::entries(&self.root.join("campaigns"))?;
+        Ok(entries.into_iter().filter(|(_, path)| path.is_dir()).map(|(name, _)| name).collect())
     }
 
     pub(super) fn merge_workspaces(&self, other: &Self) -> Result<()> {
-        for (name, _) in disk::entries(&other.root.join("campaigns"))?.into_iter().filter(|(_, path)| path.is_dir()) {
-            self.workspace(&name).change_corpus(&other.workspace(&name).corpus()?, &[])?;
+        for name in other.workspace_names()? {
+            let (ours, theirs) = (self.workspace(&name), other.workspace(&name));
+            ours.change_corpus(&theirs.corpus()?, &[])?;
+            ours.merge_statistics(&theirs)?;
         }
         Ok(())
     }

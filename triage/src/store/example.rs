@@ -1,0 +1,104 @@
+//! One input that shows a bug, and what makes it better or worse than another.
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::disk::Digest;
+use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag};
+use crate::tool::{Case, Identity, Target};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Marks {
+    /// It did not fail the same way every time.
+    pub(crate) flaky: bool,
+    /// The target's verifier refuses the input.
+    pub(crate) invalid_input: bool,
+    /// It needs `--allow-unregistered-dialect`.
+    pub(crate) unregistered_ops: bool,
+    pub(crate) reduced: bool,
+    /// It needs something that no person would write: an op's own result as its operand, a value from nowhere, an
+    /// empty name, a division by a literal zero, an extreme size.
+    pub(crate) absurd_input: bool,
+    /// It fails only when written in the generic form.
+    pub(crate) generic_form: bool,
+}
+
+/// A reason for a maintainer to rank a finding lower.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Caveat {
+    Flaky,
+    InvalidInput,
+    UnregisteredOps,
+    AbsurdInput,
+    GenericForm,
+    NotMinimized,
+}
+
+impl Caveat {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Flaky => "flaky",
+            Self::InvalidInput => "invalid input",
+            Self::UnregisteredOps => "unregistered ops",
+            Self::AbsurdInput => "absurd input",
+            Self::GenericForm => "generic form",
+            Self::NotMinimized => "not minimized",
+        }
+    }
+}
+
+impl Marks {
+    /// The marks that a failing case has earned by its program and flags.
+    pub(crate) fn of(target: &Target, case: &Case) -> Result<Self> {
+        let invalid_input = target.to_generic(&case.input)?.is_err();
+        Ok(Self { invalid_input, unregistered_ops: has_flag(&case.args, ALLOW_UNREGISTERED), ..Self::default() })
+    }
+
+    pub(crate) fn has(self, caveat: Caveat) -> bool {
+        match caveat {
+            Caveat::Flaky => self.flaky,
+            Caveat::InvalidInput => self.invalid_input,
+            Caveat::UnregisteredOps => self.unregistered_ops,
+            Caveat::AbsurdInput => self.absurd_input,
+            Caveat::GenericForm => self.generic_form,
+            Caveat::NotMinimized => !self.reduced,
+        }
+    }
+
+    pub(crate) fn caveats(self) -> Vec<&'static str> {
+        let all = <Caveat as clap::ValueEnum>::value_variants();
+        all.iter().filter(|&&caveat| self.has(caveat)).map(|caveat| caveat.name()).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Example {
+    pub(super) input: Digest,
+    pub(crate) input_bytes: usize,
+    pub(crate) args: Vec<String>,
+    pub(super) log: Digest,
+    pub(crate) marks: Marks,
+    pub(crate) target: Identity,
+    /// Version 0.1 did not look for absurd input, so the lack of that mark says nothing of its examples.
+    #[serde(default)]
+    pub(super) naturalness_judged: bool,
+}
+
+impl Example {
+    pub(super) fn input_file(&self) -> String {
+        format!("{}.mlir", self.input)
+    }
+
+    pub(super) fn log_file(&self) -> String {
+        format!("{}.log", self.log)
+    }
+
+    /// Lower is better: reliable, then valid, then minimized, then natural, then small.
+    pub(super) fn rank(&self) -> impl Ord + '_ {
+        let Marks { flaky, invalid_input, unregistered_ops, reduced, absurd_input, generic_form } = self.marks;
+        let oddity = (!self.naturalness_judged, absurd_input, unregistered_ops, generic_form);
+        let size = self.input_bytes.saturating_add(self.args.iter().map(String::len).sum());
+        (flaky, invalid_input, !reduced, oddity, size, self)
+    }
+}
