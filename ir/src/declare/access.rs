@@ -118,6 +118,15 @@ impl<'m> Op<'m> {
         self.attr(name).and_then(Attribute::as_opaque).is_some_and(|flags| flags.words().any(|word| word == flag))
     }
 
+    /// A property that the op's declaration lacks. Custom syntax and MLIR 16 keep properties among the attributes, so one
+    /// without a dialect's prefix counts too, except on a symbol, where tools leave their notes.
+    pub(crate) fn undeclared_attr(self) -> Option<&'m str> {
+        let def = self.def()?;
+        let may_be_inherent = |(name, _): &&(Name, Attribute)| !name.contains('.') && !self.has(Traits::SYMBOL);
+        let all = self.properties().entries().iter().chain(self.attributes().entries().iter().filter(may_be_inherent));
+        all.map(|(name, _)| &**name).find(|name| !def.is_inherent(name) && !["", OLD_SEGMENT_SIZES].contains(name))
+    }
+
     /// Properties, then attributes, without those that only state their default. Equal ops agree on these.
     pub fn significant_attrs(self) -> impl Iterator<Item = &'m (Name, Attribute)> + Clone {
         let default = move |name: &str| self.def()?.attribute(name)?.default.as_ref();

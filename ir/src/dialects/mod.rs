@@ -29,6 +29,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::shaped::ATOMIC_KINDS;
 use crate::declare::OpDef;
 
 /// What a dialect's declarations are written with.

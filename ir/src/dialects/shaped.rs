@@ -5,10 +5,11 @@ use crate::shapes::{self, Slice};
 use crate::{Dim, Shaped};
 
 /// How `memref.atomic_rmw` and the reductions of `affine.parallel` combine values.
-pub(super) const COMBINING_KIND: AttrRule = AttrRule::I64Cases(&[
+pub(super) const COMBINING_KIND: AttrRule = AttrRule::I64Cases(ATOMIC_KINDS);
+pub(crate) const ATOMIC_KINDS: &[&str] = &[
     "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxs", "maxu", "minimumf", "minnumf", "mins", "minu",
     "mulf", "muli", "ori", "xori",
-]);
+];
 
 /// Places the error of a type computation at `op`.
 pub(super) fn at<T>(op: Op<'_>, result: Result<T>) -> Result<T> {

@@ -1,7 +1,7 @@
 //! The `affine` dialect.
 
 use super::machine::{Datum, Machine};
-use super::{Scalar, Step, Stop, memref};
+use super::{Scalar, Step, Stop, combining};
 use crate::{AffineMap, AffineOp, Attribute, Op, Value};
 
 fn apply<'m>(
@@ -87,7 +87,7 @@ fn parallel(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
         let values = machine.region(op, 0, counters)?;
         for (((total, value), kind), ty) in totals.iter_mut().zip(values).zip(&kinds).zip(op.result_types()) {
             let value = value.scalar(op)?;
-            *total = Some(total.map_or(Ok(value), |total| memref::combine(op, *kind, ty, total, value))?);
+            *total = Some(total.map_or(Ok(value), |total| combining::atomic(op, *kind, ty, total, value))?);
         }
     }
     // Neither the identity of an empty reduction nor the sign of a zero that meets one is relied on.
@@ -107,9 +107,19 @@ fn inner_basis(machine: &Machine, op: Op<'_>, rank: usize) -> Step<Vec<i64>> {
     Ok(basis.iter().copied().skip(usize::from(basis.len() == rank)).collect())
 }
 
-/// Whether an index lies outside a bound that the op promises.
-fn strays(indices: &[i64], basis: &[i64]) -> bool {
-    indices.iter().rev().zip(basis.iter().rev()).any(|(index, size)| !(0..*size).contains(index))
+/// Checks the bounds that the op promises. The first index may be negative, and the whole with it.
+fn check_bounds(machine: &Machine, op: Op<'_>, indices: &[i64]) -> Step<()> {
+    let basis = machine.mixed(op, "dynamic_basis", "static_basis")?;
+    for ((position, index), size) in indices.iter().enumerate().rev().zip(basis.iter().rev()) {
+        if index >= size || (*index < 0 && position > 0) {
+            return Err(Stop::misuse(op, "is given an index past its bound"));
+        }
+        // MLIR takes an index whose bound is one to be zero.
+        if *index < 0 && *size == 1 {
+            return Err(Stop::unknown(op));
+        }
+    }
+    Ok(())
 }
 
 fn delinearize(machine: &Machine, op: Op<'_>) -> Step<Vec<Datum>> {
@@ -121,16 +131,14 @@ fn delinearize(machine: &Machine, op: Op<'_>) -> Step<Vec<Datum>> {
         rest = outer;
     }
     indices.insert(0, rest);
-    if strays(&indices, &machine.mixed(op, "dynamic_basis", "static_basis")?) {
-        return Err(Stop::misuse(op, "is given an index past its outer bound"));
-    }
+    check_bounds(machine, op, &indices)?;
     Ok(indices.into_iter().map(Datum::int).collect())
 }
 
 fn linearize(machine: &Machine, op: Op<'_>) -> Step<Vec<Datum>> {
     let indices = machine.ints(op, "multi_index")?;
-    if op.attr("disjoint").is_some() && strays(&indices, &machine.mixed(op, "dynamic_basis", "static_basis")?) {
-        return Err(Stop::misuse(op, "is given an index past its bound"));
+    if op.attr("disjoint").is_some() {
+        check_bounds(machine, op, &indices)?;
     }
     let sizes = std::iter::once(0).chain(inner_basis(machine, op, indices.len())?);
     let linear =

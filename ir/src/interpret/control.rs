@@ -1,6 +1,6 @@
 //! Regions, branches, calls and the loops of `scf`.
 
-use super::machine::{Datum, Machine};
+use super::machine::{Datum, Machine, require_declared};
 use super::scalar::{int_width, unsigned, wrap};
 use super::{Scalar, Step, Stop, tensor};
 use crate::{Attribute, Function, Op, Region, Traits};
@@ -18,10 +18,10 @@ impl Machine {
     pub(super) fn call(&mut self, function: Function<'_>, arguments: Vec<Datum>) -> Step<Vec<Datum>> {
         let op = function.op();
         let body = function.body().ok_or_else(|| op.error(format!("@{} is only declared", function.name())))?;
-        let (caller, mark) = (std::mem::take(&mut self.values), self.memory.mark());
+        require_declared(op)?;
+        let caller = std::mem::take(&mut self.values);
         let exit = self.enter(op, body, arguments)?;
         self.values = caller;
-        self.memory.unwind(mark);
         Ok(exit.values)
     }
 
@@ -34,6 +34,7 @@ impl Machine {
     pub(super) fn enter<'m>(&mut self, owner: Op<'m>, region: Region<'m>, mut arguments: Vec<Datum>) -> Step<Exit<'m>> {
         self.depth = Some(self.depth.saturating_add(1)).filter(|depth| *depth <= DEEPEST).ok_or(Stop::OutOfFuel)?;
         let mut block = region.entry().ok_or_else(|| Stop::unsupported(owner))?;
+        let mark = self.memory.mark();
         loop {
             self.spend(1)?;
             self.define(owner, block.arguments(), arguments)?;
@@ -41,7 +42,11 @@ impl Machine {
             for op in block.ops().take_while(|op| *op != terminator) {
                 self.execute(op)?;
             }
+            require_declared(terminator)?;
             let Some(taken) = self.branch(terminator)? else {
+                if owner.has(Traits::ALLOCATION_SCOPE) {
+                    self.memory.unwind(mark);
+                }
                 self.depth = self.depth.saturating_sub(1);
                 return Ok(Exit { terminator, values: self.all(terminator.operands())? });
             };
@@ -191,6 +196,7 @@ fn forall(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
         // The outputs are shared, so an iteration may see what another wrote.
         arguments.extend(outputs.iter().cloned());
         for insert in machine.enter(op, op.region(0)?, arguments)?.terminator.children() {
+            require_declared(insert)?;
             let position = insert.named("dest")?.index().checked_sub(steps.len());
             let Some(Datum::Tensor(output)) = position.and_then(|at| outputs.get_mut(at)) else {
                 return Err(Stop::unsupported(insert));

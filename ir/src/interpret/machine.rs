@@ -46,6 +46,22 @@ impl Datum {
     pub(super) fn scalar(&self, op: Op<'_>) -> Step<Scalar> {
         if let Self::Scalar(scalar) = self { Ok(*scalar) } else { Err(Stop::unsupported(op)) }
     }
+
+    /// Numbers of the same shape, of which nothing is known.
+    fn unknown(&self) -> Option<Self> {
+        match self {
+            Self::Scalar(_) => Some(Self::Scalar(Scalar::Unknown)),
+            Self::Tensor(tensor) => Some(
+                Tensor { shape: tensor.shape.clone(), elements: vec![Scalar::Unknown; tensor.elements.len()] }.into(),
+            ),
+            Self::Buffer(_) | Self::Function(_) => None,
+        }
+    }
+}
+
+/// Another version of MLIR may give an op an attribute that changes its meaning, such as a rounding mode.
+pub(super) fn require_declared(op: Op<'_>) -> Step<()> {
+    op.undeclared_attr().map_or(Ok(()), |name| Err(Stop::undeclared(op, name)))
 }
 
 /// The order of iterations that may run in any.
@@ -157,8 +173,21 @@ impl Machine {
     /// Runs an op that is not a terminator.
     pub(super) fn execute(&mut self, op: Op<'_>) -> Step<()> {
         self.spend(1)?;
+        let results = match require_declared(op) {
+            Ok(()) => self.results(op)?,
+            // What such an op gives is unknown, but it can do no more than give it.
+            Err(stop) if op.is_effect_free() && op.region_count() == 0 => {
+                let results = self.results(op).ok().and_then(|results| results.iter().map(Datum::unknown).collect());
+                results.ok_or(stop)?
+            }
+            Err(stop) => return Err(stop),
+        };
+        self.define(op, op.results(), results)
+    }
+
+    fn results(&mut self, op: Op<'_>) -> Step<Vec<Datum>> {
         let Some(def) = op.def() else { return Err(Stop::unsupported(op)) };
-        let results = match (def.evaluate, op.dialect()) {
+        match (def.evaluate, op.dialect()) {
             (Some(evaluate), _) => elementwise::run(self, op, evaluate),
             (_, "func" | "cf" | "scf" | "builtin") => control::run(self, op),
             _ if def.traits.contains(Traits::CONSTANT) => {
@@ -169,8 +198,7 @@ impl Machine {
             (_, "tensor") => tensor::run(self, op),
             (_, "linalg") => linalg::run(self, op),
             _ => Err(Stop::unsupported(op)),
-        }?;
-        self.define(op, op.results(), results)
+        }
     }
 
     pub(super) fn define<'m>(

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::machine::{Datum, Machine, Tensor};
+use super::machine::{Datum, Machine, Tensor, require_declared};
 use super::view::View;
 use super::{Scalar, Step, Stop};
 use crate::{Attribute, Module, Op, OpId, Type, Visibility};
@@ -11,11 +11,13 @@ use crate::{Attribute, Module, Op, OpId, Type, Visibility};
 pub(super) struct Buffer {
     allocation: usize,
     pub(super) view: View,
+    /// The strides that no address depends on, such as those of unit dimensions, are not fixed.
+    pub(super) has_loose_strides: bool,
 }
 
 impl Buffer {
-    pub(super) fn with_view(&self, view: View) -> Datum {
-        Datum::Buffer(Rc::new(Self { allocation: self.allocation, view }))
+    pub(super) fn with_view(&self, view: View, has_loose_strides: bool) -> Datum {
+        Datum::Buffer(Rc::new(Self { allocation: self.allocation, view, has_loose_strides }))
     }
 }
 
@@ -119,7 +121,7 @@ impl Machine {
         let last: Vec<i64> = sizes.iter().map(|size| size.saturating_sub(1)).collect();
         let length = view.address(&last).map_or(0, |last| last.saturating_add(1));
         self.spend(length / 4)?;
-        let buffer = Rc::new(Buffer { allocation: self.memory.mark(), view });
+        let buffer = Rc::new(Buffer { allocation: self.memory.mark(), view, has_loose_strides: false });
         self.memory.allocations.push(Allocation { storage, elements: vec![Scalar::Poison; length] });
         Ok(buffer)
     }
@@ -148,6 +150,7 @@ impl Machine {
         if let Some((_, buffer)) = self.memory.globals.iter().find(|(id, _)| *id == global.id()) {
             return Ok(buffer.clone());
         }
+        require_declared(global)?;
         let ty = global.attr_as("type", Attribute::as_type)?;
         let initial = Some(global.attr_as("initial_value", Some)?).filter(|value| **value != Attribute::unit());
         let Datum::Tensor(contents) = self.constant(op, initial, ty)? else { return Err(Stop::unsupported(op)) };

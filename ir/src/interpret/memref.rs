@@ -2,24 +2,11 @@
 
 use super::machine::{Datum, Machine};
 use super::memory::{Buffer, Memory, Storage};
-use super::scalar::settle;
 use super::tensor::{dimension, kept_dimensions, sizes_in, window};
 use super::view::{View, element_count};
-use super::{Lane, Scalar, Step, Stop};
+use super::{Scalar, Step, Stop, combining};
 use crate::shapes::reassociation;
-use crate::{Attribute, Op, Type, dialects};
-
-/// What each kind of atomic update or reduction computes, by its number. `assign` keeps the new value.
-const COMBINERS: [&str; 16] = [
-    "addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui", "minimumf", "minnumf", "minsi", "minui",
-    "mulf", "muli", "ori", "xori",
-];
-
-pub(super) fn combine(op: Op<'_>, kind: i64, ty: &Type, old: Scalar, new: Scalar) -> Step<Scalar> {
-    let name = usize::try_from(kind).ok().and_then(|kind| COMBINERS.get(kind)).ok_or_else(|| Stop::unsupported(op))?;
-    let Some(evaluate) = dialects::find(&format!("arith.{name}")).and_then(|def| def.evaluate) else { return Ok(new) };
-    settle(evaluate(&Lane { op, operands: &[(old, ty), (new, ty)], result: 0, result_type: ty }))
-}
+use crate::{Attribute, Op, Type};
 
 pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
     let one = match op.name() {
@@ -43,15 +30,14 @@ pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
         "memref.assume_alignment" | "memref.distinct_objects" | "memref.memory_space_cast" => {
             return machine.all(op.operands());
         }
-        "memref.alloca_scope" => {
-            let mark = machine.memory.mark();
-            return machine.region(op, 0, Vec::new()).inspect(|_| machine.memory.unwind(mark));
-        }
+        "memref.alloca_scope" => return machine.region(op, 0, Vec::new()),
         "memref.extract_strided_metadata" => return Ok(metadata(&*machine.buffer(op, "source")?)),
         _ if op.result_count() == 0 => return write(machine, op).map(|()| Vec::new()),
         _ => {
             let Datum::Buffer(source) = machine.get(op.operand(0)?)? else { return Err(Stop::unsupported(op)) };
-            source.with_view(view_of(machine, op, &source.view)?)
+            let view = view_of(machine, op, &source.view)?;
+            let is_loose = has_loose_strides(op, &source, &view)?;
+            source.with_view(view, is_loose)
         }
     };
     Ok(vec![one])
@@ -92,27 +78,41 @@ fn update(machine: &mut Machine, op: Op<'_>) -> Step<Datum> {
     let (buffer, point) = (machine.buffer(op, "memref")?, machine.ints(op, "indices")?);
     let old = machine.memory.load(op, &buffer, &point)?;
     let new = if op.region_count() == 0 {
-        combine(op, op.attr_as("kind", Attribute::as_i64)?, op.result(0)?.ty(), old, machine.scalar(op, "value")?)?
+        let kind = op.attr_as("kind", Attribute::as_i64)?;
+        combining::atomic(op, kind, op.result(0)?.ty(), old, machine.scalar(op, "value")?)?
     } else {
         machine.region(op, 0, vec![Datum::Scalar(old)])?.first().ok_or_else(|| Stop::unsupported(op))?.scalar(op)?
     };
     machine.memory.store(op, &buffer, &point, new)?;
     // MLIR's manual says that the result is the new value, and its lowering gives the old one.
-    Ok(Datum::Scalar(if old == new { old } else { Scalar::Unknown }))
+    Ok(Datum::Scalar(old.if_same(new)))
 }
 
 fn metadata(buffer: &Buffer) -> Vec<Datum> {
     let View { offset, sizes, strides } = &buffer.view;
-    let numbers = std::iter::once(offset).chain(sizes).chain(strides).copied().map(Datum::int);
-    std::iter::once(buffer.with_view(View::row_major(&[]))).chain(numbers).collect()
+    let is_empty = sizes.contains(&0);
+    let if_used = |number: i64, is_unused: bool| {
+        Datum::Scalar(if is_unused && buffer.has_loose_strides { Scalar::Unknown } else { Scalar::Int(number) })
+    };
+    let strides = strides.iter().zip(sizes).map(|(stride, size)| if_used(*stride, is_empty || *size == 1));
+    let start = [buffer.with_view(View::row_major(&[]), false), if_used(*offset, is_empty)];
+    start.into_iter().chain(sizes.iter().copied().map(Datum::int)).chain(strides).collect()
+}
+
+/// MLIR's types, folds and lowerings disagree on the stride that a unit dimension has after these ops.
+fn has_loose_strides(op: Op<'_>, source: &Buffer, view: &View) -> Step<bool> {
+    Ok(match op.name() {
+        "memref.reinterpret_cast" => false,
+        "memref.collapse_shape" | "memref.expand_shape" | "memref.reshape" => true,
+        "memref.cast" if !has_layout(view, op.result(0)?.ty(), |_| false) => true,
+        _ => source.has_loose_strides || view.sizes.len() < source.view.sizes.len(),
+    })
 }
 
 /// The view that an op takes of its source's storage.
 fn view_of(machine: &mut Machine, op: Op<'_>, source: &View) -> Step<View> {
     let view = match op.name() {
-        "memref.cast" => {
-            Some(source.clone()).filter(|view| has_layout(view, op.result(0).map(|result| result.ty()).ok()))
-        }
+        "memref.cast" => has_layout(source, op.result(0)?.ty(), |size| size <= 1).then(|| source.clone()),
         "memref.subview" => {
             let whole = window(machine, op, source)?;
             whole.select(&kept_dimensions(op, &whole)?)
@@ -148,9 +148,9 @@ fn view_of(machine: &mut Machine, op: Op<'_>, source: &View) -> Step<View> {
     view.ok_or_else(|| Stop::misuse(op, "does not fit the buffer that it is given"))
 }
 
-/// Whether the view has the offset and strides that the type promises.
-fn has_layout(view: &View, ty: Option<&Type>) -> bool {
-    let Some(memref) = ty.and_then(Type::as_memref).filter(|memref| memref.shape.is_some()) else { return true };
+/// Whether the view has the offset and strides that the type promises, apart from dimensions of an exempt size.
+fn has_layout(view: &View, ty: &Type, is_exempt: fn(i64) -> bool) -> bool {
+    let Some(memref) = ty.as_memref().filter(|memref| memref.shape.is_some()) else { return true };
     let (offset, strides) = match memref.layout.as_ref().map(Attribute::as_strided) {
         None => (Some(0), View::row_major(&view.sizes).strides.into_iter().map(Some).collect()),
         Some(Some(strided)) => (strided.offset, strided.strides.clone()),
@@ -159,7 +159,7 @@ fn has_layout(view: &View, ty: Option<&Type>) -> bool {
     let mut dimensions = strides.iter().zip(&view.strides).zip(&view.sizes);
     offset.is_none_or(|offset| offset == view.offset)
         && dimensions
-            .all(|((promised, stride), size)| *size <= 1 || promised.is_none_or(|promised| promised == *stride))
+            .all(|((promised, stride), size)| is_exempt(*size) || promised.is_none_or(|promised| promised == *stride))
 }
 
 fn expand(source: &View, groups: &[Vec<usize>], sizes: &[i64]) -> Option<View> {

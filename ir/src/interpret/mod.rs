@@ -12,6 +12,7 @@
 //! ```
 
 mod affine;
+mod combining;
 mod control;
 mod data;
 mod elementwise;
@@ -74,6 +75,10 @@ impl Stop {
 
     pub(crate) fn unknown(op: Op<'_>) -> Self {
         Self::Unsupported(op.error("depends on a value that the program does not fix"))
+    }
+
+    fn undeclared(op: Op<'_>, attribute: &str) -> Self {
+        Self::Unsupported(op.error(format!("has '{attribute}', whose meaning is not known")))
     }
 
     /// `op` was given operands that it has no meaning for.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::scalar::is_same_float;
 use super::{Data, Scalar};
 use crate::Type;
 
@@ -10,10 +11,6 @@ use crate::Type;
 pub struct Outcome {
     /// By name: `result 0`, `argument 1` for what a buffer argument holds afterwards, and `@name` for a public global.
     pub observed: Vec<(String, Data)>,
-}
-
-fn is_same_float(a: f64, b: f64) -> bool {
-    a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
 }
 
 /// Agreement in half the digits. Near the end of the range, one implementation overflows before another.
@@ -60,11 +57,7 @@ impl Outcome {
         self.observed.retain(|(name, data)| other.get(name).is_some_and(|other| other.shape == data.shape));
         for (name, data) in &mut self.observed {
             for (ours, theirs) in data.elements.iter_mut().zip(other.get(name).into_iter().flat_map(|d| &d.elements)) {
-                let same = match (*ours, *theirs) {
-                    (Scalar::Float(a), Scalar::Float(b)) | (Scalar::Near(a), Scalar::Near(b)) => is_same_float(a, b),
-                    (a, b) => a == b,
-                };
-                *ours = if same { *ours } else { Scalar::Unknown };
+                *ours = ours.if_same(*theirs);
             }
         }
         self

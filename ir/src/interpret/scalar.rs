@@ -77,7 +77,20 @@ pub(super) fn round(value: f64, kind: FloatKind) -> f64 {
     }
 }
 
+pub(super) fn is_same_float(a: f64, b: f64) -> bool {
+    a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
+}
+
 impl Scalar {
+    /// What is known of a value that is either of two.
+    pub(super) fn if_same(self, other: Self) -> Self {
+        let same = match (self, other) {
+            (Self::Float(a), Self::Float(b)) | (Self::Near(a), Self::Near(b)) => is_same_float(a, b),
+            (a, b) => a == b,
+        };
+        if same { self } else { Self::Unknown }
+    }
+
     pub(super) fn of(attribute: &Attribute) -> Result<Self, Stop> {
         match attribute.kind() {
             AttrKind::Integer(integer) => {

@@ -62,6 +62,8 @@ pub struct Module {
     pub(crate) blocks: Arena<BlockData>,
     regions: Arena<RegionData>,
     pub(crate) trailers: Vec<Arc<str>>,
+    /// Generic form spells some enumerations as numbers, whose meaning depends on the MLIR that printed them.
+    pub(crate) read_generic_form: bool,
 }
 
 #[derive(Clone)]
@@ -192,6 +194,7 @@ impl Module {
             blocks: Arena::of(BlockData::new(region)),
             regions: Arena::of(RegionData { parent: root, first: Some(block), last: Some(block) }),
             trailers: Vec::new(),
+            read_generic_form: false,
         }
     }
 

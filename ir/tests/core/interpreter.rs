@@ -175,3 +175,112 @@ fn an_argument_must_have_its_type() {
         assert!(Data::parse(wrong, &matrix).is_err(), "{wrong}");
     }
 }
+
+#[test]
+fn only_the_first_of_disjoint_indices_may_be_negative() {
+    let program = "func.func @f(%i: index, %j: index) -> (index, index) {
+      %r = affine.linearize_index disjoint [%i, %j] by (3, 5) : index
+      %back:2 = affine.delinearize_index %r into (3, 5) : index, index
+      return %r, %back#0 : index, index
+    }";
+    assert_eq!(result(program, &["-2", "3"]), "-7; -2");
+    for stray in [["1", "-1"], ["3", "0"], ["0", "5"]] {
+        assert!(result(program, &stray).contains("past its bound"), "{stray:?}");
+    }
+    assert!(result(&program.replace("(3, 5)", "(1, 5)"), &["-2", "3"]).starts_with("inconclusive"));
+}
+
+#[test]
+fn a_stack_buffer_ends_with_its_allocation_scope() {
+    let escaping = |region: &str, end: &str| {
+        let program = format!(
+            "func.func @f(%outer: memref<i8>, %x: i8, %zero: index, %one: index) -> i8 {{
+              %m = {region} {{
+                %inner = memref.alloca() : memref<i8>
+                memref.store %x, %inner[] : memref<i8>
+                {end} %inner : memref<i8>
+              }}
+              %r = memref.load %m[] : memref<i8>
+              return %r : i8
+            }}"
+        );
+        result(&program, &["0", "5", "0", "1"])
+    };
+    for (region, end) in [
+        ("scf.for %i = %zero to %one step %one iter_args(%a = %outer) -> memref<i8>", "scf.yield"),
+        ("affine.for %i = 0 to 1 iter_args(%a = %outer) -> memref<i8>", "affine.yield"),
+        ("memref.alloca_scope -> memref<i8>", "memref.alloca_scope.return"),
+    ] {
+        assert!(escaping(region, end).contains("after its end"), "{region}");
+    }
+    assert_eq!(escaping("scf.execute_region -> memref<i8>", "scf.yield"), "5; 0");
+}
+
+#[test]
+fn a_numbered_kind_is_known_only_where_every_version_of_mlir_agrees() {
+    let update = |update: String, ty: &str| {
+        let program = format!(
+            "func.func @f(%m: memref<{ty}>, %x: {ty}) {{ %r = {update} : ({ty}, memref<{ty}>) -> {ty}\nreturn }}"
+        );
+        // An earlier version's number need not verify.
+        let module = shakedown_ir::Module::parse(&program).unwrap();
+        let function = module.walk().find_map(Op::as_function).unwrap();
+        let arguments =
+            ["6", "3"].into_iter().zip(&function.ty().inputs).map(|(text, ty)| Data::parse(text, ty).unwrap());
+        run(function, &arguments.collect::<Vec<_>>(), 100).unwrap().to_string()
+    };
+    let numbered = |kind: i64, ty| update(format!("\"memref.atomic_rmw\"(%x, %m) <{{kind = {kind}}}>"), ty);
+    // 10 is `muli` in MLIR 19 and `mins` in 22. The others fit their type in one version only.
+    assert_eq!(numbered(10, "i8"), "argument 0 = unknown : memref<i8>");
+    assert_eq!(numbered(13, "i8"), "argument 0 = 18 : memref<i8>");
+    assert_eq!(numbered(13, "f32"), "argument 0 = 6.0 : memref<f32>");
+    assert_eq!(numbered(12, "i8"), "argument 0 = 2 : memref<i8>");
+    assert_eq!(update("memref.atomic_rmw mins %x, %m[]".into(), "i8"), "argument 0 = 3 : memref<i8>");
+
+    let reduction = r#"func.func @f(%x: i8) -> i8 {
+      %r = affine.parallel (%i) = (0) to (2) reduce ("andi") -> i8 {
+        %y = arith.index_cast %i : index to i8
+        %z = arith.addi %x, %y : i8
+        affine.yield %z : i8
+      }
+      return %r : i8
+    }"#;
+    assert_eq!(result(reduction, &["5"]), "4");
+    assert_eq!(result(&valid(reduction).print(shakedown_ir::PrintOptions::GENERIC), &["5"]), "unknown");
+}
+
+#[test]
+fn an_undeclared_property_makes_a_result_unknown() {
+    let sum = |attributes: &str| {
+        let op = format!("%r = \"arith.addi\"(%a, %a) {attributes} : (i8, i8) -> i8");
+        result(&format!("func.func @f(%a: i8) -> (i8, i8) {{ {op}\nreturn %r, %a : i8, i8 }}"), &["2"])
+    };
+    assert_eq!([sum("<{saturating}>"), sum("{saturating}")], ["unknown; 2"; 2]);
+    assert_eq!([sum("{tool.note}"), sum("<{}>")], ["4; 2"; 2]);
+    assert!(result(&binary("arith.divsi {total}", "i8"), &["1", "0"]).starts_with("inconclusive"));
+    for body in ["memref.store %a, %m[] {masked} : memref<i8>\nreturn", "cf.br ^next {never}\n^next: return"] {
+        let stopped = result(&format!("func.func @f(%a: i8, %m: memref<i8>) {{ {body} }}"), &["1", "2"]);
+        assert!(stopped.ends_with("whose meaning is not known"), "{stopped}");
+    }
+}
+
+#[test]
+fn the_stride_of_a_regrouped_unit_dimension_is_unknown() {
+    let strides = |view: &str, ty: &str| {
+        let program = format!(
+            "func.func @f(%m: memref<1x1x3xi8>) -> (index, index) {{
+              {view} {ty}
+              %base, %offset, %sizes:2, %strides:2 = memref.extract_strided_metadata %v : {ty} -> memref<i8>, index, index, index, index, index
+              return %strides#0, %strides#1 : index, index
+            }}"
+        );
+        result(&program, &["0"]).replace("; [[[0, 0, 0]]]", "")
+    };
+    let row = "memref<1x3xi8>";
+    assert_eq!(strides("%v = memref.collapse_shape %m [[0, 1], [2]] : memref<1x1x3xi8> into", row), "unknown; 1");
+    let expanded = "%flat = memref.collapse_shape %m [[0, 1, 2]] : memref<1x1x3xi8> into memref<3xi8>
+      %v = memref.expand_shape %flat [[0, 1]] output_shape [1, 3] : memref<3xi8> into";
+    assert_eq!(strides(expanded, row), "unknown; 1");
+    let stated = "%v = memref.reinterpret_cast %m to offset: [0], sizes: [1, 3], strides: [3, 1] : memref<1x1x3xi8> to";
+    assert_eq!(strides(stated, row), "3; 1");
+}

@@ -86,3 +86,15 @@ fn a_change_names_the_op_and_the_part() {
     assert_eq!(change("%x, %three", "%three, %x").unwrap(), "arith.divsi changes in its operands");
     assert_eq!(change("%x, %three", "%x, %three exact").unwrap(), "arith.divsi changes in its isExact");
 }
+
+#[test]
+fn a_default_that_gets_written_out_is_no_change() {
+    let global =
+        |properties: &str| Module::parse(&format!("\"llvm.mlir.global\"() <{{{properties}}}> : () -> ()")).unwrap();
+    let change = |before, after| first_change(&global(before), &global(after)).map(|change| change.to_string());
+    let (plain, filled_in, flagged) =
+        ("addr_space = 0", "addr_space = 0, unnamed_addr = 0", "addr_space = 0, constant");
+    assert_eq!(change(plain, filled_in), None);
+    assert_eq!(change(filled_in, plain).unwrap(), "llvm.mlir.global changes in its unnamed_addr");
+    assert_eq!(change(plain, flagged).unwrap(), "llvm.mlir.global changes in its constant");
+}

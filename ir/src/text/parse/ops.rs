@@ -139,6 +139,7 @@ impl<'s> OpReader<'s> {
 
     fn generic_op(&mut self, block: BlockId) -> Result<OpId> {
         let name = self.generic_name()?;
+        self.module.read_generic_form = true;
         let op = self.module.insert_bare(name, block, None)?;
         let operands = self.generic_head(op)?;
         if self.parser.eat("(") {
