@@ -7,6 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use clap::{ValueEnum, ValueHint};
 
+use super::output::ensure_undamaged;
+use super::output::file::{STANDARD_STREAM, write_sealed};
 use super::{StoreOptions, print_text, write_file};
 use crate::render;
 use crate::store::Bucket;
@@ -17,7 +19,7 @@ Examples:
   shakedown export 3fa9 --format lit -o mlir/test/Transforms/crash.mlir
   shakedown export --format lit --out regressions
 
-Nothing is ever filed for you. Search the tracker for the title first.";
+Nothing is ever filed for you. Read the issue, and follow its link to earlier reports, first.";
 
 /// Write a bucket as a Markdown issue or as a lit regression test
 #[derive(clap::Args)]
@@ -31,7 +33,7 @@ pub(super) struct Args {
     /// Write one bucket to this file [default: standard output]
     #[arg(short, long, value_name = "FILE", conflicts_with = "out")]
     output: Option<PathBuf>,
-    /// Write one file a bucket into this folder
+    /// Write one file a bucket into this folder. One that you have edited there stays as it is
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     out: Option<PathBuf>,
     #[command(flatten)]
@@ -52,21 +54,24 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         Format::Issue => (render::issue, "md"),
         Format::Lit => (render::lit_test, "mlir"),
     };
-    let buckets = if args.ids.is_empty() {
-        store.buckets()?
+    let (buckets, damage) = if args.ids.is_empty() {
+        store.whole_buckets()?
     } else {
-        args.ids.iter().map(|id| store.find(id)).collect::<Result<_>>()?
+        (args.ids.iter().map(|id| store.find(id)).collect::<Result<_>>()?, Vec::new())
     };
     if let Some(folder) = &args.out {
         fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
         for bucket in &buckets {
             let path = folder.join(format!("{}.{extension}", bucket.id));
-            write_file(&path, &render(bucket)?)?;
+            if !write_sealed(&path, &render(bucket)?, "")? {
+                tracing::warn!("kept {}, which is not as it was exported; delete it to get a new one", path.display());
+            }
             print_text(&path.display().to_string())?;
         }
     } else {
         ensure!(buckets.len() == 1, "several buckets need a folder; name one with --out");
-        write_file(&args.output.unwrap_or_else(|| "-".into()), &render(&buckets[0])?)?;
+        write_file(&args.output.unwrap_or_else(|| STANDARD_STREAM.into()), &render(&buckets[0])?)?;
     }
+    ensure_undamaged(&damage)?;
     Ok(ExitCode::SUCCESS)
 }

@@ -4,10 +4,12 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ValueHint;
 use shakedown_fuzz::generate::{self, Mode};
 use shakedown_ir::PrintOptions;
+
+use super::output::file::write_sealed;
 
 /// Write random valid programs, one .mlir file each
 #[derive(clap::Args)]
@@ -18,7 +20,7 @@ pub(super) struct Args {
     /// How many programs to write
     #[arg(long, value_name = "N", default_value_t = 100)]
     count: u64,
-    /// The folder to write them to, as 00000.mlir and so on; files of those names are replaced
+    /// The folder to write them to, as 00000.mlir and so on; unedited files of an earlier run are replaced
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     out: PathBuf,
     /// Write programs that end, have no undefined behaviour, and return their results from @main
@@ -38,7 +40,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         let program = generate::from_seed(seeds.u64(..), mode).map(|module| module.print(syntax));
         let text = program.with_context(|| format!("cannot generate program {number}, which is a bug in shakedown"))?;
         let path = args.out.join(format!("{number:05}.mlir"));
-        fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))?;
+        let is_written = write_sealed(&path, &text, "")?;
+        ensure!(is_written, "{} is not as `gen` wrote it; move it away, or name another folder", path.display());
     }
     eprintln!("wrote {} programs to {}", args.count, args.out.display());
     Ok(ExitCode::SUCCESS)

@@ -1,11 +1,13 @@
 //! `shakedown mark`
 
+use std::collections::HashSet;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 
+use super::output::ungrouped;
 use super::{JsonOption, StoreOptions, print_buckets};
-use crate::store::{Bucket, Standing};
+use crate::store::{Bucket, Overview, Standing};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,8 +46,12 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         args.ids.iter().map(|id| store.find(id)).collect::<Result<_>>()?
     };
     let decide = |bucket: &mut Bucket| bucket.decide(args.status, args.url.as_deref(), args.note.as_deref());
-    let marked: Vec<_> = chosen.iter().map(|bucket| store.update(&bucket.id, decide)).collect::<Result<_>>()?;
-    print_buckets(&marked, args.output, false)?;
+    let mark = |bucket: &Bucket| Ok(store.update(&bucket.id, decide)?.id);
+    let marked: HashSet<_> = chosen.iter().map(mark).collect::<Result<_>>()?;
+    let buckets = store.buckets()?;
+    let mut entries = Overview::of(&buckets).entries;
+    entries.retain(|entry| marked.contains(&entry.bucket.id));
+    print_buckets(&entries, args.output, || ungrouped(&entries, false))?;
     Ok(ExitCode::SUCCESS)
 }
 

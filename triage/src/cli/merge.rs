@@ -31,10 +31,18 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let sources: Vec<_> = args.sources.iter().map(|source| Store::open(source)).collect::<Result<_>>()?;
+    if !Store::is_at(&args.store.store) {
+        // A merge that cannot be done should not leave the start of a store.
+        for source in &sources {
+            if let Some(damage) = source.whole_buckets()?.1.pop() {
+                return Err(damage.error.context(cannot_merge(source)));
+            }
+        }
+    }
     let store = args.store.open_or_create()?;
     let mut new = 0;
     for source in &sources {
-        new += store.merge(source).with_context(|| format!("cannot merge {}", source.path().display()))?;
+        new += store.merge(source).with_context(|| cannot_merge(source))?;
     }
     let buckets = store.buckets()?.len();
     if args.output.json {
@@ -43,4 +51,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         print_text(&format!("Buckets in {}: {buckets}, of which this merge added {new}", store.path().display()))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn cannot_merge(source: &Store) -> String {
+    format!("cannot merge {}", source.path().display())
 }

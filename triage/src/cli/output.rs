@@ -1,15 +1,17 @@
 //! Standard output, for people and for scripts.
 
-use std::io::{self, Write};
-use std::path::Path;
+pub(super) mod file;
 
-use anyhow::{Context, Result};
+use std::io::{self, Write};
+
+use anyhow::{Context, Result, bail};
 use serde::Serialize;
 
 use super::JsonOption;
 use crate::render::{self, Summary};
-use crate::store::Bucket;
-use crate::text::printable;
+use crate::store::{Damage, Entry};
+use crate::text::{one_line, printable};
+pub(crate) use file::write_file;
 
 /// Prints text, made safe for a terminal, and ends the line.
 pub(crate) fn print_text(text: &str) -> Result<()> {
@@ -21,20 +23,24 @@ pub(crate) fn print_json(value: &impl Serialize) -> Result<()> {
     print(&serde_json::to_string_pretty(value)?)
 }
 
-pub(crate) fn print_buckets(buckets: &[Bucket], output: JsonOption, with_commands: bool) -> Result<()> {
-    if output.json {
-        print_json(&buckets.iter().map(Summary::of).collect::<Vec<_>>())
-    } else {
-        print_text(&render::table(buckets, with_commands))
-    }
+/// One JSON value a bucket, or else the table that `rows` makes.
+pub(crate) fn print_buckets(entries: &[Entry<'_>], output: JsonOption, rows: impl Fn() -> String) -> Result<()> {
+    if output.json { print_json(&entries.iter().map(Summary::of).collect::<Vec<_>>()) } else { print_text(&rows()) }
 }
 
-/// Writes a file that the user named, or standard output for `-`.
-pub(crate) fn write_file(path: &Path, text: &str) -> Result<()> {
-    if path == Path::new("-") {
-        return print_text(text);
+/// One row a bucket.
+pub(super) fn ungrouped(entries: &[Entry<'_>], with_commands: bool) -> String {
+    render::rows(&entries.iter().map(|entry| vec![entry]).collect::<Vec<_>>(), with_commands)
+}
+
+/// The error of a command that had to do without some buckets.
+pub(super) fn ensure_undamaged(damage: &[Damage]) -> Result<()> {
+    if damage.is_empty() {
+        return Ok(());
     }
-    std::fs::write(path, text).with_context(|| format!("cannot write {}", path.display()))
+    let line = |Damage { id, error }: &Damage| format!("\n  {}", one_line(&format!("{id}: {error:#}"), 400));
+    let lines: String = damage.iter().take(20).map(line).collect();
+    bail!("damaged buckets were left out ({}); restore or delete their folders:{lines}", damage.len())
 }
 
 fn print(text: &str) -> Result<()> {

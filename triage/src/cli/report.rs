@@ -5,9 +5,12 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+use super::output::ensure_undamaged;
+use super::output::file::{STANDARD_STREAM, write_numbered, write_sealed};
 use super::{StoreOptions, print_text, write_file};
 use crate::render;
-use crate::store::Bucket;
+
+const PAGE: &str = "shakedown-report.html";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -18,20 +21,25 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// Where to write the page, or - for standard output
-    #[arg(short, long, value_name = "FILE", default_value = "shakedown-report.html")]
-    output: PathBuf,
+    /// Where to write the page, or - for standard output [default: shakedown-report.html, numbered if that file was
+    /// edited or is another store's]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
     #[command(flatten)]
     store: StoreOptions,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let store = args.store.open()?;
-    let mut buckets = store.buckets()?;
-    buckets.sort_by_cached_key(Bucket::urgency);
-    write_file(&args.output, &render::html(&store.path().display().to_string(), &buckets)?)?;
-    if args.output != Path::new("-") {
-        print_text(&format!("Wrote {}", args.output.display()))?;
+    let (page, damage) = render::html(&store)?;
+    let origin = store.path().canonicalize()?;
+    let path = match args.output {
+        Some(path) => write_file(&path, &page).map(|()| path)?,
+        None => write_numbered(Path::new(PAGE), |path| write_sealed(path, &page, &origin.to_string_lossy()))?,
+    };
+    if path != Path::new(STANDARD_STREAM) {
+        print_text(&format!("Wrote {}", path.display()))?;
     }
+    ensure_undamaged(&damage)?;
     Ok(ExitCode::SUCCESS)
 }

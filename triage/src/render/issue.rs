@@ -2,51 +2,67 @@
 
 use anyhow::Result;
 
-use super::{program_text, trace};
+use super::private::{Published, without_folders};
+use super::{links, reading_flags, shown_program, trace};
 use crate::issue::INPUT_HEADING;
 use crate::signature::{Kind, Signature};
-use crate::store::{Bucket, Marks};
+use crate::store::{Bucket, Marks, Subject};
 use crate::text::{one_line, printable, shell_command};
-use crate::tool::flags::pass_names;
 
 const INPUT_FILE: &str = "input.mlir";
 
 pub(crate) fn issue(bucket: &Bucket) -> Result<String> {
-    let best = bucket.best();
-    let tool = best.target.common_name().to_owned();
-    let mut words = match &best.target.faults {
-        Some(faults) => vec!["shakedown".to_owned(), "opt".to_owned(), format!("--faults={faults}")],
-        None => vec![tool.clone()],
-    };
-    words.extend(best.args.iter().cloned().chain([INPUT_FILE.to_owned()]));
-    let mut log = trace::trimmed(&bucket.log(best)?);
+    let (example, subject) = (Published::of(bucket)?, bucket.subject());
+    let title = format!("# {}", title(bucket, &subject, example.target.common_name()));
+    let mut parts = vec![title, introduction(bucket), reminder(bucket, &subject)];
+    if !example.target.version.is_empty() {
+        parts.extend(["### Version".to_owned(), fenced("", &example.target.version)]);
+    }
+    parts.extend([INPUT_HEADING.to_owned(), fenced("mlir", &shown_program(&example.program))]);
+    parts.extend(["### Command".to_owned(), fenced("sh", &command(bucket, &example))]);
+    parts.extend(links::compiler_explorer(&example).map(|link| format!("[Run it on Compiler Explorer]({link})")));
+    let log = trace::excerpt(&example.log);
+    if !log.is_empty() {
+        parts.extend(["### Output".to_owned(), fenced("", &log)]);
+    }
     if Signature::from_log(&log, None).as_ref() != Some(&bucket.signature) {
-        log = format!("{}\n{log}", bucket.signature.statement()?).trim_end().to_owned();
+        // This is for reading the issue back. As JSON escapes, these characters cannot end the comment.
+        let statement = without_folders(&bucket.signature.statement()?).replace('>', "\\u003e").replace('`', "\\u0060");
+        parts.push(format!("<!--\n{}\n-->", printable(&statement)));
     }
-
-    let mut parts = vec![format!("# {}", title(bucket, &tool)), introduction(bucket)];
-    if !best.target.version.is_empty() {
-        parts.extend(["### Version".to_owned(), fenced("", &best.target.version)]);
-    }
-    parts.extend([INPUT_HEADING.to_owned(), fenced("mlir", program_text(&bucket.case(best)?.input))]);
-    parts.extend(["### Command".to_owned(), fenced("sh", &shell_command(words))]);
-    parts.extend(["### Output".to_owned(), fenced("", &log)]);
     Ok(parts.join("\n\n") + "\n")
 }
 
-fn title(bucket: &Bucket, tool: &str) -> String {
+fn title(bucket: &Bucket, subject: &Subject, tool: &str) -> String {
     let project = inline(tool.strip_suffix("-opt").unwrap_or(tool));
-    let culprit = one_line(&bucket.signature.title(), 180)
+    let culprit = one_line(&without_folders(&subject.title), 180)
         .split('`')
         .enumerate()
         .map(|(index, part)| if index % 2 == 1 { code(part) } else { inline(part) })
         .collect::<String>();
-    match pass_names(&bucket.best().args).as_slice() {
-        [pass] if bucket.signature.kind().is_crash() => {
+    let names_function = bucket.signature.function().is_some() && !bucket.signature.tied_to_build();
+    match subject.passes.as_slice() {
+        [pass] if bucket.signature.kind().is_crash() && names_function => {
             format!("[{project}] {} crashes in {culprit}", code(&format!("--{pass}")))
         }
         _ => format!("[{project}] {culprit}"),
     }
+}
+
+/// For whoever files it. A tracker does not show a comment.
+fn reminder(bucket: &Bucket, subject: &Subject) -> String {
+    let review = "Before you file this, read it and run it yourself: LLVM wants a person to review each report.";
+    let search = links::tracker_search(bucket, subject).map(|link| format!("Has it been reported already? {link}\n"));
+    format!("<!--\n{review}\n{}-->", search.unwrap_or_default())
+}
+
+fn command(bucket: &Bucket, example: &Published) -> String {
+    let tool = example.tool(example.target.common_name());
+    let command = shell_command(tool.iter().chain(&example.args).chain([&INPUT_FILE.to_owned()]));
+    if bucket.signature.kind() != Kind::RoundTrip {
+        return command;
+    }
+    format!("{command} | {}", shell_command(tool.iter().chain(&reading_flags(&example.args))))
 }
 
 fn introduction(bucket: &Bucket) -> String {
@@ -59,12 +75,12 @@ fn introduction(bucket: &Bucket) -> String {
         (kind == Kind::Hang, "The command does not finish; it was stopped at a time limit."),
         (kind == Kind::OutOfMemory, "The command runs out of memory."),
         (kind == Kind::InvalidOutput, "The input verifies, but the IR after the pass does not."),
-        (kind == Kind::RoundTrip, "What the command prints changes when it is parsed and printed again."),
+        (kind == Kind::RoundTrip, "What the tool prints does not read back as the same program."),
         (kind == Kind::WrongCode, "The program gives other results after the passes, by Shakedown's interpreter."),
         (invalid_input, "The input is not valid IR, so a diagnostic is expected."),
         (unregistered_ops, "It needs unregistered ops."),
-        (absurd_input, "It needs input that is unlikely in real use."),
-        (generic_form, "It needs the generic form."),
+        (absurd_input, "It needs input that is unlikely in real use; a more natural form did not fail."),
+        (generic_form, "It fails only when the input is in the generic form."),
         (flaky, "It does not fail every time."),
         (bucket.signature.planted_fault().is_some(), "This fault is planted in the built-in pipeline."),
     ];

@@ -2,7 +2,9 @@
 
 mod html;
 mod issue;
+mod links;
 mod lit;
+mod private;
 mod summary;
 mod terminal;
 #[cfg(test)]
@@ -11,9 +13,13 @@ mod trace;
 
 pub(crate) use html::html;
 pub(crate) use issue::issue;
-pub(crate) use lit::lit_test;
+pub(crate) use lit::{lit_command, lit_test};
 pub(crate) use summary::Summary;
-pub(crate) use terminal::{details, table};
+pub(crate) use terminal::{details, rows, table};
+
+use crate::text::printable;
+use crate::tool::Identity;
+use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag, is_needed_to_read};
 
 /// A program without the `RUN:` lines that it may start with, since a page gives the command itself.
 fn program_text(input: &str) -> &str {
@@ -22,4 +28,26 @@ fn program_text(input: &str) -> &str {
         rest = rest.split_once('\n').map_or("", |(_, rest)| rest);
     }
     rest.trim_start_matches('\n').trim_end()
+}
+
+/// A program that is safe to show and to paste. A control character becomes an escape that MLIR's strings know.
+fn shown_program(program: &str) -> String {
+    let mut shown = String::with_capacity(program.len());
+    for character in program.split_inclusive(|_| true) {
+        if printable(character) == character {
+            shown.push_str(character);
+        } else {
+            shown.extend(character.bytes().map(|byte| format!("\\{byte:02X}")));
+        }
+    }
+    shown
+}
+
+/// Those of `args` without which the tool could not read its own output.
+fn reading_flags(args: &[String]) -> Vec<String> {
+    args.iter().filter(|arg| is_needed_to_read(arg) || has_flag(&[ALLOW_UNREGISTERED], arg)).cloned().collect()
+}
+
+fn build_name(target: &Identity) -> String {
+    format!("{} ({})", target.name(), target.version.replace('\n', "; "))
 }

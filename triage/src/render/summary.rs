@@ -2,14 +2,24 @@
 
 use serde::Serialize;
 
-use crate::store::{Bucket, Marks};
+use crate::store::{Entry, Marks};
 use crate::tool::Identity;
 
 #[derive(Serialize)]
 pub(crate) struct Summary<'a> {
     id: &'a str,
+    aliases: Vec<&'a String>,
     kind: &'static str,
-    title: String,
+    title: &'a str,
+    /// The title by the signature alone, as `repro` and `bucket` give it.
+    signature: String,
+    priority: &'static str,
+    reason: &'static str,
+    group: &'a str,
+    group_reason: Option<String>,
+    pass: Option<String>,
+    op: Option<&'a str>,
+    dialects: Vec<&'a String>,
     count: u64,
     input: String,
     args: &'a [String],
@@ -17,19 +27,30 @@ pub(crate) struct Summary<'a> {
     log: String,
     status: &'static str,
     url: Option<&'a str>,
+    note: Option<&'a str>,
     marks: Marks,
     first_seen: String,
     last_seen: String,
     target: &'a Identity,
+    fixed_on: Option<&'a Identity>,
 }
 
 impl<'a> Summary<'a> {
-    pub(crate) fn of(bucket: &'a Bucket) -> Self {
-        let best = bucket.best();
+    pub(crate) fn of(Entry { bucket, subject, group, evidence }: &'a Entry<'_>) -> Self {
+        let (best, priority) = (bucket.best(), bucket.priority());
         Self {
             id: &bucket.id,
+            aliases: bucket.aliases().collect(),
             kind: bucket.signature.kind().name(),
-            title: bucket.signature.title(),
+            title: &subject.title,
+            signature: bucket.signature.title(),
+            priority: priority.name(),
+            reason: priority.reason(),
+            group,
+            group_reason: evidence.map(|evidence| evidence.to_string()),
+            pass: bucket.failing_pass(),
+            op: subject.op.as_deref(),
+            dialects: subject.dialects.iter().collect(),
             count: bucket.count(),
             input: bucket.input_path(best).display().to_string(),
             args: &best.args,
@@ -37,10 +58,12 @@ impl<'a> Summary<'a> {
             log: bucket.log_path(best).display().to_string(),
             status: bucket.status().name(),
             url: bucket.url(),
+            note: bucket.note(),
             marks: best.marks,
             first_seen: bucket.first_seen.to_string(),
             last_seen: bucket.last_seen.to_string(),
             target: &best.target,
+            fixed_on: bucket.fix.as_ref().map(|fix| &fix.target),
         }
     }
 }

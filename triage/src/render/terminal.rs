@@ -2,46 +2,67 @@
 
 use anyhow::Result;
 
-use super::{program_text, trace};
-use crate::store::Bucket;
+use super::{build_name, program_text, trace};
+use crate::store::{Bucket, Entry, Overview, grouped};
 use crate::text::one_line;
 
 const TITLE_WIDTH: usize = 140;
 const FIELD_WIDTH: usize = 400;
 const PROGRAM_LINES: usize = 80;
+const IDS_IN_A_ROW: usize = 3;
 
-/// One row a bucket, and under it, if asked for, the command that fails.
+/// One row a group, the most urgent first.
 pub(crate) fn table(buckets: &[Bucket], with_commands: bool) -> String {
-    if buckets.is_empty() {
+    rows(&grouped(&Overview::of(buckets).entries), with_commands)
+}
+
+/// A row for the first bucket of each group, and under it, if asked for, the commands that fail.
+pub(crate) fn rows(groups: &[Vec<&Entry<'_>>], with_commands: bool) -> String {
+    let groups: Vec<_> = groups.iter().filter_map(|group| group.split_first()).collect();
+    let widest = |text: fn(&Bucket) -> &str| groups.iter().map(|(first, _)| text(first.bucket).len()).max();
+    let (Some(id_width), Some(why_width)) = (widest(|it| &it.id), widest(|it| it.priority().name())) else {
         return "No buckets.\n".to_owned();
-    }
-    let id_width = buckets.iter().map(|bucket| bucket.id.len()).max().unwrap_or_default();
-    let mut table = format!("{:id_width$}  {:9}  {:>7}  {:>6}  TITLE\n", "ID", "STATUS", "HITS", "BYTES");
-    for bucket in buckets {
-        let (id, status, best) = (one_line(&bucket.id, id_width), bucket.status().name(), bucket.best());
-        let title = one_line(&bucket.signature.title(), TITLE_WIDTH);
-        let caveats: String = best.marks.caveats().iter().map(|caveat| format!(" [{caveat}]")).collect();
-        table +=
-            &format!("{id:id_width$}  {status:9}  {:>7}  {:>6}  {title}{caveats}\n", bucket.count(), best.input_bytes);
+    };
+    let row = |[id, status, why, hits, bytes, title]: [&str; 6]| {
+        format!("{id:id_width$}  {status:9}  {why:why_width$}  {hits:>7}  {bytes:>6}  {title}\n")
+    };
+    let mut table = row(["ID", "STATUS", "PRIORITY", "HITS", "BYTES", "TITLE"]);
+    for &(first, others) in &groups {
+        let (bucket, why) = (first.bucket, first.bucket.priority().name());
+        let caveats = bucket.best().marks.caveats().into_iter().filter(|caveat| *caveat != why).map(str::to_owned);
+        let notes: String = caveats.chain(companions(others)).map(|note| format!(" [{note}]")).collect();
+        let title = one_line(&first.subject.title, TITLE_WIDTH) + &notes;
+        let (hits, bytes) = (bucket.count().to_string(), bucket.best().input_bytes.to_string());
+        table += &row([&one_line(&bucket.id, id_width), bucket.status().name(), why, &hits, &bytes, &title]);
         if with_commands {
-            table += &format!("    {}\n", bucket.command_line());
+            table.extend([first].into_iter().chain(others).map(|it| format!("    {}\n", it.bucket.command_line())));
         }
     }
     table
 }
 
-/// All about one bucket. `others` are searched for buckets that may be the same bug.
-pub(crate) fn details(bucket: &Bucket, others: &[Bucket]) -> Result<String> {
-    let best = bucket.best();
+fn companions(others: &[&Entry<'_>]) -> Option<String> {
+    let ids: Vec<_> = others.iter().take(IDS_IN_A_ROW).map(|other| one_line(&other.bucket.id, 40)).collect();
+    let more = Some(others.len() - ids.len()).filter(|&more| more > 0).map(|more| format!(" and {more} more"));
+    (!ids.is_empty()).then(|| format!("with {}{}", ids.join(", "), more.unwrap_or_default()))
+}
+
+/// All about one bucket of an overview.
+pub(crate) fn details(entry: &Entry<'_>, overview: &Overview<'_>) -> Result<String> {
+    let (bucket, best) = (entry.bucket, entry.bucket.best());
     let log = bucket.log(best)?;
-    let input_heading = if best.marks.reduced { "Input (minimized)" } else { "Input" };
+    let input_heading = if best.marks.reduced { "Input (minimized)" } else { "Input (not minimized)" };
+    let companions = overview.entries.iter().filter(|other| other.group == entry.group && other.bucket.id != bucket.id);
+    let companions = companions.filter_map(|other| Some(mention(other, &other.evidence?))).collect();
+    let related = overview.related(entry).iter().map(|(&other, how)| mention(&overview.entries[other], how)).collect();
     let sections = [
-        (one_line(&bucket.signature.title(), FIELD_WIDTH), facts(bucket)),
+        (one_line(&entry.subject.title, FIELD_WIDTH), facts(entry)),
         ("Command".to_owned(), bucket.command_line()),
         (input_heading.to_owned(), program(&bucket.case(best)?.input)),
         ("Message".to_owned(), trace::message(&log)),
         ("Stack (> marks the responsible frame)".to_owned(), stack(&log)),
-        ("May be the same bug".to_owned(), related(bucket, others)),
+        ("Probably the same cause".to_owned(), companions),
+        ("May be the same bug".to_owned(), related),
     ];
     let section = |(heading, body): &(String, String)| {
         format!("{heading}\n{}", body.lines().map(|line| format!("  {line}\n")).collect::<String>())
@@ -49,22 +70,22 @@ pub(crate) fn details(bucket: &Bucket, others: &[Bucket]) -> Result<String> {
     Ok(sections.iter().filter(|(_, body)| !body.is_empty()).map(section).collect::<Vec<_>>().join("\n"))
 }
 
-fn facts(bucket: &Bucket) -> String {
-    let best = bucket.best();
-    let version = |version: &str| format!("({})", version.replace('\n', "; "));
-    let fix = bucket
-        .fix
-        .as_ref()
-        .map(|fix| format!("{} on {} {}", fix.time, fix.target.name(), version(&fix.target.version)));
+fn facts(Entry { bucket, subject, .. }: &Entry<'_>) -> String {
+    let (best, priority) = (bucket.best(), bucket.priority());
+    let aliases = bucket.aliases().map(String::as_str).collect::<Vec<_>>().join(", ");
+    let fix = bucket.fix.as_ref().map(|fix| format!("{} on {}", fix.time, build_name(&fix.target)));
     let facts = [
         ("id", Some(bucket.id.clone())),
+        ("also", Some(aliases).filter(|aliases| !aliases.is_empty())),
+        ("site", Some(bucket.signature.title()).filter(|title| *title != subject.title)),
         ("kind", Some(bucket.signature.kind().to_string())),
         ("status", Some(bucket.status().name().to_owned())),
+        ("priority", Some(format!("{}: {}", priority.name(), priority.reason()))),
         ("issue", bucket.url().map(str::to_owned)),
         ("note", bucket.note().map(str::to_owned)),
         ("caveats", Some(best.marks.caveats().join(", ")).filter(|caveats| !caveats.is_empty())),
         ("hits", Some(format!("{}, from {} to {}", bucket.count(), bucket.first_seen, bucket.last_seen))),
-        ("found on", Some(format!("{} {}", best.target.name(), version(&best.target.version)))),
+        ("found on", Some(build_name(&best.target))),
         ("fixed", fix),
         ("log", Some(bucket.log_path(best).display().to_string())),
     ];
@@ -81,22 +102,21 @@ fn program(input: &str) -> String {
 }
 
 fn stack(log: &str) -> String {
-    let (frames, left_out) = trace::frames(log);
+    let trace::Stack { inner, shown, outer } = trace::stack(log);
     let mut stack = String::new();
-    for frame in &frames {
-        stack += &format!(
-            "{} {}\n",
-            if frame.role.is_responsible() { '>' } else { ' ' },
-            one_line(&frame.text, TITLE_WIDTH)
-        );
+    if !inner.is_empty() && !shown.is_empty() {
+        stack += "  [frames of failure handling and helpers]\n";
     }
-    if left_out > 0 {
-        stack += &format!("  [{left_out} more frames]");
+    for frame in &shown {
+        let mark = if frame.role.is_responsible() { '>' } else { ' ' };
+        stack += &format!("{mark} {}\n", one_line(&frame.text, TITLE_WIDTH));
+    }
+    if outer > 0 {
+        stack += &format!("  [{outer} more frames]");
     }
     stack
 }
 
-fn related(bucket: &Bucket, others: &[Bucket]) -> String {
-    let line = |other: &Bucket| Some(format!("{}  {}\n", other.id, bucket.signature.related(&other.signature)?));
-    others.iter().filter_map(line).take(10).collect()
+fn mention(other: &Entry<'_>, why: &dyn std::fmt::Display) -> String {
+    format!("{}  {} ({why})\n", one_line(&other.bucket.id, 40), one_line(&other.subject.title, TITLE_WIDTH))
 }

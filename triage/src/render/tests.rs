@@ -1,7 +1,7 @@
 use super::*;
 use crate::signature::Signature;
 use crate::store::tests::{finding, scratch_store};
-use crate::store::{Bucket, Finding};
+use crate::store::{Bucket, Finding, Overview};
 use crate::text::printable;
 use crate::tool::Case;
 use crate::tool::flags::pass_names;
@@ -12,6 +12,12 @@ const HOSTILE: &str = "</script><img src=x onerror=alert(1)> @someone #1 [a](b) 
 fn with_bucket(found: &Finding, test: impl FnOnce(&Bucket)) {
     let (_folder, store) = scratch_store();
     test(&store.record(found).unwrap().bucket);
+}
+
+fn page_of(found: &Finding) -> String {
+    let (_folder, store) = scratch_store();
+    store.record(found).unwrap();
+    html(&store).unwrap().0
 }
 
 fn crash() -> Finding {
@@ -36,7 +42,8 @@ fn passes_are_told_from_driver_flags() {
 #[test]
 fn the_terminal_marks_the_responsible_frame() {
     with_bucket(&crash(), |bucket| {
-        let page = details(bucket, &[]).unwrap();
+        let overview = Overview::of(std::slice::from_ref(bucket));
+        let page = details(&overview.entries[0], &overview).unwrap();
         assert!(
             page.contains("\n  > fold\n    PassManager::run\n") && page.contains("\n  /bin/x-opt-7 --assert /"),
             "{page}"
@@ -77,8 +84,11 @@ fn an_issue_reads_back_whatever_its_failure_and_however_little_is_left_of_its_pr
 #[test]
 fn a_long_trace_is_trimmed() {
     let frames: String = (3..300).map(|n| format!("#{n} 0x00007f0000003000 mlir::f{n}() /src/a.cpp:9:1\n")).collect();
-    let trimmed = trace::trimmed(&(crash().log + &frames));
-    assert!(trimmed.contains("mlir::fold") && trimmed.ends_with("[284 more lines]"), "{trimmed}");
+    let trimmed = trace::excerpt(&(crash().log + &frames));
+    assert!(
+        trimmed.contains("mlir::fold") && trimmed.lines().count() < 20 && trimmed.ends_with(" more lines]"),
+        "{trimmed}"
+    );
 }
 
 #[test]
@@ -96,7 +106,7 @@ fn hostile_text_stays_text() {
         let listed = table(std::slice::from_ref(bucket), true);
         assert_eq!((printable(&listed).as_ref(), listed.lines().count()), (listed.as_str(), 3));
 
-        let page = html("store", std::slice::from_ref(bucket)).unwrap();
+        let page = page_of(&hostile());
         assert!(!page.contains("<img") && page.matches("</script>").count() == 2);
 
         let test = lit_test(bucket).unwrap();
@@ -107,5 +117,72 @@ fn hostile_text_stays_text() {
         let outside_code: String = markdown.lines().next().unwrap().split('`').step_by(2).collect();
         assert!(!outside_code.contains(['<', '@', '!']) && !markdown.contains('\x1b'), "{markdown}");
         assert_eq!(markdown.lines().filter(|line| line.starts_with("`````")).count(), 4, "{markdown}");
+    });
+}
+
+/// A crash of mlir-opt that was built in a home, with these frames after those of the signal handler.
+fn crash_at_home(message: &str, frames: &[&str]) -> Finding {
+    let handler = ["llvm::sys::PrintStackTrace(llvm::raw_ostream&, int)", "SignalHandler(int)", "raise", "abort"];
+    let line = |(n, name)| format!(" #{n} 0x00007f00000{n:02}000 {name} (/home/ann/b/lib/libMLIR.so+0x{n}000)\n");
+    let stack: String = handler.iter().chain(frames).enumerate().map(line).collect();
+    let log = format!("{message}\nStack dump:\n0.\tProgram arguments: /home/ann/b/bin/mlir-opt -\n{stack}");
+    let mut found = Finding { signature: Signature::of_crash(&log, 6), log, ..finding("cse", "") };
+    found.case.input = "%0 = x.y loc(\"/nfs/ann/m.py\":1:2) {file = \"/home/ann/w.bin\"}\n".to_owned();
+    found.target.executable = Some("/home/ann/b/bin/mlir-opt".to_owned());
+    found.target.version = "LLVM version 22 (/home/ann/llvm-project 1f)".to_owned();
+    found.marks.reduced = true;
+    found
+}
+
+fn long_assertion() -> Finding {
+    let function = format!("T llvm::cast(F) [with F = {}]", "mlir::Long, ".repeat(200));
+    let message = format!("mlir-opt: /home/ann/llvm/include/llvm/Casting.h:5: {function}: Assertion `isa' failed.");
+    crash_at_home(&message, &["mlir::x::YOp::fold()", "mlir::Operation::fold()"])
+}
+
+fn explorer_state(issue: &str) -> serde_json::Value {
+    use base64::Engine;
+    let state = issue.split_once("https://godbolt.org/clientstate/").unwrap().1.split_once(')').unwrap().0;
+    serde_json::from_slice(&base64::engine::general_purpose::URL_SAFE_NO_PAD.decode(state).unwrap()).unwrap()
+}
+
+#[test]
+fn nothing_that_is_published_names_a_home() {
+    let mut found = long_assertion();
+    found.case.args.push("--load-pass-plugin=/home/ann/p.so".to_owned());
+    with_bucket(&found, |bucket| {
+        let markdown = issue(bucket).unwrap();
+        assert_eq!(crate::issue::Report::parse(&markdown).signature.unwrap(), bucket.signature);
+        for text in [explorer_state(&markdown).to_string(), markdown, lit_test(bucket).unwrap(), page_of(&found)] {
+            assert!(text.contains("w.bin") && !text.contains("ann/") && !text.contains("/home"), "{text}");
+        }
+    });
+}
+
+#[test]
+fn an_issue_starts_its_trace_near_the_culprit_and_links_to_what_a_maintainer_needs() {
+    with_bucket(&long_assertion(), |bucket| {
+        let page = issue(bucket).unwrap();
+        assert!(
+            page.contains(" ...: Assertion `isa' failed.\nStack dump:\n #4 0x") && !page.contains("abort"),
+            "{page}"
+        );
+        assert!(page.contains("https://github.com/llvm/llvm-project/issues?q=%22YOp%3A%3Afold%22\n"), "{page}");
+        assert!(page.contains("wants a person to review"));
+        let session = &explorer_state(&page)["sessions"][0];
+        assert_eq!(session["compilers"], serde_json::json!([{"id": "mliropttrunk", "options": "--cse"}]));
+        let report = crate::issue::Report::parse(&page);
+        assert_eq!((report.input().unwrap().trim(), &report.url), (session["source"].as_str().unwrap(), &None));
+    });
+}
+
+#[test]
+fn in_a_stripped_build_the_title_names_the_pass_and_the_op() {
+    with_bucket(&crash_at_home("", &["", ""]), |bucket| {
+        assert!(bucket.signature.tied_to_build());
+        let page = issue(bucket).unwrap();
+        assert!(page.starts_with("# [mlir] `--cse` on `x.y`: "), "{page}");
+        assert!(table(std::slice::from_ref(bucket), false).contains("  `--cse` on `x.y`: "));
+        assert_eq!(crate::issue::Report::parse(&page).signature.unwrap(), bucket.signature);
     });
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::life::{Decision, Fix, Sightings};
-use super::{Example, Status, Time, disk};
+use super::{Example, Time, disk};
 use crate::signature::Signature;
 use crate::tool::Case;
 use crate::verdict::Claim;
@@ -119,11 +119,6 @@ impl Bucket {
     /// A command that fails in this way when pasted.
     pub(crate) fn command_line(&self) -> String {
         self.best().target.command_line(&self.best().args, &self.input_path(self.best()))
-    }
-
-    /// A key that sorts first what people should look at first.
-    pub(crate) fn urgency(&self) -> (Status, usize, Reverse<u64>) {
-        (self.status(), self.best().marks.caveats().len(), Reverse(self.count()))
     }
 
     /// Takes a newer signature, and with it a new id.

@@ -17,12 +17,12 @@ pub(super) const PARTIAL: &str = ".partial";
 pub(super) const LOCK: &str = ".lock";
 
 /// The start of the SHA-256 of a file's content. Being hexadecimal, it is safe in a path whoever wrote the store.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String")]
-pub(super) struct Digest(String);
+pub(crate) struct Digest(String);
 
 impl Digest {
-    pub(super) fn of(content: impl AsRef<[u8]>) -> Self {
+    pub(crate) fn of(content: impl AsRef<[u8]>) -> Self {
         Self(Sha256::digest(content)[..DIGEST_BYTES].iter().map(|byte| format!("{byte:02x}")).collect())
     }
 }

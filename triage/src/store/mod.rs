@@ -5,7 +5,10 @@ mod bucket;
 mod disk;
 mod example;
 mod life;
+mod overview;
+mod priority;
 mod statistics;
+mod subject;
 #[cfg(test)]
 pub(crate) mod tests;
 mod workspace;
@@ -22,11 +25,14 @@ use crate::text::one_line;
 use crate::tool::{Case, Identity, Target};
 use crate::verdict::Failure;
 pub(crate) use bucket::Bucket;
-use disk::{Digest, Writer};
-pub(crate) use example::{Example, Marks};
+pub(crate) use disk::Digest;
+use disk::Writer;
+pub(crate) use example::{Caveat, Example, Marks};
 pub(crate) use life::{Standing, Status, Time};
+pub(crate) use overview::{Entry, Overview, grouped};
 #[allow(unused_imports)]
-pub(crate) use statistics::{CoverageSample, PassStatistics, Statistics};
+pub(crate) use statistics::{CoverageSample, PassStatistics, SavedStatistics, Statistics};
+pub(crate) use subject::Subject;
 pub(crate) use workspace::Workspace;
 
 const FORMAT: u64 = 1;
@@ -67,6 +73,12 @@ impl Finding {
 pub(crate) struct Recorded {
     pub(crate) bucket: Bucket,
     pub(crate) is_new: bool,
+}
+
+/// A bucket that cannot be read.
+pub(crate) struct Damage {
+    pub(crate) id: String,
+    pub(crate) error: anyhow::Error,
 }
 
 #[derive(Clone, Debug)]
@@ -216,6 +228,18 @@ impl Store {
         Ok(self.ids()?.iter().filter_map(|id| readable(id)).collect())
     }
 
+    /// The buckets whose examples can all be read, and the others.
+    pub(crate) fn whole_buckets(&self) -> Result<(Vec<Bucket>, Vec<Damage>)> {
+        let (mut whole, mut damage) = (Vec::new(), Vec::new());
+        for id in self.ids()? {
+            match self.bucket_with_files(&id) {
+                Ok(read) => whole.extend(read.map(|(bucket, _)| bucket)),
+                Err(error) => damage.push(Damage { id, error }),
+            }
+        }
+        Ok((whole, damage))
+    }
+
     pub(crate) fn ids(&self) -> Result<Vec<String>> {
         Ok(disk::entries(&self.root.join("buckets"))?.into_iter().map(|(id, _)| id).collect())
     }
@@ -238,7 +262,7 @@ impl Store {
     }
 
     fn bucket_with_files(&self, id: &str) -> Result<Option<(Bucket, Files)>> {
-        let read = || self.bucket(id)?.map(|bucket| files_of(&bucket).map(|files| (bucket, files))).transpose();
+        let read = || self.record_at(id)?.map(|bucket| files_of(&bucket).map(|files| (bucket, files))).transpose();
         // A campaign that is still running may have replaced an example in between.
         read().or_else(|_| read())
     }

@@ -71,7 +71,6 @@ pub(crate) struct SavedStatistics {
 
 impl Store {
     /// The latest campaigns on each tool, oldest first, by the workspace's name.
-    #[allow(dead_code)]
     pub(crate) fn statistics(&self) -> Result<BTreeMap<String, Vec<SavedStatistics>>> {
         let mut all = BTreeMap::new();
         for name in self.workspace_names()? {

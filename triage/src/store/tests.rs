@@ -247,3 +247,78 @@ fn statistics_are_bounded_and_merge() {
     assert_eq!((campaigns.len(), coverage.last(), passes["p"].options.len()), (2, Some(&sample(9001)), 32));
     assert!((200..=240).contains(&coverage.len()));
 }
+
+/// A minimized crash of `function`.
+fn crash(function: &str, pass: Option<&str>, input: &str, marks: Marks) -> Finding {
+    let mut found = finding("", input);
+    found.case.args = pass.map(|pass| format!("--{pass}")).into_iter().collect();
+    Finding {
+        signature: Signature::new(Kind::Signal, Some(function), ""),
+        marks: Marks { reduced: true, ..marks },
+        ..found
+    }
+}
+
+#[test]
+fn regressions_and_wrong_code_come_first_and_odd_input_last() {
+    let (_folder, store) = scratch_store();
+    let plain = Marks::default();
+    let wrong = Signature::new(Kind::WrongCode, Some("rare"), "");
+    let findings = [
+        crash("back", None, "", Marks { invalid_input: true, ..plain }),
+        Finding { signature: wrong, ..crash("", Some("rare"), "", plain) },
+        crash("common", Some("canonicalize"), "", plain),
+        crash("rare", Some("rare"), "", plain),
+        crash("absurd", Some("canonicalize"), "", Marks { absurd_input: true, ..plain }),
+        crash("invalid", None, "", Marks { invalid_input: true, ..plain }),
+    ];
+    let record = |(count, found): (u64, &Finding)| store.record(&Finding { count, ..found.clone() }).unwrap().bucket.id;
+    let ids: Vec<_> = (1..).zip(&findings).map(record).collect();
+    store.update(&ids[0], |bucket| bucket.fix_now(&findings[0].target)).unwrap();
+    store.add_hits(&ids[0], 1).unwrap();
+    let buckets = store.buckets().unwrap();
+    let order: Vec<_> = Overview::of(&buckets).entries.iter().map(|entry| entry.bucket.priority().name()).collect();
+    assert_eq!(order, ["regression", "wrong code", "common pass", "valid input", "absurd input", "invalid input"]);
+}
+
+#[test]
+fn buckets_are_grouped_by_evidence_only() {
+    let (_folder, store) = scratch_store();
+    let found = [
+        ("input1", Some("p"), "x.a"),
+        ("input2", Some("q"), "x.a"),
+        ("ops1", Some("p"), "%0 = x.b : i1"),
+        ("ops2", Some("p"), "func.func @f() {\n  x.b\n}"),
+        ("other_pass", Some("q"), "%0 = x.b : i2"),
+        ("AOp::verifyInvariantsImpl", None, "x.c"),
+        ("BOp::verifyInvariantsImpl", None, "x.d"),
+        ("bare1", Some("p"), "func.func private @f()"),
+        ("bare2", Some("q"), "func.func private @f()"),
+        ("reach1", Some("p"), "x.e"),
+        ("reach2", Some("p"), "x.f"),
+        ("one_way", Some("p"), "x.g"),
+    ];
+    let ids =
+        found.map(|(name, pass, input)| store.record(&crash(name, pass, input, Marks::default())).unwrap().bucket.id);
+    for (from, to) in [(9, 10), (10, 9), (11, 9)] {
+        store.add_reach(&ids[from], &ids[to]).unwrap();
+    }
+    let buckets = store.buckets().unwrap();
+    let overview = Overview::of(&buckets);
+    let group = |id: &String| overview.entry(id).unwrap().group;
+    let first_of_its_group = |id| ids.iter().position(|other| group(other) == group(id)).unwrap();
+    assert_eq!(ids.each_ref().map(first_of_its_group), [0, 0, 2, 2, 4, 5, 5, 7, 8, 9, 9, 11]);
+}
+
+#[test]
+fn the_op_of_a_bucket_is_the_one_that_its_function_or_its_pass_points_to() {
+    let (_folder, store) = scratch_store();
+    let input =
+        "func.func @f() {\n  %c = arith.constant 0\n  \"gpu.launch\"() ({\n  scf.forall {\n  x.last\n  scf.yield\n";
+    for (function, pass, op) in
+        [("gpu::LaunchOp::f", "p", "gpu.launch"), ("g", "scf-to-x", "x.last"), ("h", "forall", "scf.forall")]
+    {
+        let bucket = store.record(&crash(function, Some(pass), input, Marks::default())).unwrap().bucket;
+        assert_eq!(bucket.subject().op.unwrap(), op);
+    }
+}

@@ -1,4 +1,4 @@
-//! A bug's life, starting from a store of format 1. That fixture stands for users' stores: never regenerate it.
+//! A bug's life, starting from a store of format 1. The fixtures stand for users' stores: never regenerate them.
 
 use crate::support::{Desk, Ran, fixture};
 
@@ -34,6 +34,25 @@ fn a_store_of_format_1_is_read() {
     assert_eq!(fields(0), ["\"assertion\"", "\"`fold`: first\"", "\"new\"", "5", "null"]);
     assert_eq!(fields(1)[2..], ["\"known\"", "1", "\"https://example.org/issues/1\""]);
     assert_eq!(desk.read(buckets[0]["input"].as_str().unwrap()), "func.func private @f()\n");
+}
+
+#[test]
+fn a_store_of_version_0_1_opens_with_its_marks_and_its_corpus() {
+    let (desk, stored) = (Desk::new(), fixture("store-with-marks"));
+    desk.run(&["merge", &stored, &stored]).success();
+    for store in [&stored, "shakedown-store"] {
+        let buckets = desk.json(&["list", "--store", store]);
+        let life = |bucket: &serde_json::Value| format!("{} {} {}", bucket["status"], bucket["url"], bucket["note"]);
+        let expected = [
+            r#""came-back" null null"#,
+            r#""known" "https://example.org/issues/3" "rank 0""#,
+            r#""fixed" "https://example.org/issues/2" null"#,
+            r#""ignored" null "the pass is going away""#,
+        ];
+        assert_eq!(buckets.as_array().unwrap().iter().map(life).collect::<Vec<_>>(), expected);
+        desk.run(&["export", "--out", "issues", "--store", store]).success();
+    }
+    assert_eq!(std::fs::read_dir(desk.path("shakedown-store/campaigns/fragile-opt/corpus")).unwrap().count(), 3);
 }
 
 #[test]

@@ -9,10 +9,14 @@ const TOKENS = {
 };
 const TOKEN = new RegExp(Object.values(TOKENS).map((token) => `(${token.source})`).join("|"), "g");
 
+// The rest of a longer program is plain text, so that it opens at once.
+const HIGHLIGHTED_CHARS = 20000;
+const GROUPS = grouped(data.buckets);
+
 function highlighted(program) {
   const code = element("pre", { id: "program" });
   let done = 0;
-  for (const match of program.matchAll(TOKEN)) {
+  for (const match of program.slice(0, HIGHLIGHTED_CHARS).matchAll(TOKEN)) {
     const className = Object.keys(TOKENS)[match.slice(1).findIndex(Boolean)];
     code.append(program.slice(done, match.index), element("span", { className }, match[0]));
     done = match.index + match[0].length;
@@ -21,54 +25,85 @@ function highlighted(program) {
   return code;
 }
 
-function copyButton(source) {
-  const button = element("button", { className: "copy" }, "Copy");
+function copyButton(label, text) {
+  const button = element("button", { className: "copy", ariaLive: "polite" }, label);
   button.onclick = async () => {
-    getSelection().selectAllChildren(source);
-    await navigator.clipboard.writeText(source.textContent);
-    button.textContent = "Copied";
+    try {
+      await navigator.clipboard.writeText(text);
+      button.textContent = "Copied";
+    } catch {
+      // A page that is served without TLS has no clipboard.
+      const selected = element("pre", {}, text);
+      button.parentNode.nextSibling.replaceWith(selected);
+      getSelection().selectAllChildren(selected);
+      button.textContent = "Selected: press Ctrl+C";
+    }
   };
   return button;
 }
 
+// The command brings its input along, since the reader has no store.
+function commandSection(bucket) {
+  let end = "EOF";
+  while (bucket.program.includes(end)) end += end;
+  const [before, after] = [`${bucket.command} <<'${end}'\n`, `\n${end}\n`];
+  const shown = element("pre", { id: "command" }, before, faint("(the input above)"), after);
+  return section("Command", shown, copyButton("Copy with the input", before + bucket.program + after));
+}
+
 function stack(bucket) {
-  const frames = bucket.frames.map(([text, role], index) => {
-    const className = index === bucket.responsible ? "responsible" : index < bucket.responsible ? "faint" : "";
-    return element("li", { className, title: data.strings[role] }, data.strings[text]);
-  });
-  if (bucket.responsible > 3) {
-    const skipped = element("ol", {}, ...frames.splice(0, bucket.responsible));
-    const summary = element("summary", {}, `${bucket.responsible} frames of failure handling and helpers`);
-    frames.unshift(element("li", {}, element("details", {}, summary, skipped)));
+  const frame = ([text, role], className) => element("li", { className, title: data.strings[role] }, data.strings[text]);
+  const style = (index) => (index === bucket.responsible ? "responsible" : index < bucket.responsible ? "faint" : "");
+  const frames = bucket.frames.map((shown, index) => frame(shown, style(index)));
+  if (bucket.inner_frames.length) {
+    const inner = element("ol", {}, ...bucket.inner_frames.map((skipped) => frame(skipped, "faint")));
+    const summary = element("summary", {}, "frames of failure handling and helpers");
+    frames.unshift(element("li", {}, element("details", {}, summary, inner)));
   }
-  if (bucket.more_frames) frames.push(element("li", { className: "faint" }, counted(bucket.more_frames, "more frame")));
+  if (bucket.outer_frames) frames.push(element("li", {}, faint(counted(bucket.outer_frames, "more frame"))));
   return element("ol", {}, ...frames);
 }
 
+const webLink = (href, text) => (/^https?:\/\//.test(href) ? element("a", { href, rel: "noreferrer" }, text) : text);
+
 function facts(bucket) {
-  const isLink = /^https?:\/\//.test(bucket.url);
+  const links = [[bucket.explorer, "Compiler Explorer"], [bucket.search, "Earlier reports"]].filter(([href]) => href);
   const facts = {
-    Bucket: element("span", {}, element("code", {}, bucket.id), " ", badge(bucket.status), ` ${bucket.kind}`),
-    Issue: isLink ? element("a", { href: bucket.url, rel: "noreferrer" }, bucket.url) : bucket.url,
+    Bucket: element("span", {}, element("code", { id: "shown" }, bucket.id), " ", badge(bucket.status), ` ${bucket.kind}`),
+    "Other ids": bucket.aliases.join(", "),
+    Priority: `${bucket.priority}: ${data.strings[bucket.reason]}`,
+    Issue: webLink(bucket.url, bucket.url),
     Note: bucket.note,
     Caveats: bucket.caveats.join(", "),
     Seen: `${counted(bucket.hits, "time")}, from ${minute(bucket.first)} to ${minute(bucket.last)} UTC`,
-    Target: data.strings[bucket.target],
+    "Found on": data.strings[bucket.target],
+    "Fixed on": bucket.fix && `${data.strings[bucket.fix[1]]}, ${minute(bucket.fix[0])} UTC`,
+    Links: links.length && element("span", { className: "links" }, ...links.map((link) => webLink(...link))),
   };
   const known = Object.entries(facts).filter(([, fact]) => fact);
   return element("dl", {}, ...known.flatMap(([name, fact]) => [element("dt", {}, name), element("dd", {}, fact)]));
 }
 
+// A list of pairs of a bucket and why it is mentioned.
+function mentions(heading, pairs) {
+  const mention = ([other, why]) =>
+    element("li", {}, element("a", { href: `#${other.id}` }, ...withCode(other.title)), " ", badge(other.status), " ", faint(why));
+  return pairs.length ? section(heading, element("ul", {}, ...pairs.map(mention))) : [];
+}
+
+const section = (heading, body, ...tools) => [element("h3", {}, heading, ...tools), body];
+
 function details(bucket) {
-  const section = (heading, body, ...tools) => [element("h3", {}, heading, ...tools), body];
-  const program = highlighted(bucket.program);
-  const command = element("pre", { id: "command" }, bucket.command);
+  const companions = GROUPS.get(bucket.group).filter((other) => other !== bucket);
+  const inputHeading = bucket.caveats.includes("not minimized") ? "Input, not minimized" : "Minimized input";
   return [
     element("h2", {}, ...withCode(bucket.title)),
     facts(bucket),
-    ...section(bucket.reduced ? "Minimized input" : "Input", program, copyButton(program)),
-    ...section("Command", command, copyButton(command)),
-    ...(bucket.message ? section("Message", element("pre", {}, bucket.message)) : []),
+    ...section(inputHeading, highlighted(bucket.program), copyButton("Copy", `${bucket.program}\n`)),
+    ...commandSection(bucket),
+    ...(bucket.message ? section("Message", element("pre", { id: "message" }, bucket.message)) : []),
+    ...mentions("Probably the same cause", companions.map((other) => [other, other.evidence])),
+    ...mentions("May be the same bug", bucket.related.map(([other, how]) => [data.buckets[other], data.strings[how]])),
     ...(bucket.frames.length ? section("Stack", stack(bucket)) : []),
   ];
 }

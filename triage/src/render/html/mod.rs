@@ -1,109 +1,160 @@
 //! One self-contained page. The buckets go in as JSON, and the script puts them on the page as text nodes only.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::{program_text, trace};
-use crate::store::{Bucket, Time};
-use crate::text::{one_line, printable};
-use crate::tool::flags::pass_names;
-
-const PROGRAM_CHARS: usize = 12_000;
+use super::private::{self, Published, without_folders};
+use super::{build_name, links, shown_program, trace};
+use crate::signature::JudgedFrame;
+use crate::store::{CoverageSample, Damage, Entry, Overview, PassStatistics, SavedStatistics, Store, Time};
+use crate::text::{one_line, printable, shell_command};
 
 #[derive(Serialize)]
 struct Page<'a> {
-    store: &'a str,
+    store: String,
     made: Time,
-    buckets: Vec<Entry<'a>>,
-    /// Frames and versions repeat from bucket to bucket, so entries hold indices into this.
+    buckets: Vec<Row<'a>>,
+    /// The ids of the buckets that are left out.
+    damage: Vec<String>,
+    tools: Vec<Tool>,
+    /// Frames, reasons and versions repeat from bucket to bucket, so rows hold indices into this.
     strings: Vec<String>,
 }
 
 #[derive(Serialize)]
-struct Entry<'a> {
+struct Row<'a> {
     id: &'a str,
+    aliases: Vec<&'a String>,
     title: String,
     kind: String,
     status: &'static str,
+    priority: &'static str,
+    reason: usize,
+    group: &'a str,
+    evidence: Option<String>,
+    /// Positions in `buckets`, each with how it is related.
+    related: Vec<(usize, usize)>,
     url: Option<&'a str>,
-    note: Option<&'a str>,
+    note: Option<String>,
     caveats: Vec<&'static str>,
-    reduced: bool,
     hits: u64,
     bytes: usize,
     first: Time,
     last: Time,
     pass: String,
+    dialects: Vec<&'a String>,
     target: usize,
+    fix: Option<(Time, usize)>,
+    /// Without its input.
     command: String,
     program: String,
     message: String,
     /// Each frame's text, and why it is or is not responsible.
+    inner_frames: Vec<(usize, usize)>,
     frames: Vec<(usize, usize)>,
     responsible: Option<usize>,
-    more_frames: usize,
+    outer_frames: usize,
+    explorer: Option<String>,
+    search: Option<String>,
 }
 
-pub(crate) fn html(store: &str, buckets: &[Bucket]) -> Result<String> {
-    let mut strings = IndexSet::new();
-    let buckets = buckets.iter().map(|bucket| entry(bucket, &mut strings)).collect();
-    let page = Page { store, made: Time::now(), buckets, strings: strings.into_iter().collect() };
+/// What the latest campaigns on one tool did.
+#[derive(Serialize)]
+struct Tool {
+    name: String,
+    campaigns: usize,
+    /// For each campaign that measured it, oldest first.
+    coverage: Vec<Vec<CoverageSample>>,
+    passes: Vec<(String, PassStatistics)>,
+}
+
+/// The page, and the buckets that it had to leave out.
+pub(crate) fn html(store: &Store) -> Result<(String, Vec<Damage>)> {
+    let (buckets, damage) = store.whole_buckets()?;
+    let (overview, mut strings) = (Overview::of(&buckets), IndexSet::new());
+    let folder = std::path::absolute(store.path())?;
+    let page = Page {
+        // The name of a home is its owner's.
+        store: without_folders(&folder.to_string_lossy()).rsplit('/').next().unwrap_or_default().to_owned(),
+        made: Time::now(),
+        buckets: overview.entries.iter().map(|entry| row(entry, &overview, &mut strings)).collect::<Result<_>>()?,
+        damage: damage.iter().map(|damage| one_line(&damage.id, 40)).collect(),
+        tools: store.statistics()?.into_iter().map(|(name, campaigns)| tool(name, campaigns)).collect(),
+        strings: strings.into_iter().collect(),
+    };
     // Without a `<`, nothing in the data can end its element.
     let data = serde_json::to_string(&page)?.replace('<', "\\u003c");
-    Ok(format!(
-        include_str!("page.html"),
-        style = include_str!("page.css"),
-        script = concat!(
-            include_str!("dom.js"),
-            include_str!("plots.js"),
-            include_str!("detail.js"),
-            include_str!("page.js")
-        ),
-        data = data,
-    ))
+    let script = concat!(
+        include_str!("dom.js"),
+        include_str!("plots.js"),
+        include_str!("campaigns.js"),
+        include_str!("detail.js"),
+        include_str!("filters.js"),
+        include_str!("list.js"),
+        include_str!("page.js")
+    );
+    Ok((format!(include_str!("page.html"), style = include_str!("page.css"), script = script, data = data), damage))
 }
 
-fn entry<'a>(bucket: &'a Bucket, strings: &mut IndexSet<String>) -> Entry<'a> {
+fn row<'a>(entry: &'a Entry<'_>, overview: &Overview<'_>, strings: &mut IndexSet<String>) -> Result<Row<'a>> {
+    let Entry { bucket, subject, group, evidence } = entry;
     let mut shared = |text: &str| strings.insert_full(one_line(text, 300)).0;
-    let best = bucket.best();
-    // One damaged file should not cost the whole page.
-    let log = bucket.log(best).unwrap_or_else(|error| error.to_string());
-    let input = bucket.case(best).map_or_else(|error| format!("// {error}"), |case| case.input);
-    let program = program_text(&input);
-    let (frames, more_frames) = trace::frames(&log);
-    Entry {
+    let (best, example) = (bucket.best(), Published::of(bucket)?);
+    // Which frame is responsible may depend on the folders of the sources.
+    let stack = trace::stack(&bucket.log(best)?);
+    let mut listed = |frames: &[JudgedFrame]| -> Vec<_> {
+        frames.iter().map(|frame| (shared(&without_folders(&frame.text)), shared(&frame.role.to_string()))).collect()
+    };
+    let (inner_frames, frames) = (listed(&stack.inner), listed(&stack.shown));
+    let no_pass = if subject.passes.is_empty() { "(parser or verifier)" } else { "(one of several)" };
+    Ok(Row {
         id: &bucket.id,
-        title: one_line(&bucket.signature.title(), 400),
+        aliases: bucket.aliases().collect(),
+        title: one_line(&without_folders(&subject.title), 400),
         kind: bucket.signature.kind().to_string(),
         status: bucket.status().name(),
+        priority: bucket.priority().name(),
+        reason: shared(bucket.priority().reason()),
+        group,
+        evidence: evidence.map(|evidence| evidence.to_string()),
+        related: overview.related(entry).iter().map(|(&other, how)| (other, shared(&how.to_string()))).collect(),
         url: bucket.url(),
-        note: bucket.note(),
+        note: bucket.note().map(without_folders),
         caveats: best.marks.caveats(),
-        reduced: best.marks.reduced,
         hits: bucket.count(),
         bytes: best.input_bytes,
         first: bucket.first_seen,
         last: bucket.last_seen,
-        pass: one_line(&pass(bucket), 80),
-        target: shared(&format!("{} ({})", best.target.name(), best.target.version.replace('\n', "; "))),
-        command: bucket.command_line(),
-        program: match program.char_indices().nth(PROGRAM_CHARS) {
-            Some((end, _)) => format!("{}\n// The rest is in the store.", printable(&program[..end])),
-            None => printable(program).into_owned(),
-        },
-        message: printable(&trace::message(&log)).into_owned(),
-        responsible: frames.iter().position(|frame| frame.role.is_responsible()),
-        frames: frames.iter().map(|frame| (shared(&frame.text), shared(&frame.role.to_string()))).collect(),
-        more_frames,
-    }
+        pass: one_line(bucket.failing_pass().as_deref().unwrap_or(no_pass), 80),
+        dialects: subject.dialects.iter().filter(|dialect| !dialect.contains('/')).collect(),
+        target: shared(&build_name(&example.target)),
+        fix: bucket.fix.as_ref().map(|fix| (fix.time, shared(&build_name(&private::identity(&fix.target))))),
+        command: shell_command(example.tool(example.target.name()).iter().chain(&example.args)),
+        program: shown_program(&example.program),
+        message: printable(&trace::message(&example.log)).into_owned(),
+        inner_frames,
+        frames,
+        responsible: stack.shown.iter().position(|frame| frame.role.is_responsible()),
+        outer_frames: stack.outer,
+        explorer: links::compiler_explorer(&example),
+        search: links::tracker_search(bucket, subject),
+    })
 }
 
-/// In a minimized pipeline the last pass is the one that fails. In any other it could be any.
-fn pass(bucket: &Bucket) -> String {
-    let mut passes = pass_names(&bucket.best().args);
-    if passes.len() > 1 && !bucket.best().marks.reduced {
-        return "(not minimized)".to_owned();
+fn tool(name: String, campaigns: Vec<SavedStatistics>) -> Tool {
+    let (count, mut coverage, mut passes) = (campaigns.len(), Vec::new(), BTreeMap::<_, PassStatistics>::new());
+    for SavedStatistics { statistics, .. } in campaigns {
+        coverage.extend(Some(statistics.coverage).filter(|samples| !samples.is_empty()));
+        for (name, pass) in statistics.passes {
+            let sum = passes.entry(one_line(&name, 80)).or_default();
+            sum.programs = sum.programs.saturating_add(pass.programs);
+            sum.changed = sum.changed.saturating_add(pass.changed);
+            sum.refused = sum.refused.saturating_add(pass.refused);
+            sum.options.extend(pass.options.iter().map(|option| without_folders(option)));
+        }
     }
-    passes.pop().unwrap_or_else(|| "(parser or verifier)".to_owned())
+    Tool { name, campaigns: count, coverage, passes: passes.into_iter().collect() }
 }

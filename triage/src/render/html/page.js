@@ -1,89 +1,129 @@
-const ROWS_AT_A_TIME = 200;
-const URGENCY = ["came-back", "new", "known", "fixed", "ignored"];
-const FILTERS = ["status", "kind", "pass"];
-const COLUMNS = [
-  { field: "status", label: "Status", key: (bucket) => URGENCY.indexOf(bucket.status), cell: (bucket) => [badge(bucket.status)] },
-  { field: "title", label: "Bucket", key: (bucket) => bucket.title.replaceAll("`", ""), cell: titleCell },
-  { field: "hits", label: "Hits", key: (bucket) => bucket.hits, cell: (bucket) => [bucket.hits], direction: -1 },
-  { field: "bytes", label: "Bytes", key: (bucket) => bucket.bytes, cell: (bucket) => [bucket.bytes] },
-  { field: "first", label: "Found", key: (bucket) => bucket.first, cell: (bucket) => [minute(bucket.first).slice(5)], direction: -1 },
-];
-const view = { column: COLUMNS[0], direction: 1, matches: [], rows: new Map() };
+// What is shown, and its place in the browser's history. The address names the bucket; the entry's state has the rest.
 
-function titleCell(bucket) {
-  const about = [bucket.id, bucket.pass, ...bucket.caveats].join(" · ");
-  return [...withCode(bucket.title), element("div", { className: "faint" }, about)];
+const STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity };
+const view = { order: { column: 0, direction: 1 }, matches: [], shown: undefined, lastChange: null };
+
+// A run of changes of one kind, such as typing a word, is one step for the Back button.
+function remember(change) {
+  const method = change && change === view.lastChange ? "replaceState" : "pushState";
+  view.lastChange = change;
+  history[method]({ filters: filterValues(), order: view.order }, "", `#${view.shown?.id ?? ""}`);
 }
 
-function select(bucket) {
-  for (const [shown, row] of view.rows) row.classList.toggle("selected", shown === bucket);
-  byId("detail").replaceChildren(...(bucket ? details(bucket) : ["No bucket to show."]));
-}
-
-function addRows() {
-  for (const bucket of view.matches.slice(view.rows.size, view.rows.size + ROWS_AT_A_TIME)) {
-    const open = () => (location.hash = bucket.id);
-    const cells = COLUMNS.map((column) => element("td", { className: column.field }, ...column.cell(bucket)));
-    const row = element("tr", { tabIndex: 0, onclick: open, onkeydown: (event) => event.key === "Enter" && open() }, ...cells);
-    view.rows.set(bucket, row);
-    byId("rows").append(row);
-  }
-  byId("more").hidden = view.rows.size === view.matches.length;
-}
-
-function matches() {
-  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const chosen = FILTERS.map((field) => [field, byId(field).value]).filter(([, value]) => value);
-  const text = (bucket) => (bucket.text ??= [bucket.id, bucket.title, bucket.command, bucket.program].join(" ").toLowerCase());
-  const isMatch = (bucket) =>
-    chosen.every(([field, value]) => bucket[field] === value) && words.every((word) => text(bucket).includes(word));
-  const keyed = data.buckets.filter(isMatch).map((bucket) => [view.column.key(bucket), bucket]);
-  return keyed.sort(([a], [b]) => view.direction * ((a > b) - (a < b))).map(([, bucket]) => bucket);
+function show(bucket, excuse = "No bucket to show.") {
+  view.shown = bucket;
+  selectRow(bucket);
+  byId("detail").replaceChildren(...(bucket ? details(bucket) : [excuse]));
+  byId("detail").scrollTop = 0;
 }
 
 function drawPlots() {
-  byId("over-time").replaceChildren(plotOverTime(view.matches, byId("over-time").clientWidth));
-  byId("by-pass").replaceChildren(...plotByPass(view.matches, (pass) => {
+  const choosePass = (pass) => {
     byId("pass").value = byId("pass").value === pass ? "" : pass;
-    refresh();
-  }));
+    refilter();
+    byId("pass").focus();
+  };
+  // Its figures take their share of the width first.
+  drawCoverage(1);
+  const width = byId("over-time").clientWidth;
+  drawCoverage(width);
+  byId("over-time").replaceChildren(plotOverTime(view.matches, width));
+  byId("by-pass").replaceChildren(...plotByPass(view.matches, choosePass));
 }
 
-const linked = (buckets) => buckets.find((bucket) => `#${bucket.id}` === location.hash);
-
-function refresh() {
-  view.matches = matches();
-  view.rows.clear();
-  byId("rows").replaceChildren();
-  addRows();
-  byId("matches").textContent = `${view.matches.length.toLocaleString("en")} of ${counted(data.buckets.length, "bucket")}`;
-  for (const column of COLUMNS) {
-    column.header.ariaSort = column !== view.column ? null : view.direction > 0 ? "ascending" : "descending";
-  }
+function applyFilters() {
+  view.matches = matchingBuckets();
+  fillList(view.matches, view.order);
+  const groups = list.groups.length < view.matches.length ? `, in ${counted(list.groups.length, "group")}` : "";
+  byId("matches").textContent = `${figure(view.matches.length)} of ${counted(data.buckets.length, "bucket")}${groups}`;
   drawPlots();
-  select(linked(view.matches) ?? view.matches[0]);
+}
+
+function refilter(change, kept = view.shown) {
+  applyFilters();
+  show(view.matches.includes(kept) ? kept : list.groups[0]?.[0]);
+  remember(change);
 }
 
 function sortBy(column) {
-  view.direction = column === view.column ? -view.direction : (column.direction ?? 1);
-  view.column = column;
-  refresh();
+  const direction = column === view.order.column ? -view.order.direction : (COLUMNS[column].direction ?? 1);
+  view.order = { column, direction };
+  refilter("order", null);
 }
 
-for (const column of COLUMNS) {
-  column.header = element("th", { className: column.field }, element("button", { onclick: () => sortBy(column) }, column.label));
-  byId("columns").append(column.header);
+// Brings both the row and its bucket into the window.
+function reveal() {
+  (matchMedia("(max-width: 1000px)").matches ? byId("list").parentNode : byId("filters")).scrollIntoView();
+  rowAt(positionOf(view.shown))?.scrollIntoView({ block: "nearest" });
 }
-for (const field of FILTERS) {
-  for (const [value, count] of tally(data.buckets, field)) byId(field).append(new Option(`${value} (${count})`, value));
-  byId(field).onchange = refresh;
+
+function openBucket(bucket, change) {
+  show(bucket);
+  remember(change);
+  rowAt(positionOf(bucket)).focus({ preventScroll: true });
+  reveal();
+}
+
+function followAddress() {
+  if (history.state) {
+    setFilters(history.state.filters);
+    view.order = history.state.order;
+  }
+  const start = location.hash.slice(1).toLowerCase();
+  const named = start ? data.buckets.filter((bucket) => hasId(bucket, start)) : [];
+  const bucket = named.length === 1 ? named[0] : undefined;
+  if (bucket && !matchingBuckets().includes(bucket)) setFilters([]);
+  applyFilters();
+  const excuse = named.length ? `The ids of ${figure(named.length)} buckets start with ${start}.` : `This report has no bucket ${start}.`;
+  if (start) show(bucket, excuse);
+  else show(list.groups[0]?.[0]);
+  view.lastChange = null;
+  history.replaceState({ filters: filterValues(), order: view.order }, "", bucket && `#${bucket.id}`);
+  if (start) reveal();
+}
+
+function onRowKey(event) {
+  const row = event.target.closest("tr");
+  if (event.altKey || event.ctrlKey || event.metaKey) return;
+  if (event.key === "Enter") {
+    openBucket(row.bucket, "keys");
+    byId("detail").focus({ preventScroll: true });
+  } else if (Object.hasOwn(STEPS, event.key)) {
+    event.preventDefault();
+    const position = Math.min(Math.max(positionOf(row.bucket) + STEPS[event.key], 0), list.groups.length - 1);
+    openBucket(list.groups[position][0], "keys");
+  }
+}
+
+function extendRows(earlier, later) {
+  const firstAdded = earlier ? list.start - 1 : list.end;
+  showRows(list.start - earlier, list.end + later, view.shown);
+  rowAt(firstAdded).focus();
+}
+
+for (const [index, { field, label }] of COLUMNS.entries()) {
+  byId("columns").append(element("th", { className: field }, element("button", { onclick: () => sortBy(index) }, label)));
 }
 const hits = data.buckets.reduce((sum, bucket) => sum + bucket.hits, 0);
-const statuses = tally(data.buckets, "status").map(([status, count]) => `${count} ${status.replace("-", " ")}`);
+const statuses = tally(data.buckets, "status").map(([status, count]) => `${figure(count)} ${spaced(status)}`);
 const totals = [data.store, counted(data.buckets.length, "bucket"), statuses.join(", "), counted(hits, "hit"), `${minute(data.made)} UTC`];
 byId("totals").textContent = totals.filter(Boolean).join(" · ");
-byId("search").oninput = refresh;
-byId("more").onclick = addRows;
-onhashchange = () => select(linked(data.buckets) ?? view.matches[0]);
+byId("damage").hidden = data.damage.length === 0;
+byId("damage").textContent = `Left out, being damaged in the store: ${data.damage.join(", ")}`;
+
+byId("filters").oninput = (event) => refilter(event.target.id === "search" ? "search" : null);
+byId("filters").onsubmit = (event) => {
+  event.preventDefault();
+  if (view.shown) openBucket(view.shown, "search");
+};
+byId("rows").onclick = (event) => openBucket(event.target.closest("tr").bucket);
+byId("rows").onkeydown = onRowKey;
+byId("detail").onkeydown = (event) => {
+  if (event.key === "Escape") rowAt(positionOf(view.shown))?.focus();
+};
+byId("earlier").onclick = () => extendRows(ROWS_AT_A_TIME, 0);
+byId("more").onclick = () => extendRows(0, ROWS_AT_A_TIME);
+history.scrollRestoration = "manual";
+onpopstate = followAddress;
 onresize = drawPlots;
-refresh();
+followAddress();

@@ -1,0 +1,84 @@
+//! What to fix first, in the order that MLIR's maintainers ask for.
+
+use std::cmp::Reverse;
+
+use super::{Bucket, Status};
+use crate::signature::Kind;
+use crate::text::pattern;
+use crate::tool::flags::pass_names;
+
+/// The most pressing comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Priority {
+    Regression,
+    WrongCode,
+    CommonPass,
+    ValidInput,
+    TestPass,
+    GenericForm,
+    UnregisteredOps,
+    AbsurdInput,
+    InvalidInput,
+}
+
+impl Priority {
+    /// The words for a table.
+    pub(crate) fn name(self) -> &'static str {
+        self.wording().0
+    }
+
+    pub(crate) fn reason(self) -> &'static str {
+        self.wording().1
+    }
+
+    fn wording(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Regression => ("regression", "it was fixed, and fails again"),
+            Self::WrongCode => ("wrong code", "a valid program silently computes something else"),
+            Self::CommonPass => ("common pass", "valid input fails in code that most pipelines run"),
+            Self::ValidInput => ("valid input", "valid input fails in a pass that fewer pipelines run"),
+            Self::TestPass => ("test pass", "it needs a pass that exists only for tests"),
+            Self::GenericForm => ("generic form", "it needs input in the generic form"),
+            Self::UnregisteredOps => ("unregistered ops", "it needs ops that the tool does not know"),
+            Self::AbsurdInput => ("absurd input", "it needs input that no person would write"),
+            Self::InvalidInput => ("invalid input", "it needs input that does not pass the parser and the verifier"),
+        }
+    }
+}
+
+impl Bucket {
+    pub(crate) fn priority(&self) -> Priority {
+        let (marks, pass) = (self.best().marks, self.failing_pass().unwrap_or_default());
+        let is_fold =
+            self.signature.is_fold() || self.signature.function().is_some_and(|name| name.ends_with("::fold"));
+        let is_common = is_fold || is_common(&pass) || pass_names(&self.best().args).is_empty();
+        let rules = [
+            (self.status() == Status::CameBack, Priority::Regression),
+            (marks.invalid_input, Priority::InvalidInput),
+            (marks.absurd_input, Priority::AbsurdInput),
+            (marks.unregistered_ops, Priority::UnregisteredOps),
+            (marks.generic_form, Priority::GenericForm),
+            (pass.starts_with("test-") && !is_fold, Priority::TestPass),
+            (self.signature.kind() == Kind::WrongCode, Priority::WrongCode),
+            (is_common, Priority::CommonPass),
+        ];
+        rules.into_iter().find_map(|(applies, priority)| applies.then_some(priority)).unwrap_or(Priority::ValidInput)
+    }
+
+    /// A key that sorts first what people should look at first.
+    pub(crate) fn urgency(&self) -> (Status, Priority, usize, Reverse<u64>) {
+        (self.status(), self.priority(), self.best().marks.caveats().len(), Reverse(self.count()))
+    }
+}
+
+/// The general transformations, bufferization, and the usual way down to LLVM.
+fn is_common(pass: &str) -> bool {
+    let common = pattern!(concat!(
+        r"^(?:canonicalize|cse|inline|sccp|symbol-dce|loop-invariant-code-motion|mem2reg|sroa|remove-dead-values",
+        r"|one-shot-bufferize|buffer-deallocation-pipeline|linalg-fuse-elementwise-ops|convert-linalg-to-loops",
+        r"|tosa-to-linalg|lower-affine|convert-scf-to-cf|convert-vector-to-scf|expand-strided-metadata|arith-expand",
+        r"|(?:convert|finalize)(?:-(?:arith|cf|func|index|math|memref|vector))?-to-llvm|reconcile-unrealized-casts",
+        r"|mlir-to-llvmir)$"
+    ));
+    common.is_match(pass)
+}

@@ -1,0 +1,2 @@
+// RUN: moody-opt %s --unchecked
+func.func private @f()

@@ -1,0 +1,2 @@
+// RUN: moody-opt %s --assert
+func.func private @f()

@@ -1,0 +1,2 @@
+// RUN: moody-opt %s --segfault
+func.func private @f()
