@@ -14,7 +14,8 @@ const list = { groups: [], start: 0, end: 0 };
 
 function titleCell(bucket, group) {
   const others = group.length > 1 ? [`with ${counted(group.length - 1, "more bucket")}`] : [];
-  const about = new Set([bucket.id, bucket.priority, bucket.pass, ...bucket.caveats, ...others]);
+  const pass = bucket.title.includes(`${bucket.pass}\``) ? [] : [bucket.pass];
+  const about = new Set([bucket.id, bucket.priority, ...pass, ...bucket.caveats, ...others]);
   return [...withCode(bucket.title), element("div", { className: "faint" }, [...about].join(" · "))];
 }
 
