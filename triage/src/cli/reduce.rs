@@ -62,6 +62,9 @@ pub(super) struct Args {
     /// A status other than 0 means interesting, as for mlir-reduce
     #[arg(long, requires = "test")]
     invert_test: bool,
+    /// Also drop passes, options and other flags from those that the script gets
+    #[arg(long, requires = "test")]
+    reduce_flags: bool,
     #[command(flatten)]
     target: TargetOptions,
     #[command(flatten)]
@@ -79,7 +82,11 @@ const MOST_DEFAULT_JOBS: usize = 4;
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     interrupt::catch()?;
     let started = Instant::now();
-    let script = args.test.as_ref().map(|path| Script::new(path, &args.input, args.invert_test)).transpose()?;
+    let script = args
+        .test
+        .as_ref()
+        .map(|path| Script::new(path, &args.input, args.invert_test, args.reduce_flags))
+        .transpose()?;
     let source = args.source()?;
     source.notes.iter().for_each(|note| progress::say(&format!("note: {note}")));
     let destination = Destination::new(&args, &source)?;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::Size;
 use crate::tool::Case;
 
 /// Where an edit stands among those of its family: a round, then a position. Unlike an index, it keeps its meaning
@@ -17,6 +18,11 @@ pub(super) trait Subject: Sized + 'static {
     const FAMILIES: &'static [(&'static str, Family<Self>)];
 
     fn case(&self) -> Case;
+
+    /// The size to compare, given that of its text.
+    fn adjust(&self, size: Size) -> Size {
+        size
+    }
 
     /// The subject to go on from, once it was found interesting in the spelling of `case`.
     fn taken_as(self, _case: &Case) -> Self {

@@ -2,10 +2,9 @@
 
 use anyhow::Result;
 
-use super::Reduction;
+use super::{Flaw, Reduction};
 use crate::interrupt::Interrupted;
 use crate::store::{Finding, Marks};
-use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag};
 use crate::tool::{Case, Target};
 use crate::verdict::{Judge, Oracle};
 
@@ -15,9 +14,10 @@ impl Reduction {
         let marks = Marks {
             flaky: self.flaky.is_some(),
             invalid_input: self.invalid_input,
-            unregistered_ops: has_flag(&self.case.args, ALLOW_UNREGISTERED),
+            unregistered_ops: self.needs.contains(&Flaw::UnregisteredOps),
             reduced: self.complete,
-            ..Marks::default()
+            absurd_input: self.complete && self.needs.iter().any(|flaw| flaw.is_absurd()),
+            generic_form: self.needs.contains(&Flaw::GenericForm),
         };
         Some(Finding { count: 0, ..Finding::new(target, self.case.clone(), self.failure.clone()?, marks) })
     }

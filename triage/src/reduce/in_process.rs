@@ -38,18 +38,6 @@ impl Interestingness for InProcess<'_> {
         Ok(Printed { texts: cases.iter().map(print).collect(), crashes: Vec::new() })
     }
 
-    fn pipeline(&self, _flags: &[String]) -> Result<Option<String>> {
-        Ok(None)
-    }
-
-    fn runs_passes(&self) -> bool {
-        false
-    }
-
-    fn log(&self) -> &str {
-        ""
-    }
-
     fn runs(&self) -> u64 {
         self.runs.load(Ordering::Relaxed)
     }
@@ -69,6 +57,6 @@ pub(super) fn reduce_counted(
 ) -> Result<(String, u64)> {
     let test = InProcess { is_interesting, packs, runs: AtomicU64::new(0) };
     let original = Case { input: input.to_owned(), args: Vec::new() };
-    let (case, _) = Search::new(&test, &Settings { jobs, ..Settings::default() }, &original).run(&original)?;
-    Ok((case.input, test.runs()))
+    let found = Search::new(&test, &Settings { jobs, ..Settings::default() }, &original).run(&original)?;
+    Ok((found.case.input, test.runs()))
 }

@@ -3,12 +3,13 @@
 use anyhow::Result;
 
 use crate::signature::Site;
-use crate::tool::Case;
+use crate::tool::{Case, Help};
+use crate::verdict::Failure;
 
 /// What trying some candidates in order showed.
 #[derive(Default)]
 pub(super) struct Screening {
-    /// The first interesting one. It was confirmed alone.
+    /// The first interesting one.
     pub(super) found: Option<usize>,
     /// Those before it that crashed in another way.
     pub(super) other_crashes: Vec<(usize, Site)>,
@@ -22,24 +23,50 @@ pub(super) struct Printed {
 }
 
 pub(super) trait Interestingness: Sync {
-    /// The cases share their flags.
+    /// The cases can [share a run](Self::shares_run).
     fn first_interesting(&self, cases: &[&Case]) -> Result<Screening>;
 
     /// Whether many cases cost about as much together as one alone.
     fn packs(&self) -> bool;
 
+    /// Whether cases with these flags can be in one pack.
+    fn shares_run(&self, flags: &[String], others: &[String]) -> bool {
+        flags == others
+    }
+
+    /// Whether trying a candidate costs no more than printing it, and an invalid one is never interesting.
+    fn needs_no_printing(&self) -> bool {
+        false
+    }
+
+    /// Tells it the case from which the search goes on.
+    fn taken(&self, _case: &Case) -> Result<()> {
+        Ok(())
+    }
+
     /// Runs the tool on each case's program, with `flags` in place of the case's own.
     fn print_each(&self, cases: &[&Case], flags: &[String]) -> Result<Printed>;
 
     /// The pipeline that the flags of these passes stand for, as the tool writes it.
-    fn pipeline(&self, flags: &[String]) -> Result<Option<String>>;
+    fn pipeline(&self, _flags: &[String]) -> Result<Option<String>> {
+        Ok(None)
+    }
 
-    /// Whether a case's flags are the tool's. A script's own arguments are left alone.
-    fn runs_passes(&self) -> bool;
+    /// What the tool that reads programs lists of itself.
+    fn help(&self) -> Result<Option<&Help>> {
+        Ok(None)
+    }
 
-    /// What the original failure printed.
-    fn log(&self) -> &str;
+    /// Whether a case's flags are an opt tool's, and ours to change.
+    fn runs_passes(&self) -> bool {
+        false
+    }
 
-    /// The processes started so far.
+    /// How the original failed. `None` under a script or a pattern.
+    fn failure(&self) -> Option<&Failure> {
+        None
+    }
+
+    /// The runs so far.
     fn runs(&self) -> u64;
 }

@@ -1,10 +1,14 @@
 //! Makes a failing case small while it goes on failing in the same way. See docs/minimizing.md.
 
+mod aliases;
 mod edits;
 mod findings;
+mod flaws;
 pub(crate) mod in_process;
 mod interest;
 mod interestingness;
+mod obvious;
+mod passes;
 mod pipeline;
 mod script;
 mod search;
@@ -25,8 +29,10 @@ use regex::Regex;
 
 use crate::interrupt::Interrupted;
 use crate::signature::Signature;
+use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag};
 use crate::tool::{Case, Target};
 use crate::verdict::{Failure, Rate};
+pub(crate) use flaws::Flaw;
 use interest::{Confirmation, Interest};
 use interestingness::Interestingness;
 pub(crate) use script::Script;
@@ -87,6 +93,8 @@ pub(crate) struct Reduction {
     pub(crate) flaky: Option<Rate>,
     /// The target refuses the program even with no pass, as it did the original.
     pub(crate) invalid_input: bool,
+    /// What is unnatural about `case`. If the search is complete, the failure was lost with each try to mend it.
+    pub(crate) needs: Vec<Flaw>,
     pub(crate) runs: u64,
     /// False after the deadline, the stop flag or Ctrl-C.
     pub(crate) complete: bool,
@@ -101,32 +109,68 @@ pub(crate) fn reduce(target: &Target, original: &Case, settings: &Settings<'_>) 
         Err(instead) => return Ok(Outcome::NotFailing(instead)),
     };
     let mut side_findings = Vec::new();
-    let (case, complete, confirmation) = loop {
+    let (found, confirmation) = loop {
         let mut search = Search::new(&interest, settings, original);
-        let (case, complete) = search.run(original)?;
+        let mut found = search.run(original)?;
         side_findings.extend(search.into_side_findings());
-        let as_studied = Confirmation { failure: interest.failure().cloned(), flaky: interest.flaky() };
-        match interest.confirm(&case) {
-            Ok(Some(confirmation)) => break (case, complete, confirmation),
-            Ok(None) if complete && interest.tighten() => tracing::info!("the result did not hold; starting again"),
-            Ok(None) => break (original.clone(), false, as_studied),
-            Err(error) if error.is::<Interrupted>() => break (case, false, as_studied),
+        match confirm(&interest, &mut found.case, original) {
+            Ok(Some(confirmation)) => break (found, confirmation),
+            Ok(None) if found.complete && interest.tighten(original)? => {
+                tracing::info!("the result did not hold; starting again");
+            }
+            Ok(None) => break (Found::unfinished(original.clone()), interest.as_studied()),
+            Err(error) if error.is::<Interrupted>() => break (Found::unfinished(found.case), interest.as_studied()),
             Err(error) => return Err(error),
         }
     };
-    let Confirmation { failure, flaky } = confirmation;
-    let (runs, invalid_input) = (interest.runs(), !interest.was_valid());
-    Ok(Outcome::Reduced(Box::new(Reduction { case, failure, flaky, invalid_input, runs, complete, side_findings })))
+    let (needs, runs, Found { case, complete, .. }) = (found.flaws(), interest.runs(), found);
+    let Confirmation { failure, flaky, is_valid } = confirmation;
+    let reduction = Reduction { case, failure, flaky, invalid_input: !is_valid, needs, runs, complete, side_findings };
+    Ok(Outcome::Reduced(Box::new(reduction)))
+}
+
+fn confirm(interest: &Interest<'_>, case: &mut Case, original: &Case) -> Result<Option<Confirmation>> {
+    let confirmation = interest.confirm(case)?;
+    let Some(safer) = interest.with_untested_flag(case, original).filter(|_| confirmation.is_none()) else {
+        return Ok(confirmation);
+    };
+    *case = safer;
+    interest.confirm(case)
+}
+
+/// Where a search ended.
+struct Found {
+    case: Case,
+    complete: bool,
+    /// The failure is lost when the target writes the program.
+    needs_own_form: bool,
+}
+
+impl Found {
+    fn unfinished(case: Case) -> Self {
+        Self { case, complete: false, needs_own_form: false }
+    }
+
+    fn flaws(&self) -> Vec<Flaw> {
+        let mut found = flaws::find(&self.case.input);
+        found.extend(has_flag(&self.case.args, ALLOW_UNREGISTERED).then_some(Flaw::UnregisteredOps));
+        let is_generic = self.case.input.lines().filter_map(flaws::Statement::of).any(|op| op.is_generic);
+        found.extend((self.needs_own_form && is_generic).then_some(Flaw::GenericForm));
+        found.sort();
+        found.dedup();
+        found
+    }
 }
 
 impl Search<'_> {
-    /// The result, and whether the search came to its end.
-    fn run(&mut self, original: &Case) -> Result<(Case, bool)> {
-        match self.reduce(original) {
-            Ok(case) if Size::of(&case) > Size::of(original) => Ok((original.clone(), true)),
-            Ok(case) => Ok((case, true)),
-            Err(error) if error.is::<Stopped>() || error.is::<Interrupted>() => Ok((self.best().clone(), false)),
-            Err(error) => Err(error),
+    fn run(&mut self, original: &Case) -> Result<Found> {
+        let stopped = match self.reduce(original) {
+            Err(error) if error.is::<Stopped>() => self.present_best(),
+            other => other,
+        };
+        match stopped {
+            Err(error) if error.is::<Interrupted>() => Ok(Found::unfinished(self.best().clone())),
+            other => other,
         }
     }
 }

@@ -17,18 +17,20 @@ pub(crate) struct Script {
     file_name: String,
     /// mlir-reduce's convention: a status other than 0 means interesting.
     is_inverted: bool,
+    /// Its arguments are an opt tool's flags, and are reduced too.
+    pub(super) takes_passes: bool,
 }
 
 impl Script {
     /// The script will find each candidate under the file name of `input`.
-    pub(crate) fn new(path: &Path, input: &Path, is_inverted: bool) -> Result<Self> {
+    pub(crate) fn new(path: &Path, input: &Path, is_inverted: bool, takes_passes: bool) -> Result<Self> {
         let path = if path.exists() { path.to_owned() } else { which::which(path).unwrap_or_else(|_| path.to_owned()) };
         ensure!(path.is_file(), "cannot find the script {}", path.display());
         let runnable = rustix::fs::access(&path, rustix::fs::Access::EXEC_OK).is_ok();
         ensure!(runnable, "the script {} is not executable; run chmod +x on it", path.display());
         let file_name = input.file_name().and_then(|name| name.to_str()).filter(|name| *name != "-");
         let file_name = file_name.unwrap_or("input.mlir").to_owned();
-        Ok(Self { path: std::path::absolute(path)?, file_name, is_inverted })
+        Ok(Self { path: std::path::absolute(path)?, file_name, is_inverted, takes_passes })
     }
 
     /// The candidate is in the working folder, for C-Vise's scripts, and its whole path is the last argument, for

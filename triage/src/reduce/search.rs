@@ -12,7 +12,7 @@ use anyhow::{Result, anyhow};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::edits::{START, Subject, candidates};
+use super::edits::{Cursor, START, Subject, candidates};
 use super::interestingness::Interestingness;
 use super::spelling::Spelling;
 use super::{Progress, Settings, Size};
@@ -22,7 +22,7 @@ use crate::tool::Case;
 /// Text in a pack beyond this costs the target more to read than another start would.
 const PACK_BYTES: usize = 256 << 10;
 /// Packs start small, since a candidate is wasted when an earlier one is taken.
-const PACK_SIZES: [usize; 3] = [32, 128, 256];
+const PACK_SIZES: [usize; 3] = [12, 64, 256];
 
 /// One bug that follows a stray pointer can crash at any number of sites.
 const MOST_SIDE_FINDINGS: usize = 16;
@@ -78,7 +78,7 @@ impl<'a> Search<'a> {
     /// The first interesting one of some cases, be it smaller or not.
     pub(super) fn first_accepted(&mut self, cases: Vec<Case>, step: &'static str) -> Result<Option<Case>> {
         let candidates = cases.into_iter().map(|case| Candidate { step, case, payload: () });
-        Ok(self.first(candidates, None, None)?.map(|found| found.case))
+        Ok(self.first(candidates, None, |_| true)?.map(|found| found.case))
     }
 
     /// Edits a subject until no edit of any family gives a smaller case that is interesting, as `case` is.
@@ -93,7 +93,8 @@ impl<'a> Search<'a> {
     ) -> Result<Case> {
         let settings = self.settings;
         let mut cursor = START;
-        let mut tokens_at_start = Size::of(&case).tokens;
+        let mut size = subject.adjust(Size::of(&case));
+        let mut tokens_at_start = size.tokens;
         loop {
             let edited = candidates(&subject, cursor, || is_stopped(&settings));
             let edited = edited.map(|(at, next)| Candidate {
@@ -101,14 +102,19 @@ impl<'a> Search<'a> {
                 case: next.case(),
                 payload: (at, next),
             });
-            let Some(found) = self.first(edited, spelling, Some(Size::of(&case)))? else { return Ok(case) };
+            let size_of = |next: &Candidate<(Cursor, S)>| {
+                let same_flags = next.case.args == case.args;
+                let plain = if same_flags { Size::with_passes(&next.case, size.passes) } else { Size::of(&next.case) };
+                next.payload.1.adjust(plain)
+            };
+            let Some(found) = self.first(edited, spelling, |next| size_of(next) < size)? else { return Ok(case) };
+            size = size_of(&found);
             (cursor, subject, case) = (found.payload.0, found.payload.1.taken_as(&found.case), found.case);
-            let tokens = Size::of(&case).tokens;
-            tracing::debug!(step = found.step, tokens, runs = self.test.runs(), "gained");
+            tracing::debug!(step = found.step, tokens = size.tokens, runs = self.test.runs(), "gained");
             tracing::trace!("{}", case.input);
             // Coarse edits that failed on twice the program deserve another try before the fine ones.
-            if tokens <= tokens_at_start / 2 {
-                (cursor, tokens_at_start) = (START, tokens);
+            if size.tokens <= tokens_at_start / 2 {
+                (cursor, tokens_at_start) = (START, size.tokens);
             }
         }
     }
@@ -117,15 +123,21 @@ impl<'a> Search<'a> {
         &mut self,
         candidates: impl Iterator<Item = Candidate<T>>,
         spelling: Option<&Spelling>,
-        below: Option<Size>,
+        is_gain: impl Fn(&Candidate<T>) -> bool,
     ) -> Result<Option<Candidate<T>>> {
-        let (mut built, mut tried) = (FxHashSet::default(), self.rejected.clone());
-        let mut candidates = candidates.filter(|candidate| built.insert(hash(&candidate.case))).peekable();
-        let mut is_worth_a_try =
-            |case: &Case| below.is_none_or(|size| Size::of(case) < size) && tried.insert(hash(case));
+        let (mut built, mut tried, test) = (FxHashSet::default(), FxHashSet::default(), self.test);
+        let rejected = self.rejected.clone();
+        let is_worth_a_try =
+            |candidate: &Candidate<T>| !rejected.contains(&hash(&candidate.case)) && is_gain(candidate);
+        // What is to be printed first has no true size yet.
+        let mut candidates = candidates
+            .filter(|candidate| {
+                built.insert(hash(&candidate.case)) && (spelling.is_some() || is_worth_a_try(candidate))
+            })
+            .peekable();
         let mut sizes = PACK_SIZES.into_iter().chain(std::iter::repeat(PACK_SIZES[2]));
         loop {
-            let packs = sizes.by_ref().take(self.settings.jobs).map(|size| take_pack(&mut candidates, size));
+            let packs = sizes.by_ref().take(self.settings.jobs).map(|size| take_pack(test, &mut candidates, size));
             let mut packs: Vec<Pack<T>> = packs.filter(|pack| !pack.is_empty()).collect();
             self.check_stop()?;
             if packs.is_empty() {
@@ -133,8 +145,10 @@ impl<'a> Search<'a> {
             }
             if let Some(spelling) = spelling {
                 packs = self.respell(packs, spelling)?;
+                for pack in &mut packs {
+                    pack.retain(|candidate| is_worth_a_try(candidate) && tried.insert(hash(&candidate.case)));
+                }
             }
-            packs.iter_mut().for_each(|pack| pack.retain(|candidate| is_worth_a_try(&candidate.case)));
             if let Some(found) = self.first_in_packs(packs)? {
                 return Ok(Some(found));
             }
@@ -178,7 +192,7 @@ impl<'a> Search<'a> {
                 self.rejected.extend(missed.iter().map(|candidate| hash(&candidate.case)));
                 let found = screening.found.map(|index| pack.swap_remove(index));
                 if let Some(found) = found {
-                    self.accept(&found.case);
+                    self.accept(&found.case)?;
                     self.report(found.step)?;
                     return Ok(Some(found));
                 }
@@ -188,12 +202,13 @@ impl<'a> Search<'a> {
         Ok(None)
     }
 
-    fn accept(&mut self, case: &Case) {
+    fn accept(&mut self, case: &Case) -> Result<()> {
         self.accepted.insert(hash(case));
         let size = Size::of(case);
         if size < self.best.0 {
             self.best = (size, case.clone());
         }
+        self.test.taken(case)
     }
 
     fn keep_side_findings<T>(&mut self, crashes: Vec<(usize, Site)>, pack: &Pack<T>) {
@@ -209,6 +224,11 @@ impl<'a> Search<'a> {
     fn report(&self, step: &'static str) -> Result<()> {
         let progress = Progress { best: &self.best.1, size: self.best.0, runs: self.test.runs(), step };
         self.settings.progress.map_or(Ok(()), |report| report(&progress))
+    }
+
+    /// Lets a search that was stopped make the few runs that tidy its result.
+    pub(super) fn lift_limits(&mut self) {
+        (self.settings.deadline, self.settings.stop) = (None, None);
     }
 
     pub(super) fn check_stop(&self) -> Result<()> {
@@ -228,13 +248,17 @@ fn is_stopped(settings: &Settings<'_>) -> bool {
 }
 
 /// The next candidates that can share a run.
-fn take_pack<T>(candidates: &mut Peekable<impl Iterator<Item = Candidate<T>>>, limit: usize) -> Pack<T> {
+fn take_pack<T>(
+    test: &dyn Interestingness,
+    candidates: &mut Peekable<impl Iterator<Item = Candidate<T>>>,
+    limit: usize,
+) -> Pack<T> {
     let mut pack: Pack<T> = Vec::new();
     let mut bytes = 0;
     while pack.len() < limit
         && bytes < PACK_BYTES
-        && let Some(next) =
-            candidates.next_if(|next| pack.first().is_none_or(|first| first.case.args == next.case.args))
+        && let Some(next) = candidates
+            .next_if(|next| pack.first().is_none_or(|first| test.shares_run(&first.case.args, &next.case.args)))
     {
         bytes += next.case.input.len();
         pack.push(next);

@@ -1,58 +1,71 @@
 //! The order of work: parts of the file, passes, structure, text, and again while that gains anything.
 
 use anyhow::Result;
-use shakedown_passes::syntax::Pipeline;
 
-use super::Size;
 use super::edits::Subject;
-
-use super::pipeline::Passes;
+use super::flaws::Statement;
 use super::search::Search;
 use super::spelling::{Spelling, without_module};
 use super::structure::{Context, Program};
-use super::text::Text;
+use super::text::{Reach, Text};
+use super::{Found, aliases, tokens};
 use crate::tool::Case;
-use crate::tool::flags::{ALLOW_UNREGISTERED, Flags, GENERIC, LOCATIONS, NO_ALIASES, SPLIT, UNVERIFIED, flag_name};
+use crate::tool::flags::{
+    ALLOW_UNREGISTERED, Flags, GENERIC, LOCATIONS, NO_ALIASES, SPLIT, UNVERIFIED, flag_name, has_flag,
+};
 use crate::tool::pack::split;
 
+/// Printing may add what edits take away, so the stages need not come to rest.
+const MOST_ROUNDS: usize = 8;
+/// `--canonicalize` may take long on a program of more tokens, so it is tried once the program has shrunk.
+const SMALL_PROGRAM: usize = 1500;
+/// What only a parser's crash can make of a program is left as whole statements, up to this many tokens.
+const READABLE_TEXT: usize = 200;
+/// Has the tool write custom syntax for an op that it would refuse.
+const UNVERIFIED_SYNTAX: [&str; 4] = [UNVERIFIED[0], UNVERIFIED[1], "--mlir-print-assume-verified", NO_ALIASES];
+
+/// A case, and how to have the target write its candidates, if the failure survives that.
+struct Shown {
+    case: Case,
+    spelling: Option<Spelling>,
+}
+
 impl Search<'_> {
-    pub(super) fn reduce(&mut self, original: &Case) -> Result<Case> {
-        let case = self.one_part(original.clone())?;
-        let case = self.expand_pipelines(case)?;
+    pub(super) fn reduce(&mut self, original: &Case) -> Result<Found> {
+        let mut case = self.one_part(original.clone())?;
+        if tokens::count(&case.input) <= SMALL_PROGRAM {
+            case = self.plainest_pass(case)?;
+        }
         let case = self.fewer_passes(case)?;
-        let (mut case, mut spelling) = self.present(case)?;
-        let mut smallest: Option<Case> = None;
-        let result = loop {
-            let mut shown = self.smaller_structure(case, spelling.as_ref())?;
-            if spelling.is_none() {
-                (shown, spelling) = self.present(shown)?;
+        let case = self.fewer_of_pipelines(case)?;
+        let mut shown = self.present(case)?;
+        for _ in 0..MOST_ROUNDS {
+            let is_structured;
+            (shown, is_structured) = self.smaller_structure(shown)?;
+            let case = self.smaller_text(&shown, is_structured)?;
+            let case = self.plainest_pass(case)?;
+            let case = self.fewer_passes(case)?;
+            let case = self.own_pass(case)?;
+            if case == shown.case {
+                break;
             }
-            // Text edits could otherwise turn real ops into nonsense that the tool merely lets pass.
-            let shown = self.fewer_settings(shown, |setting| flag_name(setting) == flag_name(ALLOW_UNREGISTERED))?;
-            let edited =
-                self.descend(Text::new(shown.clone(), spelling.is_some()), shown.clone(), spelling.as_ref())?;
-            case = self.fewer_passes(edited.clone())?;
-            if case.input != edited.input {
-                (case, spelling) = self.present(case)?;
+            let before = shown.case.clone();
+            shown = if case.input == before.input { Shown { case, ..shown } } else { self.present(case)? };
+            if shown.case == before {
+                break;
             }
-            if case == shown {
-                case = self.without_passes(case)?;
-            }
-            // Printing may add as much as the edits of the text take away.
-            if let Some(before) = smallest.take_if(|before| Size::of(before) <= Size::of(&case)) {
-                break self.without_passes(before)?;
-            }
-            if case == shown {
-                break case;
-            }
-            smallest = Some(case.clone());
-        };
-        self.fewer_settings(result, |_| true)
+        }
+        // Last, since settings such as `--mlir-disable-threading` keep the search steady.
+        let case = self.fewer_settings(shown.case, |_| true)?;
+        let case = self.usual_nesting(case)?;
+        let case = if shown.spelling.is_some() { self.with_aliases(case)? } else { case };
+        Ok(Found { case, complete: true, needs_own_form: shown.spelling.is_none() })
     }
 
-    fn without_passes(&mut self, case: Case) -> Result<Case> {
-        let bare = Case { input: case.input.clone(), args: self.flags(&case).settings() };
-        Ok(if self.test.runs_passes() && self.accepts(&bare, "passes")? { bare } else { case })
+    /// The best case of a search that was stopped, in custom syntax.
+    pub(super) fn present_best(&mut self) -> Result<Found> {
+        self.lift_limits();
+        Ok(Found::unfinished(self.present(self.best().clone())?.case))
     }
 
     /// Of a file that the tool splits, the one part that fails.
@@ -66,114 +79,124 @@ impl Search<'_> {
         Ok(self.first_accepted(parts, "parts of the file")?.unwrap_or(case))
     }
 
-    /// Spells out the flags that stand for whole pipelines, so that their passes can be dropped one by one.
-    fn expand_pipelines(&mut self, case: Case) -> Result<Case> {
-        let flags = self.flags(&case);
-        if flags.passes().is_empty() {
-            return Ok(case);
-        }
-        let text = self.test.pipeline(&flags.retain_settings(|_| false).to_args())?.unwrap_or_default();
-        let expanded = Pipeline::parse(&text).ok().filter(|pipeline| pipeline.passes().len() > flags.passes().len());
-        let Some(pipeline) = expanded else { return Ok(case) };
-        let expanded = Case { input: case.input.clone(), args: flags.with_pipeline(pipeline).to_args() };
-        Ok(if self.accepts(&expanded, "passes")? { expanded } else { case })
-    }
-
-    fn fewer_passes(&mut self, mut case: Case) -> Result<Case> {
-        while self.test.runs_passes() {
-            let fewer = self.descend(Passes::new(&case), case, None)?;
-            match self.restart(&fewer)? {
-                Some(restarted) => case = restarted,
-                None => return Ok(fewer),
-            }
-        }
-        Ok(case)
-    }
-
-    /// Starts from what the first passes make of the program, as many of them as possible.
-    fn restart(&mut self, case: &Case) -> Result<Option<Case>> {
-        let flags = self.flags(case);
-        for done in (1..flags.passes().len()).rev() {
-            let first = flags.retain_passes(|index, _| index < done);
-            let args = flags.retain_passes(|index, _| index >= done).to_args();
-            for form in [&[GENERIC][..], &[GENERIC, LOCATIONS]] {
-                let Some(input) = self.print(case, &Spelling::new(&first, form))? else { break };
-                let restarted = Case { input, args: args.clone() };
-                if self.accepts(&restarted, "restart before the failing pass")? {
-                    return Ok(Some(restarted));
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    /// The case in custom syntax and how to get that, if the failure survives it.
-    fn present(&mut self, case: Case) -> Result<(Case, Option<Spelling>)> {
-        let forms = [&[NO_ALIASES][..], &[LOCATIONS, NO_ALIASES]];
-        for form in forms.into_iter().take(if case.input.contains("loc(") { 2 } else { 1 }) {
-            let mut spelling = self.spelling(&case, form);
-            let Some(printed) = self.print(&case, &spelling)? else { break };
+    /// The case in custom syntax, if the failure survives that.
+    fn present(&mut self, case: Case) -> Result<Shown> {
+        let mut forms = vec![&[NO_ALIASES][..]];
+        forms.extend(case.input.contains("loc(").then_some(&[LOCATIONS, NO_ALIASES][..]));
+        let mut forms = forms.into_iter();
+        let mut form = forms.next();
+        while let Some(flags) = form {
+            let spelling = self.spelling(&case, flags);
+            let Some(printed) = self.print(&case, &spelling)? else {
+                form = Some(&UNVERIFIED_SYNTAX[..]).filter(|_| flags == [NO_ALIASES]);
+                continue;
+            };
             for is_bare in [true, false] {
-                spelling.is_bare = is_bare;
+                let spelling = Spelling { is_bare, flags: spelling.flags.clone() };
                 let shown = Case { input: spelling.tidy(&printed), args: case.args.clone() };
                 if self.accepts(&shown, "custom syntax")? {
-                    return Ok((shown, Some(spelling)));
+                    return Ok(Shown { case: shown, spelling: Some(spelling) });
                 }
             }
+            form = forms.next();
         }
         let bare = without_module(&case.input).map(|input| Case { input, args: case.args.clone() });
-        Ok((self.first_accepted(Vec::from_iter(bare), "custom syntax")?.unwrap_or(case), None))
+        Ok(Shown { case: self.first_accepted(Vec::from_iter(bare), "custom syntax")?.unwrap_or(case), spelling: None })
     }
 
-    /// Leaves the case as it is if it cannot be read, or does not fail once it has been printed again.
-    fn smaller_structure(&mut self, case: Case, spelling: Option<&Spelling>) -> Result<Case> {
-        let mut context = Context::new(&case.args, self.test.log(), self.test.packs());
-        let mut form = vec![GENERIC];
-        form.extend(case.input.contains("loc(").then_some(LOCATIONS));
-        let mut generic = self.print(&case, &self.spelling(&case, &form))?;
-        if generic.is_none() {
-            form.extend(UNVERIFIED);
-            generic = self.print(&case, &self.spelling(&case, &form))?;
+    /// False if the case cannot be read, or does not fail once it has been printed again.
+    fn smaller_structure(&mut self, shown: Shown) -> Result<(Shown, bool)> {
+        let (generic, mut context) = self.read(&shown.case)?;
+        let text = generic.unwrap_or_else(|| shown.case.input.clone());
+        if context.is_invalid
+            && has_flag(&shown.case.args, UNVERIFIED[0])
+            && let Some(valid) = self.made_valid(&text, &context)?
+        {
+            let valid = self.present(valid)?;
+            return self.smaller_structure(valid);
         }
-        context.has_properties = generic.as_ref().is_none_or(|generic| generic.contains("<{"));
-        // Where the tool cannot print custom syntax, a script or a crash may still need it.
-        for custom in [false, true] {
-            context.custom = custom;
-            let Some(program) = Program::parse(generic.as_deref().unwrap_or(&case.input), &context) else { break };
-            if spelling.is_some() {
-                return self.descend(program, case, spelling);
+        if let Some(spelling) = &shown.spelling {
+            let Some(program) = Program::parse(&text, &context) else { return Ok((shown, false)) };
+            let start = program.case();
+            if self.test.needs_no_printing() && self.accepts(&start, "reading")? {
+                let smaller = self.descend(program, start.clone(), None)?;
+                if smaller == start {
+                    return Ok((shown, true));
+                }
+                let smaller = self.present(smaller)?;
+                if smaller.spelling.is_some() {
+                    return Ok((smaller, true));
+                }
             }
+            let Some(program) = Program::parse(&text, &context) else { return Ok((shown, false)) };
+            let case = self.descend(program, shown.case.clone(), Some(spelling))?;
+            return Ok((Shown { case, ..shown }, true));
+        }
+        // Where the tool cannot write custom syntax, we can for the ops that we declare.
+        for custom in [true, false] {
+            context.custom = custom;
+            let Some(program) = Program::parse(&text, &context) else { break };
             let printed = program.case();
             if self.accepts(&printed, "reading")? {
-                return self.descend(program, printed, None);
+                let smaller = self.descend(program, printed, None)?;
+                return Ok((self.present(smaller)?, true));
             }
         }
         tracing::info!("the failure does not survive reading and printing the program, so only its text is reduced");
-        Ok(case)
+        Ok((shown, false))
     }
 
-    /// Most go last, since settings such as `--mlir-disable-threading` keep the search steady.
-    fn fewer_settings(&mut self, mut case: Case, is_tried: fn(&str) -> bool) -> Result<Case> {
-        for setting in self.flags(&case).settings().into_iter().filter(|setting| is_tried(setting)) {
-            let args = self.flags(&case).retain_settings(|other| other != setting).to_args();
-            let fewer = Case { input: case.input.clone(), args };
-            if self.accepts(&fewer, "flags")? {
-                case = fewer;
-            }
+    /// The program in generic form, if the target can give that, and what its candidates share.
+    fn read(&mut self, case: &Case) -> Result<(Option<String>, Context)> {
+        let log = self.test.failure().map_or("", |failure| &failure.log);
+        let mut context = Context::new(&case.args, log, self.test.packs());
+        let mut form = vec![GENERIC];
+        form.extend(case.input.contains("loc(").then_some(LOCATIONS));
+        let mut generic = self.print(case, &self.spelling(case, &form))?;
+        if generic.is_none() {
+            context.is_invalid = true;
+            form.extend(UNVERIFIED);
+            generic = self.print(case, &self.spelling(case, &form))?;
         }
-        Ok(case)
+        context.has_properties = generic.as_ref().is_none_or(|generic| generic.contains("<{"));
+        let may_have_unregistered = case.input.lines().filter_map(Statement::of).any(|op| op.is_generic);
+        if may_have_unregistered && has_flag(&case.args, ALLOW_UNREGISTERED) {
+            context.dialects = self.test.help()?.map(|help| help.dialects.clone()).unwrap_or_default();
+        }
+        Ok((generic, context))
     }
 
-    /// The flags that are ours to change.
-    fn flags(&self, case: &Case) -> Flags {
-        Flags::parse(if self.test.runs_passes() { &case.args } else { &[] })
+    /// For a program that gets to its pass only with the verifier off: an edit of it that fails with the verifier on.
+    fn made_valid(&mut self, text: &str, context: &Context) -> Result<Option<Case>> {
+        let Some(program) = Program::parse(text, &context.without_flag(UNVERIFIED[0])) else { return Ok(None) };
+        let start = program.case();
+        Ok(Some(self.descend(program, start.clone(), None)?).filter(|valid| *valid != start))
     }
 
+    fn smaller_text(&mut self, shown: &Shown, is_structured: bool) -> Result<Case> {
+        let (case, spelling) = (shown.case.clone(), shown.spelling.as_ref());
+        if is_structured {
+            return self.descend(Text::new(case.clone(), Reach::Clauses), case, spelling);
+        }
+        let case = self.descend(Text::new(case.clone(), Reach::Statements), case, spelling)?;
+        let has_function = case.input.lines().filter_map(Statement::of).any(|op| op.is_function());
+        if has_function && tokens::count(&case.input) <= READABLE_TEXT {
+            return Ok(case);
+        }
+        self.descend(Text::new(case.clone(), Reach::Tokens), case, spelling)
+    }
+
+    fn with_aliases(&mut self, case: Case) -> Result<Case> {
+        let aliased = Case { input: aliases::introduce(&case.input), args: case.args.clone() };
+        Ok(if self.accepts(&aliased, "aliases")? { aliased } else { case })
+    }
+
+    /// Of a script's or a translator's flags too, the reader gets those that load a dialect.
     fn spelling(&self, case: &Case, form: &[&str]) -> Spelling {
-        Spelling::new(&self.flags(case).retain_passes(|_, _| false), form)
+        Spelling::new(&Flags::parse(&case.args).retain_passes(|_, _| false), form)
     }
 
-    fn print(&self, case: &Case, spelling: &Spelling) -> Result<Option<String>> {
+    pub(super) fn print(&self, case: &Case, spelling: &Spelling) -> Result<Option<String>> {
         self.check_stop()?;
         Ok(self.test.print_each(&[case], &spelling.flags)?.texts.pop().flatten())
     }

@@ -4,7 +4,7 @@ use shakedown_fuzz::generate::{self, Mode};
 use shakedown_ir::Module;
 
 use super::in_process::{reduce_counted, reduce_in_process};
-use super::tokens;
+use super::{flaws, tokens};
 
 fn valid(text: &str) -> Option<Module> {
     Module::parse(text).ok().filter(|module| module.verify().is_ok())
@@ -36,7 +36,7 @@ fn carried_values_go_from_a_loop() {
     check(
         input,
         &["func.func", "iter_args"],
-        "func.func @f(%arg0: index) { %0 = scf.for %arg1 = %arg0 to %arg0 step %arg0 iter_args(%arg2 = %arg0) -> (index) { scf.yield %arg0 : index } return }",
+        "func.func @f(%arg0: index) -> index { %0 = scf.for %arg1 = %arg0 to %arg0 step %arg0 iter_args(%arg2 = %arg0) -> (index) { scf.yield %arg0 : index } return %0 : index }",
     );
 }
 
@@ -57,7 +57,7 @@ fn branches_are_straightened() {
     check(
         input,
         &["func.func", "arith.muli", "arith.divsi"],
-        "func.func @f(%arg0: i32) { %0 = arith.muli %arg0, %arg0 : i32 %1 = arith.divsi %arg0, %arg0 : i32 return }",
+        "func.func @f(%arg0: i32) -> (i32, i32) { %0 = arith.muli %arg0, %arg0 : i32 %1 = arith.divsi %arg0, %arg0 : i32 return %1, %0 : i32, i32 }",
     );
 }
 
@@ -71,7 +71,7 @@ fn a_call_and_its_callee_shrink_together() {
           %0:2 = call @helper(%a, %b) : (i64, f32) -> (f32, i64)
           return %0#1 : i64
         }";
-    check(input, &["private", "call"], "func.func private @f() func.call @f() : () -> ()");
+    check(input, &["private", "call"], "func.func private @f() func.func @g() { call @f() : () -> () return }");
 }
 
 #[test]
@@ -84,7 +84,7 @@ fn ranks_sizes_and_indices_shrink_together() {
     check(
         input,
         &["func.func", "memref.load"],
-        "func.func @f(%arg0: memref<f32>) { %0 = memref.load %arg0[] : memref<f32> return }",
+        "func.func @f(%arg0: memref<f32>) -> f32 { %0 = memref.load %arg0[] : memref<f32> return %0 : f32 }",
     );
 }
 
@@ -98,7 +98,7 @@ fn affine_maps_lose_terms_and_operands() {
     check(
         input,
         &["func.func", "d0 mod 12"],
-        "func.func @f(%arg0: index) { %0 = affine.apply affine_map<(d0) -> (d0 mod 12)>(%arg0) return }",
+        "func.func @f(%arg0: index) -> index { %0 = affine.apply affine_map<(d0) -> (d0 mod 12)>(%arg0) return %0 : index }",
     );
 }
 
@@ -110,7 +110,80 @@ fn unknown_ops_lose_regions_attributes_and_locations() {
           %0:2 = "x.inner"(%a, %a) <{mode = #x.mode<fast>}> {note = "why", sizes = [1, 2]} : (!x.handle<4>, !x.handle<4>) -> (i1, f16) loc("a.c":1:2)
           "x.end"(%0#0) : (i1) -> ()
         }) : () -> ()"#;
-    check(input, &["x.inner", "sizes"], r#""x.inner"() {sizes} : () -> ()"#);
+    check(input, &["x.inner", "sizes"], r#"func.func @f() { "x.inner"() {sizes = []} : () -> () return }"#);
+}
+
+#[test]
+fn loose_code_moves_into_a_function_with_arguments_and_results() {
+    let input = "
+        %0 = unrealized_conversion_cast to i32
+        %1 = arith.xori %1, %0 : i32
+        %2 = arith.shli %1, %1 : i32";
+    check(
+        input,
+        &["arith.xori", "arith.shli"],
+        "func.func @f(%arg0: i32) -> i32 { %0 = arith.xori %arg0, %arg0 : i32 %1 = arith.shli %0, %0 : i32 return %1 : i32 }",
+    );
+}
+
+#[test]
+fn empty_names_and_zeros_are_mended_although_that_is_longer() {
+    let input = r#"
+        func.func @""(%i: index, %t: tensor<0xi0>) -> (index, tensor<0xi0>) {
+          %0 = affine.apply affine_map<(d0) -> (d0 floordiv 0)>(%i)
+          return %0, %t : index, tensor<0xi0>
+        }"#;
+    let reduced = reduce_counted(input, &holding(&["d0 floordiv", "xi"]), true, 1).unwrap().0;
+    assert!(reduced.contains("@f(") && reduced.contains("tensor<1xi32>"), "{reduced}");
+    assert_eq!(flaws::find(&reduced), [], "{reduced}");
+}
+
+#[test]
+fn a_reshape_loses_dimensions_with_its_groups_and_sizes() {
+    let input = "
+        func.func @split(%t: tensor<?x6xf32>, %n: index) -> tensor<?x2x3x2xf32> {
+          %0 = tensor.expand_shape %t [[0, 1], [2, 3]] output_shape [%n, 2, 3, 2] : tensor<?x6xf32> into tensor<?x2x3x2xf32>
+          return %0 : tensor<?x2x3x2xf32>
+        }";
+    let reduced = reduce_counted(input, &holding(&["[[0, 1]"]), true, 1).unwrap().0;
+    assert!(reduced.contains("[[0, 1]] output_shape [1, 1] : tensor<1xf32> into tensor<1x1xf32>"), "{reduced}");
+}
+
+#[test]
+fn a_dialects_type_shrinks_everywhere_at_once_and_gets_an_alias() {
+    let ty = r#"!fhe.ciphertext<space = #fhe.ring<modulus = 1152921504606748673, degree = 1024>, key = "long-term">"#;
+    let input =
+        format!("func.func @f(%a: {ty}) -> {ty} {{\n %0 = \"fhe.neg\"(%a) : ({ty}) -> {ty}\n return %0 : {ty}\n}}");
+    let keeps_its_type = |text: &str| {
+        let fits = |op: shakedown_ir::Op<'_>| {
+            let is_cipher = |ty: &shakedown_ir::Type| ty.to_string().contains("ciphertext<space = #fhe.ring<modulus =");
+            op.result_types().any(is_cipher) && op.result_types().eq(op.operand_types())
+        };
+        valid(text).is_some_and(|module| module.walk().any(fits))
+    };
+    let reduced = reduce_counted(&input, &keeps_its_type, true, 1).unwrap().0;
+    assert_eq!(reduced.lines().next(), Some("!ciphertext = !fhe.ciphertext<space = #fhe.ring<modulus = 17>>"));
+    assert_eq!(reduced.matches("fhe.ring").count(), 1, "{reduced}");
+}
+
+#[test]
+fn what_crashes_a_parser_keeps_its_function_and_its_values() {
+    let input = "
+func.func @first(%x: i8) {
+  return
+}
+func.func @second(%a: f32, %b: index) -> index {
+  %0 = x.make %a : f32 -> memref<4xf32>
+  %1 = x.broken %0
+         at(%b) : memref<4xf32>
+  %2 = x.more %1 : index
+  return %2 : index
+}";
+    let reduced = reduce_in_process(input, &|text| text.contains("x.broken")).unwrap();
+    assert_eq!(
+        reduced.split_whitespace().collect::<Vec<_>>().join(" "),
+        "func.func @f(%b: index, %0: memref<4xf32>) { %1 = x.broken %0 at(%b) : memref<4xf32> return }"
+    );
 }
 
 /// One function in which each op uses two earlier ones, with one division of a product in the middle.
@@ -137,7 +210,7 @@ fn divides_a_product(text: &str) -> bool {
 fn ten_times_the_ops_take_less_than_three_times_the_runs() {
     let [(small, few), (large, more)] =
         [100, 1000].map(|ops| reduce_counted(&chain(ops), &divides_a_product, true, 1).unwrap());
-    assert_eq!([&small, &large].map(|text| text.lines().count()), [3, 3], "{small}{large}");
+    assert_eq!([&small, &large].map(|text| text.lines().count()), [5, 5], "{small}{large}");
     assert!(more < 3 * few, "{few} and {more} runs");
 }
 

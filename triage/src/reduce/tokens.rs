@@ -1,38 +1,21 @@
 //! A lexer that accepts any text, since what crashes a parser need not be MLIR.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-/// A comment, a string, an arrow or comparison, a name or number with its sigil, or any other character.
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"//.*|@?"(?:[^"\\\n]|\\.)*"|->|>=|<=|[%@#!^]?[A-Za-z0-9_.$]+|\S"#).expect("a valid pattern")
-});
+use crate::text::pattern;
 
 /// The size of a text, which spacing and the length of names do not change: a word or any other character is one.
 pub(crate) fn count(text: &str) -> usize {
-    let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.' | '$');
     let mut in_word = false;
-    let starts_token = |&c: &char| {
-        let continues = std::mem::replace(&mut in_word, is_word(c)) && in_word;
-        !continues && !c.is_whitespace()
+    let starts_token = |&byte: &u8| {
+        let continues = std::mem::replace(&mut in_word, is_in_word(byte)) && in_word;
+        !continues && !byte.is_ascii_whitespace()
     };
-    text.chars().filter(starts_token).count()
+    text.bytes().filter(starts_token).count()
 }
 
-/// How many more brackets of each kind are opened than closed. Angle brackets do not count, since they also compare.
-pub(super) fn balance(text: &str) -> [isize; 3] {
-    let mut open = [0; 3];
-    for byte in text.bytes() {
-        match byte {
-            b'(' | b')' => open[0] += if byte == b'(' { 1 } else { -1 },
-            b'[' | b']' => open[1] += if byte == b'[' { 1 } else { -1 },
-            b'{' | b'}' => open[2] += if byte == b'{' { 1 } else { -1 },
-            _ => {}
-        }
-    }
-    open
+fn is_in_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | 0x80..)
 }
 
 /// A pair of matching brackets, by the indices of their tokens.
@@ -52,7 +35,9 @@ pub(super) struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     pub(super) fn new(text: &'a str) -> Self {
-        let spans: Vec<_> = TOKEN.find_iter(text).map(|token| token.range()).collect();
+        // A comment, a string, an arrow or comparison, a name or number with its sigil, or any other character.
+        let token = pattern!(r#"//.*|@?"(?:[^"\\\n]|\\.)*"|->|>=|<=|[%@#!^]?[A-Za-z0-9_.$]+|\S"#);
+        let spans: Vec<_> = token.find_iter(text).map(|token| token.range()).collect();
         let mut closers = vec![None; spans.len()];
         let mut open: Vec<(usize, &str)> = Vec::new();
         for (index, span) in spans.iter().enumerate() {
@@ -90,6 +75,21 @@ impl<'a> Tokens<'a> {
         start..if tokens.is_empty() { start } else { self.spans[tokens.end - 1].end }
     }
 
+    pub(super) fn text(&self, tokens: Range<usize>) -> &'a str {
+        &self.text[self.span(tokens)]
+    }
+
+    /// The whole line on which a token stands.
+    pub(super) fn line(&self, index: usize) -> &'a str {
+        let at = self.span(index..index).start;
+        let start = self.text[..at].rfind('\n').map_or(0, |end| end + 1);
+        self.text[start..].lines().next().unwrap_or_default()
+    }
+
+    pub(super) fn starts_line(&self, index: usize) -> bool {
+        index == 0 || index < self.len() && self.text[self.spans[index - 1].end..self.spans[index].start].contains('\n')
+    }
+
     pub(super) fn group_at(&self, open: usize) -> Option<Group> {
         Some(Group { open, close: (*self.closers.get(open)?)? })
     }
@@ -114,7 +114,7 @@ impl<'a> Tokens<'a> {
 
     /// The lines of a range, where a line runs on through the groups that it opens.
     pub(super) fn statements(&self, tokens: Range<usize>) -> Vec<Range<usize>> {
-        self.split(tokens, |index| self.text[self.spans[index - 1].end..self.spans[index].start].contains('\n'))
+        self.split(tokens, |index| self.starts_line(index))
     }
 
     fn split(&self, tokens: Range<usize>, starts_part: impl Fn(usize) -> bool) -> Vec<Range<usize>> {

@@ -44,13 +44,18 @@ fn result(desk: &Desk) -> String {
     desk.read("in.reduced.mlir").lines().filter(|line| !line.starts_with("// RUN:")).collect::<Vec<_>>().join("\n")
 }
 
+/// A test of one op, as a person would write it.
+fn alone(op: &str) -> String {
+    format!("func.func @f(%arg0: i32) -> i32 {{\n  %0 = arith.{op} %arg0, %arg0 : i32\n  return %0 : i32\n}}")
+}
+
 #[test]
 fn the_bug_is_held_and_another_is_kept() {
     let desk = desk();
     let summary = reduce(&desk, &["in.mlir", "--", "--mlir-disable-threading", "--cse", "--divide=fast=1 exact=1"]);
     assert_eq!(summary["args"], json!(["--divide=exact=1"]));
     assert_eq!(summary["failure"]["title"], "`divide`: divide");
-    assert_eq!(result(&desk), "%0 = arith.divsi %0, %0 : i32");
+    assert_eq!(result(&desk), alone("divsi"));
     assert!(desk.read("in.reduced.mlir").lines().next().unwrap().ends_with("brittle-opt %s --divide=exact=1"));
     assert_eq!(desk.read("in.mlir"), PROGRAM);
     let stored = desk.json(&["list"]);
@@ -58,7 +63,7 @@ fn the_bug_is_held_and_another_is_kept() {
 
     let id = stored[0]["id"].as_str().unwrap();
     reduce(&desk, &[id]);
-    assert_eq!(desk.read(desk.json(&["list"])[0]["input"].as_str().unwrap()), "%0 = arith.muli %0, %0 : i32\n");
+    assert_eq!(desk.read(desk.json(&["list"])[0]["input"].as_str().unwrap()), alone("muli") + "\n");
 }
 
 #[test]
@@ -77,6 +82,10 @@ fn a_crash_of_the_parser_is_reduced_as_text() {
     let desk = desk();
     desk.write("in.mlir", PROGRAM.replace("%flag -> i64", "[[%flag, 2]] -> (i64, ??)"));
     assert_eq!(reduce(&desk, &["in.mlir", "--", "--cse"])["args"], json!([]));
+    assert!(result(&desk).starts_with("func.func @f(") && result(&desk).lines().count() <= 9, "{}", result(&desk));
+
+    desk.write("in.mlir", "some [[ words, 2 ]] and ?? more");
+    reduce(&desk, &["in.mlir", "--", "--cse"]);
     assert_eq!(result(&desk).replace(char::is_whitespace, ""), "[[??");
 }
 
@@ -85,7 +94,7 @@ fn a_flaky_crash_is_reduced_and_called_so() {
     let desk = desk();
     let summary = reduce(&desk, &["in.mlir", "-j1", "--", "--moody"]);
     assert_eq!(summary["flaky"], json!({"failures": 5, "runs": 10}));
-    assert_eq!(result(&desk), "%0 = arith.divsi %0, %0 : i32");
+    assert_eq!(result(&desk), alone("divsi"));
 }
 
 #[test]
@@ -93,7 +102,7 @@ fn a_hang_is_reduced() {
     let desk = desk();
     let summary = reduce(&desk, &["in.mlir", "--timeout", "400ms", "--", "--spin"]);
     assert_eq!(summary["failure"]["kind"], "hang");
-    assert_eq!(result(&desk), "%0 = arith.divsi %0, %0 : i32");
+    assert_eq!(result(&desk), alone("divsi"));
 }
 
 #[test]
@@ -101,7 +110,7 @@ fn exhausted_memory_is_reduced() {
     let desk = desk();
     let summary = reduce(&desk, &["in.mlir", "--memory", "48M", "--", "--eat"]);
     assert_eq!(summary["failure"]["kind"], "out-of-memory");
-    assert_eq!(result(&desk), "%0 = arith.divsi %0, %0 : i32");
+    assert_eq!(result(&desk), alone("divsi"));
 }
 
 #[test]
@@ -133,7 +142,7 @@ fn what_does_not_fail_gets_a_reason() {
 fn a_pattern_selects_by_output_and_the_program_stays_valid() {
     let desk = desk();
     let printed = desk.run(&["reduce", "in.mlir", "-o", "-", "--match", r"scf\.if", "--", "--cse"]).success();
-    assert!(printed.contains("scf.if") && printed.lines().count() <= 4, "{printed}");
+    assert!(printed.contains("scf.if") && printed.lines().count() <= 6, "{printed}");
     desk.write("small.mlir", printed);
     desk.run(&["opt", "small.mlir"]).success();
 }
@@ -144,12 +153,35 @@ fn scripts_of_either_convention_work_alike_on_any_number_of_jobs() {
     desk.write_script("test.sh", r#"grep -q scf.if "$1" && grep -q arith.divsi in.mlir"#);
     desk.run(&["reduce", "in.mlir", "--test", "test.sh", "-j1"]).success();
     let alone = desk.read("in.reduced.mlir");
-    assert!(alone.contains("scf.if") && alone.contains("arith.divsi") && !alone.contains("func"), "{alone}");
+    assert!(alone.contains("scf.if") && alone.contains("arith.divsi") && !alone.contains("muli"), "{alone}");
 
     desk.write_script("test.sh", r#"! { grep -q scf.if "$1" && grep -q arith.divsi "$1"; }"#);
     desk.run(&["reduce", "in.mlir", "--test", "test.sh"]).refused("--invert-test");
     desk.run(&["reduce", "in.mlir", "--test", "test.sh", "--invert-test", "-j3", "-o", "other.mlir"]).success();
     assert_eq!(desk.read("other.mlir"), alone);
+}
+
+#[test]
+fn a_scripts_flags_shrink_only_when_asked() {
+    let desk = desk();
+    desk.write_script("test.sh", r#"case "$*" in *--cse*exact=1*) grep -q arith.divsi in.mlir ;; *) exit 1 ;; esac"#);
+    let flags = ["--", "--mlir-timing", "--cse", "--inline", "--divide=fast=1 exact=1"];
+    let args = |more: &[&str]| {
+        desk.json(&[&["reduce", "in.mlir", "--test", "test.sh"], more, &flags].concat())["args"].clone()
+    };
+    assert_eq!(args(&[]), json!(flags[1..]));
+    assert_eq!(args(&["--reduce-flags"]), json!(["--cse", "--divide=exact=1"]));
+}
+
+#[test]
+fn what_the_failure_needs_of_an_unnatural_input_is_said() {
+    let desk = desk();
+    desk.write("in.mlir", "%0 = unrealized_conversion_cast to i32\n%1 = arith.divsi %1, %0 : i32\n");
+    assert_eq!(reduce(&desk, &["in.mlir", "--", "--divide=exact=1"])["needs"], json!([]));
+    assert_eq!(result(&desk), alone("divsi"));
+    assert_eq!(reduce(&desk, &["in.mlir", "--", "--cycle"])["needs"], json!(["outside-function", "own-result"]));
+    let said = Ran::of(&mut command(&desk, &["in.mlir", "--", "--cycle"])).success();
+    assert!(said.contains("It needs code outside a function and an op that uses its own result"), "{said}");
 }
 
 #[test]
@@ -193,5 +225,44 @@ func.func @loops(%n: index, %m: memref<?xindex>) {
     let summary =
         desk.json(&["reduce", "in.mlir", "--target", "mlir-opt-22", "--", "--cse", "--acc-specialize-for-host"]);
     assert_eq!(summary["args"], json!(["--acc-specialize-for-host"]));
-    assert!(summary["after"]["tokens"].as_u64() <= Some(45) && summary["runs"].as_u64() <= Some(80), "{summary}");
+    assert!(summary["after"]["tokens"].as_u64() <= Some(70) && summary["runs"].as_u64() <= Some(80), "{summary}");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_crash_of_a_fold_is_filed_under_canonicalize() {
+    let desk = desk();
+    let masked = "
+func.func @masked(%x: i32, %m: vector<4xi1>) {
+  %all = vector.constant_mask [4] : vector<4xi1>
+  %kept = vector.mask %all, %x { vector.yield %x : i32 } : vector<4xi1> -> i32
+  vector.print %kept : i32
+  return
+}";
+    desk.write("in.mlir", format!("{PROGRAM}{masked}"));
+    let flags = ["--mlir-disable-threading", "--affine-loop-normalize", "--lower-vector-mask"];
+    let summary = desk.json(&[&["reduce", "in.mlir", "--target", "mlir-opt-22", "--"], &flags[..]].concat());
+    assert_eq!((&summary["args"], &summary["needs"]), (&json!(["--canonicalize"]), &json!([])));
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_translators_input_is_reduced_through_the_opt_tool_beside_it() {
+    let desk = desk();
+    let program = "
+llvm.func @other(%a: i32) -> i32 {
+  llvm.return %a : i32
+}
+llvm.func @mixed(%a: i64, %b: i64) -> i64 {
+  %0 = llvm.mul %a, %b : i64
+  %1 = llvm.sdiv %0, %b : i64
+  llvm.return %1 : i64
+}";
+    desk.write("in.mlir", program);
+    let args = ["reduce", "in.mlir", "--target", "mlir-translate-22", "--match", "sdiv i", "--", "--mlir-to-llvmir"];
+    assert_eq!(desk.json(&args)["args"], json!(["--mlir-to-llvmir"]));
+    assert_eq!(
+        result(&desk),
+        alone("x").replace("func.", "llvm.").replace("arith.x", "llvm.sdiv").replace("ret", "llvm.ret")
+    );
 }

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::{Destination, Source};
-use crate::reduce::{Reduction, Size};
+use crate::reduce::{Flaw, Reduction, Size};
 use crate::signature::{Kind, Signature};
 use crate::store::Recorded;
 use crate::text::one_line;
@@ -27,6 +27,8 @@ pub(super) struct Summary<'a> {
     after: Size,
     flaky: Option<Rate>,
     complete: bool,
+    needs: &'a [Flaw],
+    invalid_input: bool,
     side_findings: Vec<Bug>,
     #[serde(skip)]
     program: &'a str,
@@ -67,6 +69,8 @@ impl<'a> Summary<'a> {
             after: Size::of(&reduction.case),
             flaky: reduction.flaky,
             complete: reduction.complete,
+            needs: &reduction.needs,
+            invalid_input: reduction.invalid_input,
             side_findings: side_findings.iter().map(|recorded| Bug::of(&recorded.bucket.signature)).collect(),
             program: &reduction.case.input,
             elapsed,
@@ -83,6 +87,12 @@ impl fmt::Display for Summary<'_> {
         writeln!(f, "From {before} to {after}, in {runs} runs and {seconds:.1} s.")?;
         if let Some(Rate { failures, runs }) = self.flaky {
             writeln!(f, "It is flaky: the result failed in {failures} of {runs} runs.")?;
+        }
+        let needs =
+            self.needs.iter().map(ToString::to_string).chain(self.invalid_input.then(|| "invalid input".into()));
+        let needs: Vec<String> = needs.collect();
+        if self.complete && !needs.is_empty() {
+            writeln!(f, "It needs {}: no other form that was tried fails.", needs.join(" and "))?;
         }
         if !self.complete {
             writeln!(f, "The search did not come to its end. Reduce the result to go on.")?;

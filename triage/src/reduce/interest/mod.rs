@@ -1,20 +1,27 @@
 //! Whether a case still fails as the original did.
 
+mod carrier;
+mod defined;
 mod study;
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 
 use super::interestingness::{Interestingness, Printed, Screening};
 use super::{Goal, Script};
 use crate::exec::{Exit, Run, RunOptions};
-use crate::signature::{Kind, Site};
-use crate::tool::flags::{DUMP_AFTER_FAILURE, TO_GENERIC, with_flags};
+use crate::signature::{Kind, Signature, Site};
+use crate::tool::flags::{
+    DUMP_AFTER_FAILURE, Flags, GENERIC, NO_ALIASES, NO_THREADS, TO_GENERIC, has_flag, with_flags,
+};
 use crate::tool::pack::split;
-use crate::tool::{Case, Target};
+use crate::tool::{Case, Help, Target};
 use crate::verdict::{Failure, Judge, Rate, Reruns};
+use carrier::Carrier;
 
 /// Each costs a run. Where nearly every candidate crashes somewhere else, the rest of a pack is given up.
 const MOST_OTHER_CRASHES: usize = 32;
@@ -28,45 +35,64 @@ pub(super) struct Interest<'a> {
     failure: Option<Failure>,
     /// Where it crashed. Without it, every crash has to be symbolized to be compared.
     site: Option<Site>,
+    /// For each other site with the same failed check, whether it differs only in who called the culprit.
+    nearby_sites: Mutex<FxHashMap<Site, bool>>,
     /// Whether a pattern needs names in the stack trace.
     symbolize: bool,
     stall: Option<Duration>,
     /// How often the original fails.
     rate: Rate,
-    packs: bool,
+    route: Route,
+    carrier: Carrier,
+    /// What the case so far leaves [undefined](defined::undefined). No candidate may add to it.
+    undefined: AtomicU8,
     was_valid: bool,
     /// Checks that a hit is valid and holds alone. A failure in a pass implies the first, so this is seldom needed.
     is_careful: bool,
     script_runs: AtomicU64,
 }
 
+/// How candidates get to the target.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Route {
+    Alone,
+    /// Many in one file, under their own flags.
+    Packed,
+    /// Many in one file, each with its passes.
+    Carried,
+}
+
 /// The verdict on a result under the real limits and with names in the stack.
 pub(super) struct Confirmation {
     pub(super) failure: Option<Failure>,
     pub(super) flaky: Option<Rate>,
+    pub(super) is_valid: bool,
 }
 
 enum Answer {
     Yes,
     No,
     OtherCrash(Site),
+    /// The same check failed at another site.
+    Nearby(Site),
 }
 
 impl<'a> Interest<'a> {
-    pub(super) fn failure(&self) -> Option<&Failure> {
-        self.failure.as_ref()
-    }
-
     fn kind(&self) -> Option<Kind> {
         Some(self.failure()?.signature.kind())
     }
 
-    pub(super) fn was_valid(&self) -> bool {
-        self.was_valid
+    /// What is known of the original.
+    pub(super) fn as_studied(&self) -> Confirmation {
+        let flaky = Some(self.rate).filter(Rate::is_flaky);
+        Confirmation { failure: self.failure.clone(), flaky, is_valid: self.was_valid }
     }
 
-    pub(super) fn flaky(&self) -> Option<Rate> {
-        Some(self.rate).filter(Rate::is_flaky)
+    /// The result with a flag that the search took for needless, but could not leave out to see.
+    pub(super) fn with_untested_flag(&self, case: &Case, original: &Case) -> Option<Case> {
+        let was_dropped = has_flag(&original.args, NO_THREADS) && !has_flag(&case.args, NO_THREADS);
+        let args = [NO_THREADS.to_owned()].into_iter().chain(case.args.clone()).collect();
+        (was_dropped && self.route == Route::Carried).then(|| Case { input: case.input.clone(), args })
     }
 
     /// Has the target read the program and run no pass.
@@ -90,10 +116,59 @@ impl<'a> Interest<'a> {
                     _ => Answer::No,
                 }
             }
+            _ if self.route == Route::Carried => self.run_pack(&[case])?.pop().unwrap_or(Answer::No),
             _ => self.guess(&self.target.run(&case.input, &case.args, &self.options())?),
         };
+        let answer = self.resolve(answer, case)?;
+        if matches!(answer, Answer::Yes) && self.undefined(case)? & !self.undefined.load(Ordering::Relaxed) != 0 {
+            return Ok(Answer::No);
+        }
         let must_be_valid = matches!(answer, Answer::Yes) && self.was_valid && self.is_careful;
         Ok(if must_be_valid { Answer::from(self.read(case)?.exit == Exit::Code(0)) } else { answer })
+    }
+
+    /// A check that fails at the same place in the same function is the same bug, whoever called that function. Only
+    /// names can tell, since without them a helper such as `cast` looks like the culprit.
+    fn resolve(&self, answer: Answer, case: &Case) -> Result<Answer> {
+        let (&Answer::Nearby(site), Some(original)) = (&answer, self.failure()) else { return Ok(answer) };
+        let is_same = match self.nearby_sites.lock().ok().and_then(|known| known.get(&site).copied()) {
+            Some(is_same) => is_same,
+            None => {
+                let options = RunOptions { symbolize: true, ..self.options() };
+                let named = match self.route {
+                    Route::Carried => self.run_carried(&[case], &options)?.pop(),
+                    _ => Some(self.target.run(&case.input, &case.args, &options)?),
+                };
+                let has_names = !original.signature.tied_to_build();
+                has_names && named.is_some_and(|run| Site::of(&run.stderr, None) == Site::of(&original.log, None))
+            }
+        };
+        if let Ok(mut known) = self.nearby_sites.lock() {
+            known.insert(site, is_same);
+        }
+        Ok(if is_same { Answer::Yes } else { Answer::OtherCrash(site) })
+    }
+
+    /// It matters only for wrong code.
+    fn undefined(&self, case: &Case) -> Result<u8> {
+        let module = if self.kind() == Some(Kind::WrongCode) { self.reader.read_module(&case.input)? } else { None };
+        Ok(module.as_ref().map_or(0, defined::undefined))
+    }
+
+    /// The programs with their passes, and the flags to run them with.
+    fn carried<'c>(&self, cases: impl Iterator<Item = (&'c str, &'c [String])>) -> Result<(Vec<String>, Vec<String>)> {
+        let (mut programs, mut args) = (Vec::new(), Vec::new());
+        for (program, flags) in cases {
+            let carried = self.carrier.carry(&self.target, flags)?;
+            programs.push([program, &carried.resource].concat());
+            args = carried.args;
+        }
+        Ok((programs, args))
+    }
+
+    fn run_carried(&self, cases: &[&Case], options: &RunOptions) -> Result<Vec<Run>> {
+        let (programs, args) = self.carried(cases.iter().map(|case| (&*case.input, &*case.args)))?;
+        split::run_until_failure(&self.target, &borrowed(&programs), &borrowed(&args), options)
     }
 
     /// Judges a candidate by its run, or by its share of a packed one.
@@ -105,7 +180,12 @@ impl<'a> Interest<'a> {
             (_, Some(_)) if self.site.is_some() => site == self.site,
             (_, Some(original)) => Judge::suggests(&original.signature, run),
         };
+        let fails_same_check = |original: &Failure| {
+            let is_same = |crash: Signature| crash.message() == original.signature.message();
+            original.signature.kind().is_check() && run.crash().is_some_and(is_same)
+        };
         match site {
+            Some(site) if !is_alike && self.failure().is_some_and(fails_same_check) => Answer::Nearby(site),
             Some(site) if !is_alike => Answer::OtherCrash(site),
             _ => Answer::from(is_alike),
         }
@@ -113,6 +193,9 @@ impl<'a> Interest<'a> {
 
     /// A guess for each of the first candidates, in a few runs.
     fn run_pack(&self, cases: &[&Case]) -> Result<Vec<Answer>> {
+        if self.route == Route::Carried {
+            return Ok(self.run_carried(cases, &self.options())?.iter().map(|share| self.guess(share)).collect());
+        }
         let (programs, args) = (programs(cases), &cases[0].args);
         let judge = |kind| Judge::expecting(&self.target, kind).with_options(self.options());
         let flags: &[&str] = match self.kind() {
@@ -134,24 +217,26 @@ impl<'a> Interest<'a> {
 
     /// One try at each case in order, until one is interesting.
     fn screen(&self, cases: &[&Case], screening: &mut Screening) -> Result<()> {
+        let has_site = self.site.is_some() && !self.is_careful && self.packs();
+        let reads_stray_memory = self.kind().is_some_and(Kind::is_memory_fault);
         let mut index = 0;
         while index < cases.len() && screening.other_crashes.len() < MOST_OTHER_CRASHES {
-            let mut guesses = if cases.len() - index > 1 { self.run_pack(&cases[index..])? } else { Vec::new() };
-            // Nothing ran before the first of a pack, so it was as good as alone.
-            if self.site.is_some() && !self.is_careful && matches!(guesses.first(), Some(Answer::Yes)) {
-                screening.found = Some(index);
-                return Ok(());
-            }
-            if guesses.is_empty() {
+            let is_packed = has_site || cases.len() - index > 1;
+            let mut guesses = if is_packed { self.run_pack(&cases[index..])? } else { Vec::new() };
+            let (first, has_run) = (index, !guesses.is_empty());
+            if !has_run {
                 guesses.push(Answer::Yes);
             }
             for guess in guesses {
-                match if matches!(guess, Answer::Yes) { self.alone(cases[index])? } else { guess } {
+                let guess = self.resolve(guess, cases[index])?;
+                // Nothing ran before the first of a pack, so it was as good as alone.
+                let is_sure = has_site && has_run && (index == first || !reads_stray_memory);
+                match if matches!(guess, Answer::Yes) && !is_sure { self.alone(cases[index])? } else { guess } {
                     Answer::Yes => {
                         screening.found = Some(index);
                         return Ok(());
                     }
-                    Answer::OtherCrash(site) => screening.other_crashes.push((index, site)),
+                    Answer::OtherCrash(site) | Answer::Nearby(site) => screening.other_crashes.push((index, site)),
                     Answer::No => {}
                 }
                 index += 1;
@@ -177,12 +262,31 @@ impl Interestingness for Interest<'_> {
     }
 
     fn packs(&self) -> bool {
-        self.packs
+        self.route != Route::Alone
+    }
+
+    fn shares_run(&self, flags: &[String], others: &[String]) -> bool {
+        let settings = |flags| Flags::parse(flags).settings();
+        flags == others || self.route == Route::Carried && settings(flags) == settings(others)
+    }
+
+    fn needs_no_printing(&self) -> bool {
+        self.packs() && !self.is_careful
+    }
+
+    fn taken(&self, case: &Case) -> Result<()> {
+        self.undefined.store(self.undefined(case)?, Ordering::Relaxed);
+        Ok(())
     }
 
     fn print_each(&self, cases: &[&Case], flags: &[String]) -> Result<Printed> {
-        let runs =
-            split::run_all(&self.reader, &programs(cases), &with_flags(flags, &[]), &RunOptions::unsymbolized())?;
+        let options = RunOptions::unsymbolized();
+        let runs = if self.route == Route::Carried && has_flag(flags, NO_ALIASES) && !has_flag(flags, GENERIC) {
+            let (programs, args) = self.carried(cases.iter().map(|case| (&*case.input, flags)))?;
+            split::run_all(&self.reader, &borrowed(&programs), &borrowed(&args), &options)?
+        } else {
+            split::run_all(&self.reader, &programs(cases), &borrowed(flags), &options)?
+        };
         // The reader's crashes are not the target's.
         let sites = runs.iter().enumerate().filter_map(|(index, run)| Some((index, run.crash_site()?)));
         let crashes = sites.filter(|_| self.target.is_opt()).collect();
@@ -190,17 +294,24 @@ impl Interestingness for Interest<'_> {
     }
 
     fn pipeline(&self, flags: &[String]) -> Result<Option<String>> {
-        let dump = self.target.ask(&with_flags(flags, &["--dump-pass-pipeline"]))?;
+        let dump = self.reader.ask(&with_flags(flags, &["--dump-pass-pipeline"]))?;
         let text = || dump.stderr.lines().skip_while(|line| !line.contains('(')).map(str::trim).collect();
         Ok((dump.exit == Exit::Code(0)).then(text))
     }
 
-    fn runs_passes(&self) -> bool {
-        !matches!(self.goal, Goal::Script(_)) && self.target.is_opt()
+    fn help(&self) -> Result<Option<&Help>> {
+        self.reader.help().map(Some)
     }
 
-    fn log(&self) -> &str {
-        self.failure().map_or("", |failure| &failure.log)
+    fn runs_passes(&self) -> bool {
+        match self.goal {
+            Goal::Script(script) => script.takes_passes,
+            _ => self.target.is_opt(),
+        }
+    }
+
+    fn failure(&self) -> Option<&Failure> {
+        self.failure.as_ref()
     }
 
     fn runs(&self) -> u64 {
@@ -210,6 +321,10 @@ impl Interestingness for Interest<'_> {
 
 fn programs<'c>(cases: &[&'c Case]) -> Vec<&'c str> {
     cases.iter().map(|case| case.input.as_str()).collect()
+}
+
+fn borrowed(texts: &[String]) -> Vec<&str> {
+    texts.iter().map(String::as_str).collect()
 }
 
 impl From<bool> for Answer {

@@ -1,23 +1,24 @@
 //! The runs before and after the search: how the original fails, and whether the result still does.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicU8, AtomicU64};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
-use super::{Answer, Confirmation, Interest};
+use super::{Answer, Carrier, Confirmation, Interest, Route};
 use crate::exec::{Exit, RunOptions};
 use crate::reduce::Goal;
+use crate::reduce::interestingness::Interestingness;
 use crate::signature::{Kind, Signature, Site};
 use crate::text::one_line;
 use crate::tool::{Case, Target, first_error};
-use crate::verdict::{Judge, Oracle, Oracles, Rate, Reruns, Verdict};
+use crate::verdict::{Failure, Judge, Oracle, Oracles, Rate, Reruns, Verdict};
 
 /// While a hang is reduced, this much silent work counts as one. The result is checked against the real limit.
 const SHORTEST_HANG: Duration = Duration::from_millis(50);
 /// While anything else is reduced, a candidate is given up after this much.
-const SHORTEST_PATIENCE: Duration = Duration::from_secs(1);
+const SHORTEST_PATIENCE: Duration = Duration::from_millis(300);
 
 impl<'a> Interest<'a> {
     /// Learns how `case` fails, or else says what happened instead.
@@ -30,10 +31,13 @@ impl<'a> Interest<'a> {
             goal,
             failure: None,
             site: None,
+            nearby_sites: Default::default(),
             symbolize: false,
             stall: None,
             rate: Rate::ALWAYS,
-            packs: false,
+            route: Route::Alone,
+            carrier: Carrier::default(),
+            undefined: AtomicU8::new(0),
             was_valid: false,
             is_careful: !matches!(goal, Goal::Failure(_)),
             script_runs: AtomicU64::new(0),
@@ -50,13 +54,44 @@ impl<'a> Interest<'a> {
             return Ok(Err(instead));
         }
         interest.was_valid = reading.exit == Exit::Code(0);
-        interest.packs = interest.survives_packing(case)?;
-        // The probe is also the third sample of a crash, so a miss may mean that it is flaky.
-        if !interest.packs && interest.site.is_some() && !interest.rate.is_flaky() {
-            interest.locate(case, true)?;
-            interest.packs = interest.rate.is_flaky() && interest.survives_packing(case)?;
+        interest.taken(case)?;
+        if interest.route == Route::Alone {
+            interest.choose_route(case)?;
         }
         Ok(Ok(interest))
+    }
+
+    fn choose_route(&mut self, case: &Case) -> Result<()> {
+        self.route = Route::Alone;
+        let mut packs = self.survives_packing(case)?;
+        // The probe is also the third sample of a crash, so a miss may mean that it is flaky.
+        if !packs && self.site.is_some() && !self.rate.is_flaky() {
+            self.locate(case, true)?;
+            packs = self.rate.is_flaky() && self.survives_packing(case)?;
+        }
+        self.route = if packs { Route::Packed } else { Route::Alone };
+        Ok(())
+    }
+
+    /// Takes the cheapest route, if the case crashes steadily on it as `expected`.
+    fn carries(&mut self, case: &Case, expected: &Signature) -> Result<bool> {
+        let is_possible = self.target.is_opt() && !self.target.is_built_in() && !case.input.contains("mlir_reproducer");
+        if !is_possible || !expected.kind().is_crash() {
+            return Ok(false);
+        }
+        let Some(named) = self.run_carried(&[case], &RunOptions::default())?.pop() else { return Ok(false) };
+        let Some(signature) = named.crash().filter(|signature| signature == expected) else { return Ok(false) };
+        let mut sites = Vec::new();
+        for _ in 0..if signature.kind().is_memory_fault() { 2 } else { 1 } {
+            sites.push(self.run_carried(&[case], &RunOptions::unsymbolized())?.pop().and_then(|run| run.crash_site()));
+        }
+        let Some(site) = sites[0].filter(|site| sites.iter().all(|other| *other == Some(*site))) else {
+            return Ok(false);
+        };
+        self.stall = Some(SHORTEST_PATIENCE.max(named.cpu * 10));
+        self.failure.get_or_insert(Failure { signature, log: named.stderr });
+        (self.site, self.route) = (Some(site), Route::Carried);
+        Ok(true)
     }
 
     /// A script judges text, and without a reader nothing keeps that text a program.
@@ -78,6 +113,11 @@ impl<'a> Interest<'a> {
         expected: Option<&Signature>,
         reading: Duration,
     ) -> Result<Result<(), String>> {
+        if let Some(expected) = expected
+            && self.carries(case, expected)?
+        {
+            return Ok(Ok(()));
+        }
         let short = SHORTEST_HANG.max(reading * 5);
         let mut last = None;
         let rate = Reruns::PERSISTENT.run(|misses| {
@@ -105,8 +145,11 @@ impl<'a> Interest<'a> {
             Verdict::Failed(failure) if expected.is_none_or(|expected| *expected == failure.signature) => failure,
             verdict => return Ok(Err(self.describe(&verdict, rate.runs))),
         };
-        let kind = failure.signature.kind();
+        let (kind, signature) = (failure.signature.kind(), failure.signature.clone());
         self.failure = Some(failure);
+        if expected.is_none() && rate.runs == 1 && self.carries(case, &signature)? {
+            return Ok(Ok(()));
+        }
         if kind == Kind::Hang {
             self.stall = Some(short);
         } else if kind.is_crash() {
@@ -179,13 +222,16 @@ impl<'a> Interest<'a> {
 
     /// Checks a result without the shortcuts of the search. `None` if one of them misled it.
     pub(in crate::reduce) fn confirm(&self, case: &Case) -> Result<Option<Confirmation>> {
-        if self.was_valid && !self.is_careful && self.read(case)?.exit != Exit::Code(0) {
+        let is_valid = self.read(case)?.exit == Exit::Code(0);
+        if self.was_valid && !is_valid {
             return Ok(None);
         }
+        // The search has seen such a crash at every step, and one more run follows.
+        let is_steady = self.site.is_some() && !self.rate.is_flaky() && !self.kind().is_some_and(Kind::is_memory_fault);
         let is_slow = self.kind().is_some_and(Kind::is_stall);
-        let rate = if is_slow { None } else { Some(self.measure(case)?) };
+        let rate = if is_slow || is_steady { None } else { Some(self.measure(case)?) };
         let flaky = rate.filter(|rate| rate.failures < rate.runs);
-        let Some(original) = self.failure() else { return Ok(Some(Confirmation { failure: None, flaky })) };
+        let Some(original) = self.failure() else { return Ok(Some(Confirmation { failure: None, flaky, is_valid })) };
         let judge = Judge::expecting(&self.target, original.signature.kind())
             .with_options(RunOptions { as_pasted: true, ..RunOptions::default() });
         let may_miss = flaky.is_some() || self.rate.is_flaky() || original.signature.kind().is_memory_fault();
@@ -195,17 +241,22 @@ impl<'a> Interest<'a> {
             Ok(failure.is_some())
         })?;
         let flaky = flaky.or(Some(pasted).filter(Rate::is_flaky));
-        Ok(failure.map(|failure| Confirmation { failure: Some(failure), flaky }))
+        Ok(failure.map(|failure| Confirmation { failure: Some(failure), flaky, is_valid }))
     }
 
     /// Gives up a shortcut, for a second try after [`Self::confirm`] failed. False if none is left.
-    pub(in crate::reduce) fn tighten(&mut self) -> bool {
+    pub(in crate::reduce) fn tighten(&mut self, original: &Case) -> Result<bool> {
         let had_shortcut = !std::mem::replace(&mut self.is_careful, true);
+        self.taken(original)?;
+        if self.route == Route::Carried {
+            self.locate(original, false)?;
+            self.choose_route(original)?;
+        }
         if self.kind() == Some(Kind::Hang) {
             let stall = self.stall;
             self.stall = stall.map(|stall| stall * 8).filter(|stall| *stall < self.target.limits().time);
-            return stall.is_some() || had_shortcut;
+            return Ok(stall.is_some() || had_shortcut);
         }
-        had_shortcut || self.site.take().is_some()
+        Ok(had_shortcut || self.site.take().is_some())
     }
 }

@@ -36,7 +36,8 @@ pub(super) fn removal<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) 
             optional[chunk].iter().try_for_each(|(op, name, _)| draft.module.remove_attr(op.id(), name).ok())
         });
     }
-    for (position, (op, name, _)) in others.into_iter().enumerate() {
+    let may_go = |(_, name, _): &(Op<'_>, &str, &Attribute)| !program.context.is_invalid || *name != query::SYMBOL_NAME;
+    for (position, (op, name, _)) in others.into_iter().filter(may_go).enumerate() {
         edits.draft(program, (usize::MAX, position), move |draft| draft.module.remove_attr(op.id(), name).ok());
     }
 }
@@ -112,7 +113,8 @@ fn simpler_expressions(expression: &AffineExpr) -> Vec<AffineExpr> {
     if let AffineKind::Binary(op, lhs, rhs) = expression.kind() {
         simpler.extend([lhs.clone(), rhs.clone()]);
         let lefts = simpler_expressions(lhs).into_iter().take(8).map(|lhs| (lhs, rhs.clone()));
-        let rights = simpler_expressions(rhs).into_iter().take(8).map(|rhs| (lhs.clone(), rhs));
+        let rights = [AffineExpr::constant(2)].into_iter().chain(simpler_expressions(rhs)).take(8);
+        let rights = rights.map(|rhs| (lhs.clone(), rhs));
         simpler.extend(lefts.chain(rights).filter_map(|(lhs, rhs)| AffineExpr::binary(*op, lhs, rhs).ok()));
     }
     simpler

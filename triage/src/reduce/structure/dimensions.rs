@@ -1,7 +1,7 @@
 //! Lowers ranks and sizes, together with the indices, bounds and maps that go with them.
 
 use indexmap::IndexSet;
-use shakedown_ir::{AffineExpr, AffineMap, AttrKind, Attribute, Op, Shaped, Type, Value};
+use shakedown_ir::{AffineExpr, AffineMap, AttrKind, Attribute, DYNAMIC, Op, Shaped, Type, Value};
 
 use super::draft::{Draft, without};
 use super::types::{retype, types};
@@ -32,6 +32,9 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
             edits.draft(program, (1, position), move |draft| shorten_lists(draft, op, rank, dimension, Lists::All));
         }
         edits.draft(program, (1, position), move |draft| one_element(draft, op));
+        for dimension in 0..reassociation(op).map_or(0, |groups| groups.concat().len()) {
+            edits.draft(program, (1, position), move |draft| lower_reshape(draft, op, dimension));
+        }
     }
     let sizes: IndexSet<_> = types.iter().filter_map(Type::shape).flatten().copied().collect();
     for in_attributes in [true, false] {
@@ -123,6 +126,10 @@ fn shorten_lists<'a>(draft: &mut Draft<'a>, op: Op<'a>, rank: usize, dimension: 
     };
     draft.drop_operands(op.id(), |index| dropped.contains(&index))?;
     if lists == Lists::All {
+        // A buffer and an offset, and then a size and a stride for each dimension.
+        if op.name().ends_with("strided_metadata") && op.result_count() == 2 + 2 * rank {
+            draft.erase_values(&[op.result(2 + dimension).ok()?, op.result(2 + rank + dimension).ok()?], op)?;
+        }
         for (name, value) in query::attributes(op).filter(|(name, _)| !query::is_segment_sizes(name)) {
             if let Some(shorter) = shorter(value, rank, dimension) {
                 draft.module.set_attr(op.id(), name, shorter).ok()?;
@@ -134,6 +141,45 @@ fn shorten_lists<'a>(draft: &mut Draft<'a>, op: Op<'a>, rank: usize, dimension: 
             });
             draft.erase_values(argument.as_slice(), op)?;
         }
+    }
+    Some(())
+}
+
+/// For each dimension of the collapsed side of a reshape, those of the expanded side.
+fn reassociation(op: Op<'_>) -> Option<Vec<Vec<i64>>> {
+    let group = |group: &Attribute| group.as_array()?.iter().map(Attribute::as_i64).collect();
+    op.attr("reassociation")?.as_array()?.iter().map(group).collect()
+}
+
+/// Drops a dimension of the expanded side, and with the last of a group that of the collapsed side.
+fn lower_reshape<'a>(draft: &mut Draft<'a>, op: Op<'a>, dimension: usize) -> Option<()> {
+    let (mut groups, dropped) = (reassociation(op)?, i64::try_from(dimension).ok()?);
+    let mut sides = [op.operand_types().next()?, op.result_types().next()?];
+    sides.sort_by_key(|ty| std::cmp::Reverse(ty.rank()));
+    let emptied = groups.iter().position(|group| *group == [dropped]);
+    let lowered: Vec<(&Type, usize)> = sides.into_iter().zip([dimension].into_iter().chain(emptied)).collect();
+    retype(draft, &mut |ty| {
+        let (_, dimension) = lowered.iter().find(|(side, _)| *side == ty)?;
+        lower_rank(ty.as_shaped()?, ty.rank()?, *dimension)
+    })?;
+    for other in draft.program.ops().filter(|other| *other != op) {
+        let has = |side: &Type| other.operand_types().chain(other.result_types()).any(|ty| ty == side);
+        if let Some((side, dimension)) = lowered.iter().find(|(side, _)| has(side)) {
+            shorten_lists(draft, other, side.rank()?, *dimension, Lists::All)?;
+        }
+    }
+    groups.retain(|group| *group != [dropped]);
+    let renumbered = groups.into_iter().map(|group| {
+        let kept = group.into_iter().filter(|&at| at != dropped);
+        Attribute::array(kept.map(|at| Attribute::i64(at - i64::from(at > dropped))).collect()).ok()
+    });
+    draft.module.set_attr(op.id(), "reassociation", Attribute::array(renumbered.collect::<Option<_>>()?).ok()?).ok()?;
+    let sizes = op.attr("static_output_shape").and_then(Attribute::as_int_array).unwrap_or_default();
+    draft.drop_elements(op, "static_output_shape", |index| index == dimension)?;
+    if sizes.get(dimension) == Some(&DYNAMIC) {
+        let operand = 1 + sizes[..dimension].iter().filter(|&&size| size == DYNAMIC).count();
+        draft.drop_operands(op.id(), |index| index == operand)?;
+        draft.sweep(op.operand(operand))?;
     }
     Some(())
 }

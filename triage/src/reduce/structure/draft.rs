@@ -4,7 +4,7 @@
 
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
-use shakedown_ir::{AttrKind, Attribute, Module, NewOp, Op, OpId, Position, Type, Use, Value, ValueId};
+use shakedown_ir::{AttrKind, Attribute, BlockId, Module, NewOp, Op, OpId, Position, Type, Use, Value, ValueId};
 
 use super::Program;
 use super::query::{self, FUNCTION_TYPE};
@@ -12,7 +12,7 @@ use super::query::{self, FUNCTION_TYPE};
 /// What takes the place of a value whose definition goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum StandIn {
-    /// A new argument of the function, or else an op that says nothing about the value.
+    /// A new argument of the function, or else a constant, or else an op that says nothing about the value.
     Unknown,
     /// An operand or an earlier value of its type, if there is one.
     Existing,
@@ -28,6 +28,37 @@ pub(super) struct Draft<'a> {
 impl<'a> Draft<'a> {
     pub(super) fn new(program: &'a Program) -> Self {
         Self { program, module: program.module.clone(), changed_functions: IndexSet::new() }
+    }
+
+    /// Starts from an empty module.
+    pub(super) fn blank(program: &'a Program) -> Self {
+        Self { program, module: Module::new(), changed_functions: IndexSet::new() }
+    }
+
+    pub(super) fn unused_symbol(&self) -> Option<String> {
+        ('f'..='z').map(String::from).find(|name| self.module.walk().all(|op| op.symbol_name() != Some(name)))
+    }
+
+    /// Adds a function of the `func` or the `llvm` dialect to a module's block, and gives its empty body.
+    pub(super) fn start_function(&mut self, block: BlockId, dialect: &str) -> Option<BlockId> {
+        let ty: Type = if dialect == "llvm" { "!llvm.func<void ()>" } else { "() -> ()" }.parse().ok()?;
+        let function = NewOp::new(&format!("{dialect}.func"))
+            .regions(1)
+            .attr(query::SYMBOL_NAME, Attribute::string(&self.unused_symbol()?))
+            .attr(FUNCTION_TYPE, Attribute::of_type(ty).ok()?);
+        let function = self.module.insert(Position::End(block), function).ok()?;
+        self.changed_functions.insert(function);
+        self.module.add_body(function, 0, []).ok()
+    }
+
+    /// Ends such a body. If it `returns`, then a result of each op that nothing uses.
+    pub(super) fn end_function(&mut self, body: BlockId, returns: bool) -> Option<()> {
+        let block = self.module.block(body).ok()?;
+        let dialect = block.parent()?.dialect();
+        let unused = block.ops().filter(|op| returns && op.is_unused()).filter_map(|op| op.result_ids().first());
+        let results = unused.copied().take(if dialect == "llvm" { 1 } else { usize::MAX });
+        let exit = NewOp::new(&format!("{dialect}.return")).group(results);
+        self.module.insert(Position::End(body), exit).ok().map(drop)
     }
 
     pub(super) fn finish(mut self) -> Option<Module> {
@@ -79,8 +110,9 @@ impl<'a> Draft<'a> {
                 self.module.add_argument(function.body(0).ok()?.id(), ty.clone()).ok()
             }
             None => {
-                let cast = NewOp::new("builtin.unrealized_conversion_cast").result(ty.clone());
-                self.module.insert_value(Position::Before(op.id()), cast).ok()
+                let constant = Attribute::number(1, ty).map(|one| NewOp::new("arith.constant").attr("value", one));
+                let source = constant.unwrap_or_else(|_| NewOp::new(query::CAST));
+                self.module.insert_value(Position::Before(op.id()), source.result(ty.clone())).ok()
             }
         }
     }
@@ -149,18 +181,12 @@ impl<'a> Draft<'a> {
         self.module.erase_ops(&outermost.iter().map(|op| op.id()).collect::<Vec<_>>()).ok()
     }
 
-    /// The return, if its operands can change with no need to change anything but the function's type.
-    pub(super) fn free_return(&self, function: Op<'a>) -> Option<Op<'a>> {
-        let mut returns = query::exits(function).filter(|exit| query::is_return(*exit));
-        returns.next().filter(|_| returns.next().is_none() && !self.program.is_referenced(function))
-    }
-
     fn stop_returning(&mut self, ops: &[Op<'a>], doomed: &FxHashSet<OpId>) -> Option<()> {
         let users = ops.iter().flat_map(|op| op.results()).flat_map(Value::users);
         let returns: IndexSet<OpId> = users.filter(|user| query::is_return(*user)).map(Op::id).collect();
         for id in returns {
             let function = self.program.module.op(id).ok()?.parent()?;
-            if self.free_return(function).is_some() {
+            if self.program.free_return(function).is_some() {
                 let is_doomed = |value: Value<'_>| value.defining_op().is_some_and(|op| doomed.contains(&op.id()));
                 let dropped: Vec<bool> = self.module.op(id).ok()?.operands().map(is_doomed).collect();
                 self.drop_operands(id, |index| dropped[index])?;
@@ -181,7 +207,7 @@ impl<'a> Draft<'a> {
         }
         for (function, values) in returned {
             let function = self.program.module.op(function).ok()?;
-            if let Some(exit) = self.free_return(function) {
+            if let Some(exit) = self.program.free_return(function) {
                 let operands = [self.module.op(exit.id()).ok()?.operand_ids(), values].concat();
                 self.module.set_operands(exit.id(), &operands).ok()?;
                 self.changed(function);

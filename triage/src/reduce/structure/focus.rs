@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shakedown_ir::{Attribute, Block, Mapping, Module, NewOp, Op, OpId, Position, Type, Value, ValueId};
+use shakedown_ir::{Block, Mapping, Module, Op, OpId, Position, Value};
 
 use super::draft::{Draft, StandIn};
 use super::{Program, query};
@@ -48,17 +48,21 @@ fn slices<'a>(program: &'a Program, ops: impl Iterator<Item = Op<'a>>, edits: &m
             slice.dedup();
             let size = slice.iter().flat_map(|op| op.walk()).take(LARGEST_SLICE + 1).count();
             // A crash on stray memory depends on the order in which types first appear, so one op gets a second chance.
-            let ways = [(false, false), (true, false), (true, true)].into_iter().take(if size == 1 { 3 } else { 2 });
+            let ways = [(true, false), (false, false), (true, true)].into_iter().take(if size == 1 { 3 } else { 2 });
             for (returns, is_reversed) in ways.filter(|_| size <= LARGEST_SLICE) {
                 let slice = slice.clone();
-                edits.add((size, order[&op.id()]), move || program.with(extract(&slice, returns, is_reversed)?));
+                edits.add((size, order[&op.id()]), move || {
+                    program.with(extract(program, &slice, returns, is_reversed)?)
+                });
             }
         }
     }
 }
 
 fn is_movable(op: Op<'_>) -> bool {
-    !query::is_terminator(op) && op.symbol_name().is_none() && !query::is_module(op)
+    // Scripts and patterns have containers of their own.
+    let is_code = !matches!(op.dialect(), "transform" | "pdl" | "pdl_interp" | "irdl");
+    is_code && !query::is_terminator(op) && op.symbol_name().is_none() && !query::is_module(op)
 }
 
 fn producers<'a>(ops: &[Op<'a>]) -> impl Iterator<Item = Op<'a>> {
@@ -66,13 +70,12 @@ fn producers<'a>(ops: &[Op<'a>]) -> impl Iterator<Item = Op<'a>> {
 }
 
 /// A new program of one function that holds `ops`, and takes all else that they use as arguments.
-fn extract(ops: &[Op<'_>], returns: bool, is_reversed: bool) -> Option<Module> {
-    let mut module = Module::new();
-    let function = NewOp::new("func.func").regions(1).attr(query::SYMBOL_NAME, Attribute::string("f"));
-    let function = module.insert(Position::End(module.body().ok()?), function).ok()?;
-    let body = module.add_body(function, 0, []).ok()?;
+fn extract(program: &Program, ops: &[Op<'_>], returns: bool, is_reversed: bool) -> Option<Module> {
+    let mut draft = Draft::blank(program);
+    let in_llvm = query::function_around(*ops.first()?).is_some_and(|function| function.dialect() == "llvm");
+    let body = draft.start_function(draft.module.body().ok()?, if in_llvm { "llvm" } else { "func" })?;
+    let module = &mut draft.module;
     let mut mapping = Mapping::default();
-    let mut results: Vec<ValueId> = Vec::new();
     for &op in ops {
         let mut inputs: Vec<Value<'_>> = query::inputs(op).collect();
         if is_reversed {
@@ -83,15 +86,10 @@ fn extract(ops: &[Op<'_>], returns: bool, is_reversed: bool) -> Option<Module> {
                 unmapped.insert(module.add_argument(body, input.ty().clone()).ok()?);
             }
         }
-        let copy = module.import_op(op, Position::End(body), &mut mapping).ok()?;
-        results.extend(module.op(copy).ok()?.result_ids());
+        module.import_op(op, Position::End(body), &mut mapping).ok()?;
     }
-    results.retain(|result| returns && module.value(*result).is_ok_and(Value::is_unused));
-    let exit = module.insert(Position::End(body), NewOp::new("func.return").group(results)).ok()?;
-    let inputs = module.block(body).ok()?.argument_types().cloned().collect();
-    let ty = Type::function(inputs, module.op(exit).ok()?.operand_types().cloned().collect()).ok()?;
-    module.set_attr(function, query::FUNCTION_TYPE, Attribute::of_type(ty).ok()?).ok()?;
-    Some(module)
+    draft.end_function(body, returns)?;
+    draft.finish()
 }
 
 /// Keeps one stretch of a block that holds most of the program: one function of many, or an eighth of a long body.

@@ -12,6 +12,7 @@ mod names;
 mod query;
 mod regions;
 mod removal;
+mod repair;
 mod signatures;
 mod types;
 mod values;
@@ -24,9 +25,12 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 use shakedown_ir::{Module, Name, Op, PrintOptions};
 
+use super::Size;
 use super::edits::{Edits, Family, Place, Subject};
 use crate::tool::Case;
+use crate::tool::flags::flag_name;
 use draft::Draft;
+use repair::Surcharge;
 
 /// An op's C++ class in a stack frame, or its name in a diagnostic.
 static OP_IN_LOG: LazyLock<Regex> =
@@ -41,6 +45,10 @@ pub(super) struct Context {
     hints: Vec<String>,
     /// How many candidates are cheap to try.
     long_shots: usize,
+    /// The dialects that the target has. Empty if that is unknown, or if no other can occur.
+    pub(super) dialects: Vec<String>,
+    /// The target refuses the program, so nothing but care keeps an edit from adding a second fault to it.
+    pub(super) is_invalid: bool,
     /// Print the ops that we know in custom syntax.
     pub(super) custom: bool,
     /// MLIR 16 and older cannot read `<{...}>`.
@@ -55,9 +63,22 @@ impl Context {
             args: args.to_vec(),
             hints: names.into_iter().take(MOST_HINTS).collect(),
             long_shots: if packs { 256 } else { 8 },
+            dialects: Vec::new(),
+            is_invalid: false,
             custom: false,
             has_properties: true,
         }
+    }
+
+    pub(super) fn without_flag(&self, flag: &str) -> Self {
+        Self {
+            args: self.args.iter().filter(|arg| flag_name(arg) != flag_name(flag)).cloned().collect(),
+            ..self.clone()
+        }
+    }
+
+    fn is_unregistered(&self, op: Op<'_>) -> bool {
+        !self.dialects.is_empty() && !self.dialects.iter().any(|dialect| dialect == op.dialect())
     }
 }
 
@@ -80,7 +101,7 @@ impl Program {
 
     fn new(module: Module, context: Rc<Context>, verifies: bool) -> Self {
         let mut options = PrintOptions::GENERIC;
-        (options.generic, options.verified) = (!context.custom, verifies);
+        (options.generic, options.verified) = (!context.custom, true);
         (options.locations, options.inline_aliases, options.before_properties) = (true, true, !context.has_properties);
         let text = module.print(options);
         Self { module, text, context, verifies, referenced: OnceCell::new() }
@@ -95,6 +116,12 @@ impl Program {
     /// Every op but the root, outer ones first.
     fn ops(&self) -> impl Iterator<Item = Op<'_>> {
         self.module.walk().skip(1)
+    }
+
+    /// The return, if its operands can change with no need to change anything but the function's type.
+    fn free_return<'a>(&self, function: Op<'a>) -> Option<Op<'a>> {
+        let mut returns = query::exits(function).filter(|exit| query::is_return(*exit));
+        returns.next().filter(|_| returns.next().is_none() && !self.is_referenced(function))
     }
 
     /// Whether anything refers to the symbol that `op` defines.
@@ -121,6 +148,7 @@ impl Subject for Program {
         ("one part", focus::windows),
         ("one op", focus::each_op),
         ("ops", removal::ops),
+        ("a natural form", repair::edits),
         ("blocks", blocks::edits),
         ("regions", regions::edits),
         ("arguments and results", signatures::edits),
@@ -128,7 +156,6 @@ impl Subject for Program {
         ("dimensions", dimensions::edits),
         ("attributes", attributes::removal),
         ("types", types::edits),
-        ("function wrappers", regions::functions),
         ("constants", attributes::simplification),
         ("names", names::edits),
         ("groups of operands", signatures::undeclared_groups),
@@ -136,5 +163,10 @@ impl Subject for Program {
 
     fn case(&self) -> Case {
         Case { input: self.text.clone(), args: self.context.args.clone() }
+    }
+
+    fn adjust(&self, size: Size) -> Size {
+        let Surcharge { flaws, tokens } = Surcharge::of(self);
+        size.plus(flaws, tokens)
     }
 }

@@ -11,7 +11,7 @@ use crate::reduce::tokens::Tokens;
 pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
     let names: IndexSet<&str> = program.ops().filter_map(Op::symbol_name).collect();
     let letters = || ('f'..='z').map(String::from).chain((0..).map(|number| format!("f{number}")));
-    let long = names.iter().copied().filter(|name| name.len() > 1);
+    let long = names.iter().copied().filter(|name| name.len() != 1);
     let renamings: Vec<(&str, String)> = long.zip(letters().filter(|name| !names.contains(&**name))).collect();
     for (place, chunk) in chunks(renamings.len()) {
         let renamings = renamings[chunk].to_vec();

@@ -5,6 +5,7 @@ use std::ops::Range;
 use shakedown_ir::{Attribute, Block, Name, Op, Traits, Value};
 
 pub(super) const FUNCTION_TYPE: &str = "function_type";
+pub(super) const CAST: &str = "builtin.unrealized_conversion_cast";
 pub(super) const SYMBOL_NAME: &str = "sym_name";
 
 /// Properties and attributes alike.

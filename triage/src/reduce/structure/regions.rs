@@ -9,7 +9,9 @@ use crate::reduce::edits::Edits;
 pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
     for (position, op) in program.ops().enumerate() {
         for region in op.regions().filter(|region| !region.is_empty()) {
-            edits.draft(program, (0, position), move |draft| empty(draft, op, region));
+            if !program.context.is_invalid || query::is_function(op) {
+                edits.draft(program, (0, position), move |draft| empty(draft, op, region));
+            }
             let Some(body) = region.single_block().filter(|_| !query::is_function(op)) else { continue };
             for from_operands in [true, false] {
                 edits.draft(program, (0, position), move |draft| lift(draft, op, body, from_operands));
@@ -17,16 +19,6 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
         }
         if op.parent().is_some_and(|parent| !query::is_function(parent)) && !query::is_terminator(op) {
             edits.draft(program, (1, position), move |draft| hoist(draft, op));
-        }
-    }
-}
-
-/// Ops that stand directly in a module need no function around them. This comes late, since an argument is the
-/// cheapest stand-in for a value.
-pub(super) fn functions<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
-    for (position, function) in program.ops().filter(|op| query::is_function(*op)).enumerate() {
-        if let Some(body) = function.regions().find_map(Region::single_block) {
-            edits.draft(program, (0, position), move |draft| lift(draft, function, body, false));
         }
     }
 }

@@ -17,6 +17,9 @@ pub(super) fn ops<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
             edits.draft(program, place, move |draft| remove(draft, &ops[chunk], way));
         }
     }
+    if program.context.is_invalid {
+        return;
+    }
     // An unknown op at the end of a block need not be a terminator.
     for (position, op) in program.ops().enumerate().filter(|(_, op)| op.def().is_none() && query::is_terminator(*op)) {
         edits.draft(program, (usize::MAX, position), move |draft| remove(draft, &[op], Way::Plain));

@@ -10,6 +10,9 @@ use crate::reduce::edits::Edits;
 pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
     let types = types(program);
     edits.draft(program, (0, 0), |draft| retype(draft, &mut |ty| Some(ty.as_shaped()?.element.clone())));
+    edits.draft(program, (0, 0), |draft| {
+        retype(draft, &mut |ty| Shaped { layout: None, ..ty.as_shaped()?.clone() }.into_type().ok())
+    });
     for (position, ty) in types.iter().enumerate() {
         let others = types.iter().filter(|other| is_alike(ty, other)).take(4).cloned();
         for simpler in simpler(ty).into_iter().chain(others) {
@@ -85,7 +88,9 @@ fn simpler(ty: &Type) -> Vec<Type> {
     match ty.kind() {
         TypeKind::Index | TypeKind::None => Vec::new(),
         // Narrower types than the usual ones would only look as if they mattered.
-        TypeKind::Integer(width, _) => (*width >= 32).then(Type::i32).into_iter().chain([Type::index()]).collect(),
+        TypeKind::Integer(width, _) => {
+            (*width >= 32 || *width == 0).then(Type::i32).into_iter().chain([Type::index()]).collect()
+        }
         TypeKind::Float(_) => Vec::from_iter((ty.to_string().len() > 3 || ty.bit_width() > Some(32)).then(Type::f32)),
         TypeKind::Complex(part) => vec![part.clone()],
         TypeKind::Tuple(types) => types.iter().cloned().chain([Type::i32()]).collect(),

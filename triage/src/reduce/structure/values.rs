@@ -43,7 +43,7 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
                     edits.draft(program, (6, position), move |draft| unify(draft, result, other));
                 }
             }
-            for number in [Some(0), Some(1), None] {
+            for number in [1, 0] {
                 edits.draft(program, (4, position), move |draft| make_constant(draft, op, result, number));
             }
         }
@@ -83,14 +83,8 @@ fn same_operands<'a>(draft: &mut Draft<'a>, op: Op<'a>) -> Option<()> {
     draft.sweep(op.operands())
 }
 
-/// With no number, the constant is poison, which every type has.
-fn make_constant<'a>(draft: &mut Draft<'a>, op: Op<'a>, result: Value<'a>, number: Option<i64>) -> Option<()> {
-    let constant = match number {
-        Some(number) => NewOp::new("arith.constant").attr("value", Attribute::number(number, result.ty()).ok()?),
-        None => NewOp::new("ub.poison"),
-    };
-    // Poison says less than the stand-in of the same size, but it is undefined behaviour.
-    (op.name() != "builtin.unrealized_conversion_cast" || op.operand_count() > 0).then_some(())?;
+fn make_constant<'a>(draft: &mut Draft<'a>, op: Op<'a>, result: Value<'a>, number: i64) -> Option<()> {
+    let constant = NewOp::new("arith.constant").attr("value", Attribute::number(number, result.ty()).ok()?);
     let constant = draft.module.insert_value(Position::Before(op.id()), constant.result(result.ty().clone())).ok()?;
     draft.module.replace_uses(result.id(), constant).ok()?;
     draft.sweep([result])

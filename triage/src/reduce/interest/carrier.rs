@@ -1,0 +1,85 @@
+//! Sends a case's passes along with its program, as a reproducer resource.
+//!
+//! Then one command line serves every pipeline, of this reduction and of the next, and a fork server that was started
+//! for it runs them all.
+
+use std::sync::Mutex;
+
+use anyhow::Result;
+use rustc_hash::FxHashMap;
+use shakedown_ir::Attribute;
+use shakedown_passes::syntax::{PassCall, Pipeline, Step};
+
+use crate::exec::RunOptions;
+use crate::text::pattern;
+use crate::tool::Target;
+use crate::tool::flags::{Flags, NO_ALIASES, NO_THREADS, SPLIT, flag_name, with_flags};
+
+const ALWAYS: [&str; 4] = [NO_THREADS, NO_ALIASES, SPLIT, "--run-reproducer"];
+
+/// What stands in for some flags.
+#[derive(Clone)]
+pub(super) struct Carried {
+    pub(super) args: Vec<String>,
+    /// To follow the program.
+    pub(super) resource: String,
+}
+
+#[derive(Default)]
+pub(super) struct Carrier {
+    by_flags: Mutex<FxHashMap<Vec<String>, Carried>>,
+    /// For each pass that was asked about, the op to which it is restricted.
+    anchors: Mutex<FxHashMap<String, Option<String>>>,
+}
+
+impl Carrier {
+    pub(super) fn carry(&self, target: &Target, flags: &[String]) -> Result<Carried> {
+        if let Some(known) = self.by_flags.lock().ok().and_then(|known| known.get(flags).cloned()) {
+            return Ok(known);
+        }
+        let parsed = Flags::parse(flags);
+        let args: Vec<String> = with_flags(&parsed.settings(), &ALWAYS).into_iter().map(str::to_owned).collect();
+        let written = parsed.to_args().into_iter().find(|arg| matches!(flag_name(arg), "pass-pipeline" | "p"));
+        let resource = match written.as_ref().and_then(|flag| flag.split_once('=')) {
+            Some((_, pipeline)) => resource(pipeline),
+            None if parsed.passes().is_empty() => String::new(),
+            None => {
+                let steps = parsed.passes().into_iter().map(|call| self.nested(target, &args, call));
+                on_module(steps.collect::<Result<_>>()?)
+            }
+        };
+        let carried = Carried { args, resource };
+        if let Ok(mut known) = self.by_flags.lock() {
+            known.insert(flags.to_vec(), carried.clone());
+        }
+        Ok(carried)
+    }
+
+    /// A flag nests its pass by itself. In a pipeline the tool refuses it instead, and says where it belongs.
+    fn nested(&self, target: &Target, args: &[String], call: &PassCall) -> Result<Step> {
+        let step = Step::Pass(call.clone());
+        let anchor = match self.anchors.lock().ok().and_then(|anchors| anchors.get(&call.name).cloned()) {
+            Some(anchor) => anchor,
+            None if call.name == crate::reduce::obvious::CANONICALIZE => None,
+            None => {
+                let run = target.run(on_module(vec![step.clone()]), args, &RunOptions::unsymbolized())?;
+                pattern!(r"restricted to '([\w.]+)'").captures(&run.stderr).map(|found| found[1].to_owned())
+            }
+        };
+        if let Ok(mut anchors) = self.anchors.lock() {
+            anchors.insert(call.name.clone(), anchor.clone());
+        }
+        Ok(match anchor {
+            Some(anchor) => Step::Nested(Pipeline { anchor, steps: vec![step] }),
+            None => step,
+        })
+    }
+}
+
+fn on_module(steps: Vec<Step>) -> String {
+    resource(&Pipeline { anchor: "builtin.module".to_owned(), steps }.to_string())
+}
+
+fn resource(pipeline: &str) -> String {
+    format!("\n{{-# external_resources: {{ mlir_reproducer: {{ pipeline: {} }} }} #-}}", Attribute::string(pipeline))
+}

@@ -1,0 +1,46 @@
+//! Keeps a miscompiled program from relying on what no compiler has to preserve.
+
+use shakedown_ir::interpret::{Data, Scalar, Stop, run};
+use shakedown_ir::{Module, Op, Visibility};
+
+const FUEL: u64 = 50_000;
+const SETS_OF_ARGUMENTS: u64 = 3;
+
+const UNDEFINED_BEHAVIOUR: u8 = 1;
+/// Also memory that was never written.
+const POISON: u8 = 2;
+
+/// One bit for each way in which the program's public functions leave something undefined.
+pub(super) fn undefined(module: &Module) -> u8 {
+    let public = module.walk().filter(|op| op.visibility() == Visibility::Public).filter_map(Op::as_function);
+    let calls = public.flat_map(|function| {
+        let sets = if function.ty().inputs.is_empty() { 1 } else { SETS_OF_ARGUMENTS };
+        (0..sets).filter_map(move |seed| Some(run(function, &Data::samples(&function.ty().inputs, seed).ok()?, FUEL)))
+    });
+    let has_poison = |data: &Data| data.elements.iter().any(|element| matches!(element, Scalar::Poison));
+    calls.fold(0, |found, call| match call {
+        Err(Stop::Undefined(_) | Stop::Misused(_)) => found | UNDEFINED_BEHAVIOUR,
+        Ok(outcome) if outcome.observed.iter().any(|(_, data)| has_poison(data)) => found | POISON,
+        _ => found,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_unwritten_element_or_one_bad_call_counts() {
+        let of = |body: &str| {
+            let text = format!(
+                "func.func @f(%a: i32) -> memref<2xi32> {{ %i = arith.constant 0 : index \n %j = arith.constant 1 : index
+                 %m = memref.alloc() : memref<2xi32> \n memref.store %a, %m[%i] : memref<2xi32>
+                 {body} \n return %m : memref<2xi32> }}"
+            );
+            undefined(&Module::parse(&text).unwrap())
+        };
+        assert_eq!(of("memref.store %a, %m[%j] : memref<2xi32>"), 0);
+        assert_eq!(of(""), POISON);
+        assert_eq!(of("%z = arith.subi %a, %a : i32 \n %q = arith.divsi %a, %z : i32"), UNDEFINED_BEHAVIOUR);
+    }
+}
