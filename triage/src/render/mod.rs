@@ -48,6 +48,8 @@ fn reading_flags(args: &[String]) -> Vec<String> {
     args.iter().filter(|arg| is_needed_to_read(arg) || has_flag(&[ALLOW_UNREGISTERED], arg)).cloned().collect()
 }
 
+/// The tool and its version on one line, without the heading that LLVM prints.
 fn build_name(target: &Identity) -> String {
-    format!("{} ({})", target.name(), target.version.replace('\n', "; "))
+    let lines: Vec<_> = target.version.lines().filter(|line| !line.ends_with(':')).collect();
+    format!("{} ({})", target.name(), lines.join("; "))
 }
