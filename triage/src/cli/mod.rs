@@ -108,7 +108,7 @@ impl Command {
 }
 
 pub(crate) fn main() -> ExitCode {
-    if let Some(answered) = crate::exec::symbolizer::stand_in() {
+    if let Some(answered) = crate::exec::answer_as_symbolizer() {
         return answered.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let result = run(Cli::parse());

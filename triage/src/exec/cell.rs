@@ -11,9 +11,11 @@ use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
+
+use super::lock;
 
 /// `$1` is the group and `$2` the folder. A process that left the group is still known by its working folder.
 const WARDEN: &str = r#"
@@ -36,7 +38,7 @@ pub(super) struct Cell {
 
 impl Cell {
     pub(super) fn acquire() -> io::Result<Self> {
-        let idle = IDLE.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        let idle = lock(&IDLE).pop();
         idle.map_or_else(Self::new, Ok)
     }
 
@@ -75,10 +77,14 @@ impl Cell {
         let _ = kill_process_group(self.group(), Signal::KILL);
     }
 
+    pub(super) fn is_empty(&self) -> bool {
+        fs::read_dir(&self.folder).is_ok_and(|mut entries| entries.next().is_none())
+    }
+
     /// Keeps the cell for another run, unless the last one left files in it.
     pub(super) fn release(self) {
-        if fs::read_dir(&self.folder).is_ok_and(|mut entries| entries.next().is_none()) {
-            IDLE.lock().unwrap_or_else(PoisonError::into_inner).push(self);
+        if self.is_empty() {
+            lock(&IDLE).push(self);
         }
     }
 }
@@ -93,7 +99,7 @@ impl Drop for Cell {
 
 /// Cleans up now what would otherwise be cleaned up just after this process ends.
 pub(crate) fn clean_up() {
-    IDLE.lock().unwrap_or_else(PoisonError::into_inner).clear();
+    lock(&IDLE).clear();
 }
 
 fn shell(script: &str) -> Command {

@@ -1,22 +1,33 @@
 //! Runs one executable again and again, each time on another input and other flags.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use anyhow::Result;
 
-use super::symbolizer::Symbolizer;
-use super::{Exit, Job, Limits, Run, run};
+use super::coverage::Coverage;
+use super::limits::Budget;
+use super::process::{Custody, Process};
+use super::servers::{Server, Servers};
+use super::tracer::{AtInput, Obstacle, Plan};
+use super::{Exit, Job, Limits, Run, environment, lock, run, run_once};
 
 /// The length of a path moves the tool's heap, which can decide whether a bad address faults.
 const INPUT_FILE: &str = "an-input-whose-name-is-about-as-long-as-the-whole-path-of-an-example-in-a-store.mlir";
 /// A large tool on a network disk can take long to start the first time.
 const TIME_TO_ANSWER: Duration = Duration::from_secs(30);
+/// After this many runs that a server would have made faster, the user is told why there is none.
+const SLOW_RUNS_TO_MENTION: usize = 20;
+/// A tool is given up on once this many starts in a row have not led to a server.
+const ATTEMPTS_TO_SERVE: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RunOptions {
-    /// Names in the stack trace, which signatures need.
+    /// A trace for a panic of the built-in pipeline. The frames of any other tool always have their names.
     pub(crate) symbolize: bool,
     /// Replaces the executor's time limit.
     pub(crate) timeout: Option<Duration>,
@@ -24,11 +35,13 @@ pub(crate) struct RunOptions {
     pub(crate) stall: Option<Duration>,
     /// Runs it as a pasted command does: in a new process, with the program in a file.
     pub(crate) as_pasted: bool,
+    /// Starts the tool anew instead of forking it.
+    pub(crate) in_new_process: bool,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { symbolize: true, timeout: None, stall: None, as_pasted: false }
+        Self { symbolize: true, timeout: None, stall: None, as_pasted: false, in_new_process: false }
     }
 }
 
@@ -39,55 +52,94 @@ impl RunOptions {
 
     /// For a question such as `--help`.
     pub(crate) fn question() -> Self {
-        Self { timeout: Some(TIME_TO_ANSWER), ..Self::unsymbolized() }
+        Self { timeout: Some(TIME_TO_ANSWER), in_new_process: true, ..Self::unsymbolized() }
     }
 }
 
-#[derive(Debug)]
 pub(crate) struct Executor {
     program: PathBuf,
-    /// The arguments that come before the input in every run.
-    leading: Vec<String>,
+    /// For a subcommand of this executable, the arguments that come before the input.
+    subcommand: Option<Vec<String>>,
     limits: Limits,
     refuse_allocations: bool,
-    symbolizer: Option<Symbolizer>,
+    is_traced: bool,
+    /// The processor time that a start may take.
+    start_up: Duration,
+    servers: Servers,
+    /// Why there are no servers.
+    obstacle: OnceLock<Obstacle>,
+    failed_attempts: AtomicUsize,
+    slow_runs: AtomicUsize,
+    /// Whether a wrapper that waits for the tool does nothing but pass on how it ended.
+    has_plain_wrapper: OnceLock<bool>,
+    coverage: Mutex<Option<Arc<Coverage>>>,
+}
+
+impl fmt::Debug for Executor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Executor").field("program", &self.program).finish_non_exhaustive()
+    }
 }
 
 impl Executor {
+    fn new(program: PathBuf, subcommand: Option<Vec<String>>, limits: Limits) -> Self {
+        Self {
+            program,
+            subcommand,
+            limits,
+            refuse_allocations: true,
+            is_traced: false,
+            start_up: Duration::ZERO,
+            servers: Servers::default(),
+            obstacle: OnceLock::new(),
+            failed_attempts: AtomicUsize::new(0),
+            slow_runs: AtomicUsize::new(0),
+            has_plain_wrapper: OnceLock::new(),
+            coverage: Mutex::new(None),
+        }
+    }
+
     /// For a subcommand of this executable.
     pub(crate) fn own(leading: Vec<String>, limits: Limits) -> std::io::Result<Self> {
-        Ok(Self { program: std::env::current_exe()?, leading, limits, refuse_allocations: true, symbolizer: None })
+        Ok(Self::new(std::env::current_exe()?, Some(leading), limits))
     }
 
     /// For a tool at an absolute path. Also gives its answer to `--version`, which shows how it can be run.
     pub(crate) fn external(program: PathBuf, limits: Limits) -> Result<(Self, Run)> {
-        let symbolizer = Symbolizer::for_tool(&program);
-        let mut executor = Self { program, leading: Vec::new(), limits, refuse_allocations: true, symbolizer };
-        let mut version = executor.version_with_allocations_refused()?;
-        if version.exit != Exit::Code(0) {
+        let mut executor = Self::new(program, None, limits);
+        let mut obstacle = match std::env::var_os("SHAKEDOWN_NO_PTRACE") {
+            Some(value) if !value.is_empty() => Some(Obstacle::Declined),
+            _ => Some(Obstacle::Processor).filter(|_| !cfg!(target_arch = "x86_64")),
+        };
+        let (mut version, is_traced) = executor.version(obstacle.is_none())?;
+        obstacle = obstacle.or(Some(Obstacle::Denied).filter(|_| !is_traced));
+        let objects = |version: &Run| version.stderr.contains("LeakSanitizer");
+        if version.exit != Exit::Code(0) || objects(&version) {
+            // A sanitizer maps its shadow memory first of all.
             executor.refuse_allocations = false;
-            version = executor.run(b"", &["--version"], &RunOptions::question())?;
+            version = executor.version(false)?.0;
+            if obstacle.is_none() {
+                let traced = executor.version(true)?.0;
+                obstacle = (traced.exit != version.exit || objects(&traced)).then_some(Obstacle::Untraceable);
+            }
         }
+        (executor.is_traced, executor.start_up) = (obstacle.is_none(), version.cpu * 2);
+        executor.obstacle = obstacle.map_or_else(OnceLock::new, OnceLock::from);
         Ok((executor, version))
     }
 
-    /// The limit has to be in place before the tool starts, since a sanitizer maps its shadow memory first of all.
-    fn version_with_allocations_refused(&self) -> Result<Run> {
-        let mut command = Command::new("/bin/sh");
-        command.args(["-c", r#"ulimit -d "$1" && exec "$0" --version"#]).arg(&self.program);
-        command.arg((self.limits.allocation_cap() >> 10).to_string());
-        run(Job::new(command, Limits { time: TIME_TO_ANSWER, ..self.limits }))
+    /// Also says whether it was traced.
+    fn version(&self, traced: bool) -> Result<(Run, bool)> {
+        let custody = if traced { Custody::Traced(None) } else { Custody::Confined };
+        let (run, process) = run_once(self.job(b"", &["--version"], &RunOptions::question()), custody, Duration::ZERO)?;
+        Ok((run, process.is_traced()))
     }
 
     /// Whether a sanitizer is built into the tool. Each lists its flags when asked.
     pub(crate) fn has_sanitizer(&self) -> Result<bool> {
-        let mut command = Command::new(&self.program);
-        command
-            .arg("--version")
-            .envs(["ASAN", "UBSAN", "MSAN", "TSAN"].map(|name| (format!("{name}_OPTIONS"), "help=1")));
-        Ok(run(Job::new(command, Limits { time: TIME_TO_ANSWER, ..self.limits }))?
-            .stderr
-            .contains("Available flags for"))
+        let mut job = self.job(b"", &["--version"], &RunOptions::question());
+        environment::set_sanitizer_options(&mut job.command, "help=1");
+        Ok(run_once(job, Custody::Confined, Duration::ZERO)?.0.stderr.contains("Available flags for"))
     }
 
     pub(crate) fn program(&self) -> &Path {
@@ -100,25 +152,140 @@ impl Executor {
 
     /// An error is Ctrl-C, or a tool that could not be started.
     pub(crate) fn run(&self, input: &[u8], args: &[&str], options: &RunOptions) -> Result<Run> {
-        let mut command = Command::new(&self.program);
         let file = options.as_pasted.then_some((INPUT_FILE, input));
-        command.args(&self.leading).arg(file.map_or("-", |(name, _)| name)).args(args);
-        if options.symbolize {
-            command.env_remove("LLVM_DISABLE_SYMBOLIZATION").env("RUST_BACKTRACE", "1");
-        } else {
-            command.env("LLVM_DISABLE_SYMBOLIZATION", "1").env("RUST_BACKTRACE", "0");
+        let args = [&[file.map_or("-", |(name, _)| name)], args].concat();
+        // The input is given beside a file too, for a wrapper that passes on nothing but its standard input.
+        let job = || Job { files: file.as_slice(), ..self.job(input, &args, options) };
+        if self.subcommand.is_some() {
+            return run(job());
         }
-        self.symbolizer.iter().for_each(|symbolizer| symbolizer.prepare(&mut command));
+        if !options.as_pasted
+            && !options.in_new_process
+            && let Some(run) = self.servers.while_busy(|| self.run_forked(input, &args, options))?
+        {
+            return Ok(run);
+        }
+        let custody = if self.is_traced { Custody::Traced(None) } else { Custody::Confined };
+        Ok(run_once(job(), custody, self.start_up)?.0)
+    }
+
+    fn job<'a>(&self, input: &'a [u8], args: &[&str], options: &RunOptions) -> Job<'a> {
+        let mut command = Command::new(&self.program);
+        command.args(self.subcommand.iter().flatten()).args(args);
+        command.env("RUST_BACKTRACE", if options.symbolize || self.subcommand.is_none() { "1" } else { "0" });
+        if self.subcommand.is_none() {
+            environment::control(&mut command);
+        }
+        let Budget { limits, stall, .. } = self.budget(options);
+        Job { stdin: input, refuse_allocations: self.refuse_allocations, stall, ..Job::new(command, limits) }
+    }
+
+    fn budget(&self, options: &RunOptions) -> Budget {
         let limits = Limits { time: options.timeout.unwrap_or(self.limits.time), ..self.limits };
-        let mut run = run(Job {
-            // Also beside a file, for a wrapper that passes on nothing but its standard input.
-            stdin: input,
-            files: file.as_slice(),
-            refuse_allocations: self.refuse_allocations,
-            stall: options.stall,
-            ..Job::new(command, limits)
-        })?;
-        self.symbolizer.iter().for_each(|symbolizer| symbolizer.name_frames(&mut run.stderr));
+        Budget { limits, stall: options.stall, start_up: self.start_up }
+    }
+
+    /// A run on a server, or in the process that was meant to become one. `None` if it takes a plain process.
+    fn run_forked(&self, input: &[u8], args: &[&str], options: &RunOptions) -> Result<Option<Run>> {
+        if let Some(obstacle) = self.obstacle.get() {
+            if self.slow_runs.fetch_add(1, Ordering::Relaxed) + 1 == SLOW_RUNS_TO_MENTION {
+                let name = self.program.file_name().unwrap_or_default().display();
+                tracing::warn!("{name} is started anew for each run, which is slower than forking it: {obstacle}");
+            }
+            // Breakpoints are set on the way to a server, even if that is never reached.
+            if lock(&self.coverage).is_none() {
+                return Ok(None);
+            }
+        }
+        if let Some(mut server) = self.servers.take(args, input)
+            && let Some(run) = server.process.run(input, self.budget(options))?
+        {
+            self.servers.put_back(server, input, &run);
+            return Ok(Some(run));
+        }
+        let at_input =
+            if self.has_plain_wrapper.get() == Some(&true) { AtInput::ServeDespiteWrapper } else { AtInput::Serve };
+        let mut process = self.start(args, at_input)?;
+        let run = process.run(input, self.budget(options))?;
+        match (&run, process.obstacle) {
+            (Some(run), None) if process.can_run_again() => {
+                self.failed_attempts.store(0, Ordering::Relaxed);
+                self.servers.put_back(Server::new(process, &self.program, args), input, run);
+            }
+            (Some(run), None) if run.exit == Exit::Code(0) && process.files().is_empty() => {
+                self.note(Obstacle::OtherReader, args)?;
+            }
+            // It refused its flags, or left files behind.
+            (Some(_), None) => {}
+            (_, obstacle) => self.note(obstacle.unwrap_or(Obstacle::Failed), args)?,
+        }
         Ok(run)
+    }
+
+    fn start(&self, args: &[&str], at_input: AtInput) -> Result<Process> {
+        let arguments = args.iter().map(|&argument| argument.to_owned()).collect();
+        let plan = Plan { arguments, at_input, coverage: lock(&self.coverage).clone() };
+        Process::start(self.job(b"", args, &RunOptions::default()), Custody::Traced(Some(plan)))
+    }
+
+    /// Takes note of a start that led to no server.
+    fn note(&self, obstacle: Obstacle, args: &[&str]) -> Result<()> {
+        if self.failed_attempts.fetch_add(1, Ordering::Relaxed) + 1 < ATTEMPTS_TO_SERVE {
+            return Ok(());
+        }
+        if obstacle == Obstacle::Wrapper && self.has_plain_wrapper.get().is_none() {
+            let is_plain = self.wrapper_is_plain(args)?;
+            self.has_plain_wrapper.get_or_init(|| is_plain);
+        }
+        if obstacle != Obstacle::Wrapper || self.has_plain_wrapper.get() == Some(&false) {
+            self.obstacle.get_or_init(|| obstacle);
+        }
+        Ok(())
+    }
+
+    /// Ends the tool as it reads its input, once well and once by a signal, and sees what its wrapper makes of that.
+    fn wrapper_is_plain(&self, args: &[&str]) -> Result<bool> {
+        let ended = |at_input| {
+            let mut process = self.start(args, at_input)?;
+            let run = process.run(b"", self.budget(&RunOptions::question()))?;
+            anyhow::Ok(run.filter(|run| process.obstacle.is_none() && run.stdout.is_empty()))
+        };
+        Ok(ended(AtInput::Succeed)?.is_some_and(|run| run.exit == Exit::Code(0) && run.stderr.is_empty())
+            && ended(AtInput::Die)?.is_some_and(|run| run.signal() == Some(libc::SIGKILL)))
+    }
+
+    /// From now on, runs that are not in a new process count the blocks that they reach. The inner error says why
+    /// they cannot.
+    pub(crate) fn observe_coverage(&self) -> Result<Result<Arc<Coverage>, String>> {
+        if let Some(coverage) = self.coverage() {
+            return Ok(Ok(coverage));
+        }
+        if !self.is_traced {
+            let own = || "the built-in pipeline is not traced".to_owned();
+            return Ok(Err(self.obstacle.get().map_or_else(own, Obstacle::to_string)));
+        }
+        let run_nothing = || {
+            let mut process = self.start(&["-"], AtInput::Serve)?;
+            process.run(b"", self.budget(&RunOptions::question()))?;
+            anyhow::Ok(process.files())
+        };
+        let files = run_nothing()?;
+        if files.is_empty() {
+            return Ok(Err(Obstacle::OtherReader.to_string()));
+        }
+        let coverage = Arc::new(Coverage::of(&files)?);
+        *lock(&self.coverage) = Some(Arc::clone(&coverage));
+        self.servers.clear();
+        run_nothing()?;
+        if !coverage.take_as_baseline() {
+            *lock(&self.coverage) = None;
+            return Ok(Err("no breakpoint could be set in its code".to_owned()));
+        }
+        Ok(Ok(coverage))
+    }
+
+    /// If it is observed.
+    pub(crate) fn coverage(&self) -> Option<Arc<Coverage>> {
+        lock(&self.coverage).clone()
     }
 }

@@ -1,21 +1,21 @@
 //! A running process and its descendants, as `/proc` shows them. A target is often a script around the real tool.
 
-use std::fs;
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process};
+
+use super::procfs::{self, read};
 
 const MAX_MEMBERS: usize = 4096;
 
 pub(super) struct Family(Vec<Pid>);
 
 impl Family {
-    pub(super) fn of(root: Pid) -> Self {
-        let mut members = vec![root];
+    pub(super) fn of(root: Option<Pid>) -> Self {
+        let mut members = Vec::from_iter(root);
         let mut next = 0;
         while let Some(&parent) = members.get(next).filter(|_| members.len() < MAX_MEMBERS) {
-            let children = read(parent, &format!("task/{}/children", parent.as_raw_nonzero()));
-            members.extend(children.split_whitespace().filter_map(|child| Pid::from_raw(child.parse().ok()?)));
+            members.extend(procfs::children(parent));
             next += 1;
         }
         Self(members)
@@ -47,14 +47,9 @@ impl Family {
 }
 
 /// Of a process that has not been reaped, and of the children that it has reaped.
-pub(super) fn cpu_time(process: Pid) -> Duration {
+fn cpu_time(process: Pid) -> Duration {
     let stat = read(process, "stat");
     let after_name = stat.rsplit(')').next().unwrap_or_default();
     let ticks: u64 = after_name.split_whitespace().skip(11).take(4).filter_map(|ticks| ticks.parse::<u64>().ok()).sum();
     Duration::from_millis(ticks * 1000 / rustix::param::clock_ticks_per_second())
-}
-
-/// Empty for a process that has ended.
-fn read(process: Pid, file: &str) -> String {
-    fs::read_to_string(format!("/proc/{}/{file}", process.as_raw_nonzero())).unwrap_or_default()
 }

@@ -1,13 +1,19 @@
 //! Feeds a child and collects what it prints, without blocking and in bounded memory.
+//!
+//! The forks of a server share its pipes, so the pipes outlive a run.
 
-use std::io::{self, ErrorKind, Write};
-use std::os::fd::AsFd;
-use std::process::{Child, ChildStderr, ChildStdin, ChildStdout};
+use std::fs::File;
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Write};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
+use std::process::Command;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
-use rustix::io::{Errno, ioctl_fionbio};
+use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread};
 use rustix::pipe::fcntl_setpipe_size;
+
+use super::lock;
 
 const CHUNK: usize = 64 << 10;
 /// The end of a log is kept as well as its start, since that is where a stack trace is.
@@ -15,115 +21,164 @@ const TAIL: usize = 256 << 10;
 const LOG_BYTES: usize = 16 << 20;
 const LOG_PIPE_BYTES: usize = 1 << 20;
 
-pub(super) struct Pipes<'a> {
-    stdin: Option<ChildStdin>,
-    unsent: &'a [u8],
-    pub(super) stdout: Capture<ChildStdout>,
-    pub(super) stderr: Capture<ChildStderr>,
+pub(super) struct Pipes {
+    /// The child's end, by which the pipe is opened again for the next input.
+    stdin: PipeReader,
+    writer: Option<File>,
+    pub(super) stdout: Capture,
+    pub(super) stderr: Capture,
 }
 
-impl<'a> Pipes<'a> {
-    pub(super) fn new(child: &mut Child, input: &'a [u8]) -> io::Result<Self> {
-        let stdin = child.stdin.take();
-        stdin.as_ref().map(|pipe| ioctl_fionbio(pipe, true)).transpose()?;
-        if let Some(pipe) = &child.stderr {
-            ioctl_fionbio(pipe, true)?;
-            // The system may refuse, which only slows a very talkative child.
-            let _ = fcntl_setpipe_size(pipe, LOG_PIPE_BYTES);
+impl Pipes {
+    /// Also gives a second end to write to the command's standard input with.
+    pub(super) fn attach(command: &mut Command) -> io::Result<(Self, PipeWriter)> {
+        let ((stdin, writer), (stdout, out), (stderr, log)) = (io::pipe()?, io::pipe()?, io::pipe()?);
+        command.stdin(stdin.try_clone()?).stdout(out).stderr(log);
+        ioctl_fionbio(&writer, true)?;
+        let (stdout, stderr) = (Capture::new(stdout)?, Capture::new(stderr)?);
+        Ok((Self { stdin, writer: Some(OwnedFd::from(writer.try_clone()?).into()), stdout, stderr }, writer))
+    }
+
+    /// The inodes of standard input, output and error.
+    pub(super) fn inodes(&self) -> io::Result<[u64; 3]> {
+        let inode = |pipe: &PipeReader| rustix::fs::fstat(pipe).map(|pipe| pipe.st_ino);
+        Ok([inode(&self.stdin)?, inode(&self.stdout.stream.pipe)?, inode(&self.stderr.stream.pipe)?])
+    }
+
+    /// Makes ready for a run, whatever the last one left unread.
+    pub(super) fn begin(&mut self, input_bytes: usize, is_first: bool) -> io::Result<()> {
+        if !is_first {
+            io::copy(&mut io::Read::take(&self.stdin, ioctl_fionread(&self.stdin)?), &mut io::sink())?;
+            let writer = File::options().write(true).open(format!("/proc/self/fd/{}", self.stdin.as_raw_fd()))?;
+            ioctl_fionbio(&writer, true)?;
+            self.writer = Some(writer);
         }
         // Generic form is several times as long as custom form.
-        let output_bytes = (32 << 20) + 8 * input.len();
-        Ok(Self {
-            stdin,
-            unsent: input,
-            stdout: Capture::new(child.stdout.take(), output_bytes),
-            stderr: Capture::new(child.stderr.take(), LOG_BYTES),
-        })
-    }
-
-    pub(super) fn is_open(&self) -> bool {
-        self.stdout.pipe.is_some() || self.stderr.pipe.is_some()
-    }
-
-    /// Waits up to `patience` for a pipe to be ready, and moves what it can.
-    pub(super) fn pump(&mut self, patience: Duration) -> io::Result<()> {
-        let pipes = [
-            self.stdin.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::OUT)),
-            self.stdout.pipe.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::IN)),
-            // LLVM writes its log a few bytes at a time, so only the pipe's closing is worth waking for.
-            self.stderr.pipe.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::empty())),
-        ];
-        let is_open = pipes.each_ref().map(Option::is_some);
-        let mut open: Vec<_> = pipes.into_iter().flatten().collect();
-        match poll(&mut open, Timespec::try_from(patience).ok().as_ref()) {
-            Err(Errno::INTR) => return Ok(()),
-            result => result?,
-        };
-        let mut events = open.iter().map(PollFd::revents);
-        let [stdin, stdout, _] = is_open.map(|is_open| is_open && events.next().is_some_and(|e| !e.is_empty()));
-        if stdin {
-            self.feed();
-        }
-        if stdout {
-            self.stdout.read()?;
-        }
-        let enough = self.stderr.received + LOG_PIPE_BYTES;
-        while self.stderr.read()? && self.stderr.received < enough {}
+        self.stdout.begin((32 << 20) + 8 * input_bytes);
+        self.stderr.begin(LOG_BYTES);
+        // The system may refuse, which only slows a very talkative child.
+        let _ = fcntl_setpipe_size(&self.stderr.stream.pipe, LOG_PIPE_BYTES);
         Ok(())
     }
 
-    fn feed(&mut self) {
-        let Some(pipe) = &mut self.stdin else { return };
-        match pipe.write(self.unsent) {
-            Ok(sent) => self.unsent = &self.unsent[sent..],
+    /// Gives back the room in the log's pipe, of which a user has only so much.
+    pub(super) fn rest(&self) {
+        let _ = fcntl_setpipe_size(&self.stderr.stream.pipe, CHUNK);
+    }
+
+    pub(super) fn is_open(&self) -> bool {
+        self.stdout.is_open || self.stderr.is_open
+    }
+
+    /// Waits up to `patience` for a pipe or for `bell`, and moves what it can.
+    pub(super) fn pump(&mut self, unsent: &mut &[u8], bell: BorrowedFd<'_>, patience: Duration) -> io::Result<()> {
+        self.feed(unsent)?;
+        let pipes = [
+            Some(PollFd::new(&bell, PollFlags::IN)),
+            self.writer.as_ref().map(|pipe| PollFd::new(pipe, PollFlags::OUT)),
+            self.stdout.watched(PollFlags::IN),
+            // LLVM writes its log a few bytes at a time, so only the pipe's closing is worth waking for.
+            self.stderr.watched(PollFlags::empty()),
+        ];
+        let mut open: Vec<_> = pipes.into_iter().flatten().collect();
+        match poll(&mut open, Timespec::try_from(patience).ok().as_ref()) {
+            Ok(_) | Err(Errno::INTR) => self.drain(),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Takes what has been printed so far.
+    pub(super) fn drain(&mut self) -> io::Result<()> {
+        self.stdout.read().and_then(|()| self.stderr.read())
+    }
+
+    pub(super) fn feed(&mut self, unsent: &mut &[u8]) -> io::Result<()> {
+        let Some(pipe) = &mut self.writer else { return Ok(()) };
+        match pipe.write(unsent) {
+            Ok(sent) => *unsent = &unsent[sent..],
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
-            // The child closed its input, which it may.
-            Err(_) => self.unsent = &[],
+            Err(error) => return Err(error),
         }
-        if self.unsent.is_empty() {
-            self.stdin = None;
-        }
+        self.writer.take_if(|_| unsent.is_empty());
+        Ok(())
     }
 }
 
-pub(super) struct Capture<P> {
-    pipe: Option<P>,
+/// A pipe from the child, and how much this run has taken from it.
+pub(super) struct Stream {
+    pipe: PipeReader,
+    taken: Mutex<usize>,
+}
+
+impl Stream {
+    /// How many bytes the run has printed.
+    pub(super) fn position(&self) -> usize {
+        let taken = lock(&self.taken);
+        *taken + ioctl_fionread(&self.pipe).unwrap_or_default() as usize
+    }
+}
+
+pub(super) struct Capture {
+    pub(super) stream: Arc<Stream>,
+    is_open: bool,
+    /// What a server printed before it forked, and so what each run begins with.
+    preamble: Vec<u8>,
     bytes: Vec<u8>,
     limit: usize,
-    pub(super) received: usize,
     pub(super) is_cut: bool,
 }
 
-impl<P: AsFd> Capture<P> {
-    fn new(pipe: Option<P>, limit: usize) -> Self {
-        Self { pipe, bytes: Vec::new(), limit, received: 0, is_cut: false }
+impl Capture {
+    fn new(pipe: PipeReader) -> io::Result<Self> {
+        ioctl_fionbio(&pipe, true)?;
+        let stream = Arc::new(Stream { pipe, taken: Mutex::new(0) });
+        Ok(Self { stream, is_open: true, preamble: Vec::new(), bytes: Vec::new(), limit: 0, is_cut: false })
     }
 
-    /// Whether there may be more to read at once.
-    fn read(&mut self) -> io::Result<bool> {
-        let Some(pipe) = &mut self.pipe else { return Ok(false) };
-        self.bytes.reserve(CHUNK);
-        match rustix::io::read(&*pipe, rustix::buffer::spare_capacity(&mut self.bytes)) {
-            Ok(0) => self.pipe = None,
-            Ok(count) => self.received += count,
-            Err(Errno::INTR | Errno::AGAIN) => return Ok(false),
-            Err(error) => return Err(error.into()),
+    fn begin(&mut self, limit: usize) {
+        (self.bytes, self.limit, self.is_cut) = (self.preamble.clone(), limit, false);
+        *lock(&self.stream.taken) = self.bytes.len();
+    }
+
+    pub(super) fn keep_as_preamble(&mut self) {
+        self.preamble.clone_from(&self.bytes);
+    }
+
+    fn watched(&self, events: PollFlags) -> Option<PollFd<'_>> {
+        self.is_open.then(|| PollFd::from_borrowed_fd(self.stream.pipe.as_fd(), events))
+    }
+
+    /// Empties the pipe, unless the child fills it as fast.
+    fn read(&mut self) -> io::Result<()> {
+        let mut taken = lock(&self.stream.taken);
+        let enough = *taken + LOG_PIPE_BYTES;
+        while self.is_open && *taken < enough {
+            self.bytes.reserve(CHUNK);
+            match rustix::io::read(&self.stream.pipe, rustix::buffer::spare_capacity(&mut self.bytes)) {
+                Ok(0) => self.is_open = false,
+                Ok(count) => *taken += count,
+                Err(Errno::INTR) => {}
+                Err(Errno::AGAIN) => break,
+                Err(error) => return Err(error.into()),
+            }
+            if self.bytes.len() > self.limit + 2 * TAIL {
+                self.bytes.drain(self.limit..self.bytes.len() - TAIL);
+                self.is_cut = true;
+            }
         }
-        if self.bytes.len() > self.limit + 2 * TAIL {
-            self.bytes.drain(self.limit..self.bytes.len() - TAIL);
-            self.is_cut = true;
-        }
-        Ok(true)
+        Ok(())
     }
 
     pub(super) fn tail(&self) -> &[u8] {
         &self.bytes[self.bytes.len().saturating_sub(CHUNK)..]
     }
 
-    pub(super) fn into_text(mut self) -> String {
+    pub(super) fn take_text(&mut self) -> String {
+        let mut bytes = std::mem::take(&mut self.bytes);
         if self.is_cut {
-            self.bytes.splice(self.limit..self.limit, *b"\n[output cut here]\n");
+            bytes.splice(self.limit..self.limit, *b"\n[output cut here]\n");
         }
-        String::from_utf8_lossy(&self.bytes).into_owned()
+        bytes.shrink_to_fit();
+        String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
     }
 }

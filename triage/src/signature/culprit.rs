@@ -53,6 +53,16 @@ pub(super) struct Culprit {
 }
 
 impl Culprit {
+    /// A helper that overwrote the frames of its callers says less than the pass or the fold that can be found instead.
+    pub(super) fn acquit_helper_on_a_wrecked_stack(&mut self, frames: &[Frame]) {
+        let ends_nowhere = frames.last().is_some_and(|last| last.name().is_none() && last.module.is_none());
+        if ends_nowhere
+            && self.index.is_some_and(|index| blamable_name(&frames[index]).is_none() && self.place.is_none())
+        {
+            (self.function, self.index) = (None, None);
+        }
+    }
+
     pub(crate) fn role(&self, index: usize) -> Role {
         match self.skipped.get(&index) {
             _ if self.index == Some(index) => Role::Responsible,
@@ -94,7 +104,7 @@ fn handler_length(frames: &[Frame]) -> usize {
         match group(frame) {
             Some(Group::Handler) => length = index + 1,
             // In a stripped binary the handler is nameless, and ends where it returns into the C library.
-            Some(Group::System) if !signalled && index < MAX_SIGNAL_FRAMES && frame.name().is_none() => {
+            Some(Group::System) if !signalled && index < MAX_SIGNAL_FRAMES && is_signal_return(frames, index) => {
                 length = index + 1;
             }
             Some(Group::System) => {}
@@ -104,6 +114,15 @@ fn handler_length(frames: &[Frame]) -> usize {
         signalled |= frame.name().is_none_or(|name| matches!(name, "__restore_rt" | "_sigtramp" | "raise" | "abort"));
     }
     length
+}
+
+/// The C library's frames at the bottom of a short stack are nameless too, but nothing of the tool follows them.
+fn is_signal_return(frames: &[Frame], index: usize) -> bool {
+    let starts_thread = |next: &Frame| match next.name() {
+        Some(name) => name.starts_with("__libc_start") || name.contains("clone"),
+        None => index + 2 == frames.len() && group(next) == Some(Group::System),
+    };
+    frames[index].name().is_none() && !frames.get(index + 1).is_some_and(starts_thread)
 }
 
 fn describe(group: Group) -> &'static str {

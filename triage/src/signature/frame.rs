@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use super::name;
+use crate::exec;
 use crate::text::pattern;
 
 /// LLVM prints 256 frames at most, and so do the sanitizers.
@@ -77,6 +78,18 @@ impl Frame {
             self.symbol.clear();
         }
         Self { at_entry: distance == Some(0), ..self }
+    }
+}
+
+/// The same frame as its line in the log gives.
+impl From<&exec::Frame> for Frame {
+    fn from(frame: &exec::Frame) -> Self {
+        let named =
+            Self::named(frame.function.as_deref().unwrap_or_default(), frame.source.as_deref().map(without_line));
+        match frame.module.as_ref().filter(|_| frame.source.is_none()) {
+            Some((path, offset)) => Self { address: Some(*offset), ..named }.in_module(path),
+            None => Self { address: Some(frame.address), ..named },
+        }
     }
 }
 

@@ -25,6 +25,7 @@ pub(crate) use lines::without_prefix;
 pub(crate) use rules::extend_rules;
 pub(crate) use site::Site;
 
+use crate::exec::{FUNCTION_STARTS, RECOVERED_TRACE};
 use culprit::Culprit;
 use failure::Failure;
 use frame::Frame;
@@ -245,7 +246,15 @@ impl Analysis {
         let evidence = Evidence::read(log, signal)?;
         let role = |index| evidence.culprit.role(index);
         let frames = evidence.frames.iter().enumerate();
-        let frames = frames.map(|(index, frame)| JudgedFrame { text: frame.label(), role: role(index) }).collect();
+        let starts = log.lines().find_map(|line| line.strip_prefix(FUNCTION_STARTS)).unwrap_or_default();
+        let text = |frame: &Frame| {
+            let offset = frame.address.filter(|_| frame.name().is_none()).map(|offset| format!("{offset:#x} is in "));
+            match offset.and_then(|offset| starts.split(", ").find_map(|start| start.strip_prefix(&offset))) {
+                Some(start) => format!("{} (in the function at {})", frame.label(), crate::text::one_line(start, 18)),
+                None => frame.label(),
+            }
+        };
+        let frames = frames.map(|(index, frame)| JudgedFrame { text: text(frame), role: role(index) }).collect();
         Some(Self { signature: evidence.signature(), frames })
     }
 }
@@ -268,6 +277,9 @@ impl Evidence {
 
     fn new(failure: Failure, mut frames: Vec<Frame>, lines: &[String]) -> Self {
         let mut culprit = culprit::find(&failure, &mut frames);
+        if lines.iter().any(|line| line.starts_with(RECOVERED_TRACE)) {
+            culprit.acquit_helper_on_a_wrecked_stack(&frames);
+        }
         if culprit.function.is_none() && culprit.place.is_none() {
             let op = lines
                 .iter()

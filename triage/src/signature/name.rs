@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::message;
+use crate::exec::demangle;
 use crate::text::pattern;
 
 /// Longer symbols are cut: what identifies a function comes early.
@@ -25,12 +26,10 @@ fn demangled(symbol: &str) -> Cow<'_, str> {
         return symbol.into();
     }
     let word = symbol.split([' ', '.', '(']).next().unwrap_or_default();
-    if let Ok(rust) = rustc_demangle::try_demangle(symbol.split(' ').next().unwrap_or_default()) {
-        return format!("{rust:#}").into();
-    }
-    let options = cpp_demangle::DemangleOptions::default();
-    let cpp = cpp_demangle::Symbol::new(word).ok().and_then(|parsed| parsed.demangle(&options).ok());
-    cpp.or_else(|| leading_names(word)).map_or(symbol.into(), Cow::Owned)
+    // Rust's symbols have dots of their own.
+    let mut whole = [symbol.split(' ').next().unwrap_or_default(), word].into_iter();
+    let readable = whole.find_map(|mangled| Some(demangle(mangled)).filter(|readable| readable != mangled));
+    readable.or_else(|| leading_names(word)).map_or(symbol.into(), Cow::Owned)
 }
 
 /// The qualified name at the start of a symbol that is too long, too new or too damaged to demangle.

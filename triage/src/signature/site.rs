@@ -1,4 +1,4 @@
-//! Keys that tell the crashes of one binary apart without the symbolizer.
+//! Keys that tell the crashes of one binary apart.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -8,20 +8,23 @@ use super::{Evidence, Frame, Kind};
 
 /// Where one binary crashed. It is the same in every run, wherever the libraries were loaded.
 ///
-/// It is finer than a signature: two sites may be one bug, and only a symbolized log can tell. Compare sites only
-/// among logs that were made the same way, which is cheapest with `LLVM_DISABLE_SYMBOLIZATION=1`.
+/// It is finer than a signature: two sites may be one bug. Compare sites only among logs that were made the same way.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Site(u64);
 
 impl Site {
     /// The signature, the assertion's line, and the place in the responsible function.
     pub(crate) fn of(log: &str, signal: Option<i32>) -> Self {
-        Self::with_innermost(0, log, signal)
+        Self::with_innermost(0, Evidence::read(log, signal))
     }
 
     /// Like [`Self::of`], and it also tells apart the helpers in which the responsible function crashed.
     pub(crate) fn exact(log: &str, signal: Option<i32>) -> Self {
-        Self::with_innermost(2, log, signal)
+        Self::exactly(Evidence::read(log, signal))
+    }
+
+    pub(super) fn exactly(evidence: Option<Evidence>) -> Self {
+        Self::with_innermost(2, evidence)
     }
 
     /// A different site for each pass.
@@ -29,9 +32,9 @@ impl Site {
         Self(self.0.wrapping_add(1 + pass as u64))
     }
 
-    fn with_innermost(count: usize, log: &str, signal: Option<i32>) -> Self {
+    fn with_innermost(count: usize, evidence: Option<Evidence>) -> Self {
         let mut hasher = DefaultHasher::new();
-        let Some(evidence) = Evidence::read(log, signal) else { return Self(0) };
+        let Some(evidence) = evidence else { return Self(0) };
         let Evidence { failure, frames, culprit, .. } = &evidence;
         (evidence.signature(), &failure.location).hash(&mut hasher);
         if !matches!(failure.kind, Kind::StackOverflow | Kind::Hang | Kind::OutOfMemory) {

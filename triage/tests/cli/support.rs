@@ -48,6 +48,8 @@ impl Desk {
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_shakedown"));
         command.args(args).current_dir(&self.0).env_remove("SHAKEDOWN_STORE").stdin(Stdio::null());
+        // Some stand-ins for a tool keep a tally beside themselves.
+        command.env("SHAKEDOWN_WRITABLE", self.0.path());
         command
     }
 

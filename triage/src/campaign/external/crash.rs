@@ -35,8 +35,7 @@ impl Mishap {
                 return None;
             }
             _ => {
-                let signature =
-                    Run { stderr: last_words(&run.stderr).to_owned(), stdout: String::new(), ..*run }.crash()?;
+                let signature = run.with_log(last_words(&run.stderr)).crash()?;
                 (signature.kind(), Some(signature))
             }
         };

@@ -1,4 +1,10 @@
+mod executor;
+#[path = "../../../tests/targets/native.rs"]
+mod native;
+
 use std::path::Path;
+
+use rustix::process::Signal;
 
 use super::*;
 
@@ -48,8 +54,17 @@ fn silent_work_is_a_stall() {
 
 #[test]
 fn slow_symbolization_is_not_a_hang() {
-    let run = run(job("printf '\\nStack dump:\\n' >&2; sleep 1; kill -s SEGV $$", BRIEF)).unwrap();
-    assert_eq!(run.exit, Exit::Signal(Signal::SEGV.as_raw()));
+    let work = "i=0; while [ $i -lt 100000 ]; do i=$((i + 1)); done; sleep 0.4";
+    for banner in
+        ["Stack dump:", "==7==ERROR: AddressSanitizer: heap-use-after-free", "WARNING: ThreadSanitizer: data race"]
+    {
+        let slow = job(&format!("echo '{banner}' >&2; {work}; exit 9"), BRIEF);
+        assert_eq!(
+            run(Job { stall: Some(Duration::from_millis(20)), ..slow }).unwrap().exit,
+            Exit::Code(9),
+            "{banner}"
+        );
+    }
 }
 
 #[test]

@@ -1,0 +1,102 @@
+//! Executables and libraries on disk: their functions, their names, and how to unwind through them.
+
+mod names;
+mod space;
+mod unwind;
+
+use std::fs::File;
+use std::ops::Range;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use memmap2::Mmap;
+use object::read::elf::ElfFile64;
+use object::{Object, ObjectSection, ObjectSegment};
+
+use super::lock;
+pub(crate) use names::demangle;
+pub(super) use space::{AddressSpace, Location};
+pub(super) use unwind::{DwarfRegisters, unwind};
+
+pub(super) const PAGE: u64 = 4096;
+
+static OPEN: Mutex<Vec<Arc<Binary>>> = Mutex::new(Vec::new());
+
+/// What changes when a file is replaced, rewritten or made unusable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Stamp {
+    inode: u64,
+    size: u64,
+    changed: (i64, i64),
+}
+
+impl Stamp {
+    pub(super) fn of(path: &Path) -> Option<Self> {
+        let file = path.metadata().ok().filter(|file| file.is_file())?;
+        Some(Self { inode: file.ino(), size: file.size(), changed: (file.ctime(), file.ctime_nsec()) })
+    }
+}
+
+/// An ELF file. Addresses are those that it was linked at.
+pub(super) struct Binary {
+    path: PathBuf,
+    stamp: Stamp,
+    bytes: Mmap,
+    /// The address of its first page.
+    start: u64,
+    tables: Option<unwind::Tables>,
+    names: names::Names,
+}
+
+#[derive(Clone)]
+pub(super) struct Section {
+    pub(super) address: u64,
+    pub(super) in_file: Range<usize>,
+}
+
+impl Binary {
+    /// The file as it is now. What is learned of it is kept until it changes.
+    pub(super) fn open(path: &Path) -> Option<Arc<Self>> {
+        let stamp = Stamp::of(path)?;
+        let mut open = lock(&OPEN);
+        open.retain(|binary| binary.path != path || binary.stamp == stamp);
+        if let Some(binary) = open.iter().find(|binary| binary.path == path) {
+            return Some(Arc::clone(binary));
+        }
+        // SAFETY: linkers replace a file instead of writing into it, and the stamp is checked before each use.
+        let bytes = unsafe { Mmap::map(&File::open(path).ok()?) }.ok()?;
+        let elf: ElfFile64<'_> = ElfFile64::parse(&*bytes).ok()?;
+        let start = elf.segments().map(|segment| segment.address()).min()? / PAGE * PAGE;
+        let tables = unwind::Tables::of(&elf);
+        let binary = Self { path: path.to_owned(), stamp, bytes, start, tables, names: names::Names::default() };
+        open.push(Arc::new(binary));
+        open.last().cloned()
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    pub(super) fn start(&self) -> u64 {
+        self.start
+    }
+
+    pub(super) fn section(&self, name: &str) -> Option<Section> {
+        section(&self.elf()?, name)
+    }
+
+    fn elf(&self) -> Option<ElfFile64<'_>> {
+        ElfFile64::parse(&*self.bytes).ok()
+    }
+}
+
+fn section(elf: &ElfFile64<'_>, name: &str) -> Option<Section> {
+    let section = elf.section_by_name(name)?;
+    let start = usize::try_from(section.file_range()?.0).ok()?;
+    Some(Section { address: section.address(), in_file: start..start + section.data().ok()?.len() })
+}

@@ -1,0 +1,181 @@
+//! Names for addresses, chosen as llvm-symbolizer chooses them, so that a run and a pasted log agree.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use addr2line::Loader;
+use cpp_demangle::{DemangleOptions, ParseOptions};
+use object::{Object, ObjectSymbol, SymbolKind};
+use rustc_hash::FxHashMap;
+
+use super::Binary;
+use crate::exec::lock;
+
+const DEBUG_FILES: &str = "/usr/lib/debug";
+const MOST_REMEMBERED: usize = 50_000;
+/// MLIR's templates nest deeper than the demangler allows by default.
+const DEMANGLING_DEPTH: u32 = 256;
+
+#[derive(Default)]
+pub(super) struct Names {
+    symbols: OnceLock<Vec<Symbol>>,
+    backtrace: OnceLock<Option<u64>>,
+    dwarf: OnceLock<Option<Mutex<Loader>>>,
+    known: Mutex<FxHashMap<u64, Arc<[Name]>>>,
+}
+
+/// Its names are offsets in the file.
+struct Symbol {
+    address: u64,
+    size: u64,
+    name: Range<usize>,
+    /// The source of a local symbol.
+    file: Option<Range<usize>>,
+}
+
+/// One of the calls that are inlined at an address.
+#[derive(Clone, Default)]
+pub(in crate::exec) struct Name {
+    pub(in crate::exec) function: Option<Arc<str>>,
+    /// `FILE:LINE:COLUMN`.
+    pub(in crate::exec) source: Option<Arc<str>>,
+}
+
+impl Binary {
+    /// Innermost first, and never empty.
+    pub(in crate::exec) fn names_at(&self, address: u64) -> Arc<[Name]> {
+        if let Some(names) = lock(&self.names.known).get(&address) {
+            return Arc::clone(names);
+        }
+        let mut names = self.inlined_at(address).unwrap_or_default();
+        let mut outermost = names.pop().unwrap_or_default();
+        if let Some(symbol) = self.symbol_at(address) {
+            outermost.function = Some(demangle(self.text(&symbol.name)).into());
+            let file = || symbol.file.as_ref().map(|file| format!("{}:0:0", self.text(file)).into());
+            outermost.source = outermost.source.or_else(file);
+        }
+        let names: Arc<[Name]> = names.into_iter().chain([outermost]).collect();
+        let mut known = lock(&self.names.known);
+        if known.len() >= MOST_REMEMBERED {
+            known.clear();
+        }
+        known.insert(address, Arc::clone(&names));
+        names
+    }
+
+    /// Addresses and mangled names.
+    pub(in crate::exec) fn symbols(&self) -> impl Iterator<Item = (u64, &str)> {
+        self.table().iter().map(|symbol| (symbol.address, self.text(&symbol.name)))
+    }
+
+    /// The address of the C library's `backtrace`.
+    pub(in crate::exec) fn backtrace(&self) -> Option<u64> {
+        let find = || self.symbols().find(|&(_, name)| name == "backtrace").map(|(address, _)| address);
+        *self.names.backtrace.get_or_init(find)
+    }
+
+    /// Whether it exports or imports a symbol with this in its mangled name.
+    pub(in crate::exec) fn links_with(&self, part: &str) -> bool {
+        let has_part = |elf: object::read::elf::ElfFile64<'_>| {
+            elf.dynamic_symbols().any(|symbol| symbol.name().is_ok_and(|name| name.contains(part)))
+        };
+        self.elf().is_some_and(has_part)
+    }
+
+    /// Whether this is the C library.
+    pub(in crate::exec) fn is_libc(path: &Path) -> bool {
+        let name = path.file_name().and_then(|name| name.to_str()).unwrap_or_default();
+        name.starts_with("libc.so") || name.starts_with("libc-2.")
+    }
+
+    fn text(&self, range: &Range<usize>) -> &str {
+        str::from_utf8(&self.bytes[range.clone()]).unwrap_or_default()
+    }
+
+    fn symbol_at(&self, address: u64) -> Option<&Symbol> {
+        let table = self.table();
+        let symbol = table[..table.partition_point(|symbol| symbol.address <= address)].last()?;
+        Some(symbol).filter(|symbol| symbol.size == 0 || address - symbol.address < symbol.size)
+    }
+
+    /// In order of address and size. Of the symbols at one address, the last counts.
+    fn table(&self) -> &[Symbol] {
+        self.names.symbols.get_or_init(|| {
+            let Some(elf) = self.elf() else { return Vec::new() };
+            let (mut table, mut file) = (Vec::new(), None);
+            for symbol in if elf.symbols().next().is_some() { elf.symbols() } else { elf.dynamic_symbols() } {
+                let name = symbol.name_bytes().ok().filter(|name| !name.is_empty()).map(|name| {
+                    let start = name.as_ptr().addr() - self.bytes.as_ptr().addr();
+                    start..start + name.len()
+                });
+                match (symbol.kind(), name) {
+                    (SymbolKind::File, name) => file = name,
+                    (SymbolKind::Text | SymbolKind::Unknown, Some(name)) if symbol.section_index().is_some() => {
+                        let file = file.clone().filter(|_| symbol.is_local());
+                        table.push(Symbol { address: symbol.address(), size: symbol.size(), name, file });
+                    }
+                    _ => {}
+                }
+            }
+            table.sort_by_key(|symbol| (symbol.address, symbol.size));
+            table
+        })
+    }
+
+    fn inlined_at(&self, address: u64) -> Option<Vec<Name>> {
+        let dwarf = lock(self.dwarf()?);
+        let (mut frames, mut names) = (dwarf.find_frames(address).ok()?, Vec::new());
+        while let Ok(Some(frame)) = frames.next() {
+            let function = frame.function.and_then(|name| Some(demangle(&name.raw_name().ok()?).into()));
+            let source = frame.location.and_then(|place| {
+                Some(format!("{}:{}:{}", place.file?, place.line.unwrap_or(0), place.column.unwrap_or(0)).into())
+            });
+            names.push(Name { function, source });
+        }
+        Some(names)
+    }
+
+    /// Calls `visit` with the addresses, file and line of each row of the line table that lies in `range`.
+    pub(in crate::exec) fn lines(&self, range: Range<u64>, mut visit: impl FnMut(Range<u64>, &str, u32)) {
+        let Some(dwarf) = self.dwarf().map(lock) else { return };
+        for (address, length, place) in dwarf.find_location_range(range.start, range.end).into_iter().flatten() {
+            if let Some((file, line)) = place.file.zip(place.line) {
+                visit(address..address + length, file, line);
+            }
+        }
+    }
+
+    fn dwarf(&self) -> Option<&Mutex<Loader>> {
+        self.names.dwarf.get_or_init(|| Loader::new(self.debug_file()?).ok().map(Mutex::new)).as_ref()
+    }
+
+    /// The file itself, or one on this machine that its build id or its debug link names.
+    fn debug_file(&self) -> Option<PathBuf> {
+        // The C library is never to blame, and unpacking its DWARF takes as long as many runs.
+        let elf = self.elf().filter(|_| !Self::is_libc(&self.path))?;
+        if elf.section_by_name(".debug_info").is_some() {
+            return Some(self.path.clone());
+        }
+        let by_id = elf.build_id().ok().flatten().and_then(<[u8]>::split_first).map(|(first, rest)| {
+            let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
+            PathBuf::from(format!("{DEBUG_FILES}/.build-id/{first:02x}/{rest}.debug"))
+        });
+        let link = elf.gnu_debuglink().ok().flatten().and_then(|(name, _)| str::from_utf8(name).ok());
+        let linked = link.into_iter().flat_map(|name| [name.to_owned(), format!(".debug/{name}")]);
+        by_id.into_iter().chain(linked.map(|name| self.path.with_file_name(name))).find(|path| path.is_file())
+    }
+}
+
+/// A symbol of C++ or Rust as people write it. Any other stays as it is.
+pub(crate) fn demangle(symbol: &str) -> String {
+    if let Ok(rust) = rustc_demangle::try_demangle(symbol) {
+        return format!("{rust:#}");
+    }
+    let cpp = || {
+        let parsing = ParseOptions::default().recursion_limit(DEMANGLING_DEPTH);
+        let parsed = cpp_demangle::Symbol::new_with_options(symbol, &parsing).ok()?;
+        parsed.demangle_with_options(&DemangleOptions::new().recursion_limit(DEMANGLING_DEPTH)).ok()
+    };
+    symbol.trim_start_matches('_').starts_with('Z').then(cpp).flatten().unwrap_or_else(|| symbol.to_owned())
+}

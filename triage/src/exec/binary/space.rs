@@ -1,0 +1,77 @@
+//! Where a process has its executable and libraries.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustix::process::Pid;
+
+use super::Binary;
+use crate::exec::procfs;
+
+pub(in crate::exec) struct AddressSpace {
+    modules: Vec<Module>,
+    /// Whether it can write to memory that a fork would share with it.
+    pub(in crate::exec) shares_memory: bool,
+}
+
+struct Module {
+    path: PathBuf,
+    range: Range<u64>,
+    binary: OnceCell<Option<Arc<Binary>>>,
+}
+
+/// An address in a process, and the same in the file that is mapped there.
+#[derive(Clone)]
+pub(in crate::exec) struct Location {
+    pub(in crate::exec) address: u64,
+    pub(in crate::exec) in_binary: Option<(Arc<Binary>, u64)>,
+}
+
+impl AddressSpace {
+    pub(in crate::exec) fn of(process: Pid) -> Self {
+        let mut space = Self { modules: Vec::new(), shares_memory: false };
+        procfs::read(process, "maps").lines().for_each(|line| space.add(line).unwrap_or_default());
+        space
+    }
+
+    fn add(&mut self, line: &str) -> Option<()> {
+        let mut fields = line.splitn(6, ' ');
+        let (range, access, offset) = (fields.next()?.split_once('-')?, fields.next()?, fields.next()?);
+        self.shares_memory |= access.contains('w') && access.ends_with('s');
+        let path = Path::new(fields.nth(2)?.trim_start());
+        let range = u64::from_str_radix(range.0, 16).ok()?..u64::from_str_radix(range.1, 16).ok()?;
+        let is_head = offset.bytes().all(|digit| digit == b'0');
+        match self.modules.last_mut().filter(|module| module.path == path) {
+            // Several segments of a small file can begin in its first page.
+            Some(module) if !is_head || module.range.end == range.start => module.range.end = range.end,
+            _ if is_head && path.is_absolute() && !path.to_str()?.starts_with("/memfd:") => {
+                self.modules.push(Module { path: path.to_owned(), range, binary: OnceCell::new() });
+            }
+            _ => {}
+        }
+        Some(())
+    }
+
+    pub(in crate::exec) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.modules.iter().map(|module| module.path.as_path())
+    }
+
+    /// The first binary whose path is wanted, and how far its addresses were moved.
+    pub(in crate::exec) fn find(&self, is_wanted: impl Fn(&Path) -> bool) -> Option<(&Arc<Binary>, u64)> {
+        self.modules.iter().find(|module| is_wanted(&module.path))?.loaded()
+    }
+
+    pub(in crate::exec) fn locate(&self, address: u64) -> Location {
+        let loaded = self.modules.iter().find(|module| module.range.contains(&address)).and_then(Module::loaded);
+        Location { address, in_binary: loaded.map(|(binary, bias)| (Arc::clone(binary), address.wrapping_sub(bias))) }
+    }
+}
+
+impl Module {
+    fn loaded(&self) -> Option<(&Arc<Binary>, u64)> {
+        let binary = self.binary.get_or_init(|| Binary::open(&self.path)).as_ref()?;
+        Some((binary, self.range.start.wrapping_sub(binary.start)))
+    }
+}

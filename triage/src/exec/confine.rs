@@ -1,0 +1,38 @@
+//! Keeps a tool's writes in its scratch folder, since a program can tell it to write anywhere.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use landlock::{ABI, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
+
+const DEVICES: [&str; 3] = ["/dev/null", "/dev/zero", "/dev/full"];
+
+/// Further places that the user allows.
+static WRITABLE: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+    let list = std::env::var_os("SHAKEDOWN_WRITABLE").unwrap_or_default();
+    std::env::split_paths(&list).filter(|path| !path.as_os_str().is_empty()).collect()
+});
+
+/// Whether a tool can write only to its scratch folder and to what `SHAKEDOWN_WRITABLE` names.
+pub(crate) fn is_confined() -> bool {
+    static HAS_LANDLOCK: LazyLock<bool> = LazyLock::new(|| {
+        let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+        strict.handle_access(AccessFs::from_write(ABI::V1)).and_then(Ruleset::create).is_ok()
+    });
+    *HAS_LANDLOCK && !WRITABLE.iter().any(|path| path == Path::new("/"))
+}
+
+/// Confines the calling thread and what it starts, for good.
+pub(super) fn confine_thread(scratch: &Path) -> Result<()> {
+    if is_confined() {
+        let writing = AccessFs::from_write(ABI::V3);
+        let places = DEVICES.iter().map(Path::new).chain(WRITABLE.iter().map(PathBuf::as_path)).chain([scratch]);
+        Ruleset::default()
+            .handle_access(writing)?
+            .create()?
+            .add_rules(path_beneath_rules(places, writing))?
+            .restrict_self()?;
+    }
+    Ok(())
+}

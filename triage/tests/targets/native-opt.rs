@@ -1,0 +1,74 @@
+//! A stand-in for an opt tool that is a real executable, with no crash handler. A word in its input says what it does.
+#![no_main]
+
+use std::hint::black_box;
+use std::io::Read;
+
+#[inline(always)]
+fn inlined_store(address: usize) {
+    unsafe { *(address as *mut u8) = 1 }
+}
+
+#[inline(never)]
+fn bad_store() {
+    inlined_store(black_box(8));
+}
+
+#[inline(never)]
+fn descend(depth: u64) -> u64 {
+    if black_box(true) { descend(depth + 1) + black_box([depth; 32])[1] } else { 0 }
+}
+
+#[inline(never)]
+fn wild_call() {
+    black_box(unsafe { std::mem::transmute::<usize, fn()>(16) })();
+}
+
+#[inline(never)]
+fn free_twice() {
+    let block = Box::into_raw(Box::new(0_u64));
+    (0..2).for_each(|_| drop(unsafe { Box::from_raw(black_box(block)) }));
+}
+
+#[inline(never)]
+fn seldom() {
+    eprintln!("seldom");
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn main() -> i32 {
+    let has = |flag: &str| std::env::args().any(|argument| argument == flag);
+    if has("--version") || has("--help") || has("--help-hidden") {
+        println!("LLVM version 1.0");
+        return 0;
+    }
+    if has("--threads") {
+        std::thread::spawn(std::thread::park);
+    }
+    if has("--greet") {
+        eprintln!("hello");
+    }
+    let (started_as, mut input) = (std::process::id(), String::new());
+    match std::env::args().nth(1).filter(|file| file != "-") {
+        Some(file) => input = std::fs::read_to_string(file).unwrap(),
+        None => drop(std::io::stdin().take(1 << 16).read_to_string(&mut input)),
+    }
+    for word in input.split_whitespace() {
+        match word {
+            "store" => bad_store(),
+            "descend" => drop(std::thread::spawn(|| descend(0)).join()),
+            "wild" => wild_call(),
+            "free" => free_twice(),
+            "seldom" => seldom(),
+            "spin" => while black_box(true) {},
+            "eat" => drop(black_box(vec![1_u8; 500 << 20])),
+            "litter" => std::fs::write("litter", "").unwrap(),
+            "look" => eprintln!("{} files", std::fs::read_dir(".").unwrap().count()),
+            "orphan" => eprintln!("{}", std::process::Command::new("sleep").arg("100").spawn().unwrap().id()),
+            "refuse" => return 1,
+            _ => {}
+        }
+    }
+    println!("module {{ {started_as} }}");
+    0
+}
