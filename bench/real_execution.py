@@ -15,15 +15,18 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from runner import Died, NotLowered, agrees, execute, printing
+from runner import Died, NotLowered, agrees, output, printing, spells, words
 
 SHAKEDOWN = os.environ.get("SHAKEDOWN", "target/release/shakedown")
-BATCH = 40
+BATCH = 20
+SECONDS = 20
+SEPARATOR = "#"
 
 
 class Program(NamedTuple):
     path: Path
     expected: list[tuple[str, str]]  # the text and the type of each result
+    printed: list[str]
 
 
 def interpret(path: Path) -> Program | str:
@@ -31,67 +34,89 @@ def interpret(path: Path) -> Program | str:
     answer = json.loads(subprocess.run([SHAKEDOWN, "run", "--json", path], stdout=subprocess.PIPE, check=True).stdout)
     if answer["verdict"] != "returned":
         print(path.name, answer["reason"])
-        return answer["verdict"]
+        return str(answer["verdict"])
     results = [seen["value"].partition(" : ") for seen in answer["observed"] if seen["name"].startswith("result")]
-    return Program(path, [(text, ty) for text, _, ty in results])
+    return Program(path, [(text, ty) for text, _, ty in results], words(answer.get("printed", "")))
 
 
 def link(programs: list[Program]) -> str:
     """One module with every program under its own names, and a function that prints all their results."""
-    bodies, calls = [], []
-    for number, (path, expected) in enumerate(programs):
-        lines = re.sub(r"@(?=\w)", f"@p{number}_", path.read_text()).strip().splitlines()
-        bodies += [line for line in lines if not line.startswith("//")][1:-1]
+    aliases, bodies, calls = [], [], []
+    for number, (path, expected, _) in enumerate(programs):
+        text = re.sub(r"@(?=\w)|#(?=map|set)", rf"\g<0>p{number}_", path.read_text())
+        lines = [line for line in text.strip().splitlines() if not line.startswith("//")]
+        aliases += [line for line in lines if line.startswith("#")]
+        bodies += [line for line in lines if not line.startswith("#")][1:-1]
         types = ", ".join(ty for _, ty in expected)
-        calls.append((f"%r{number}:{len(expected)} = " if expected else "") + f"call @p{number}_main() : () -> ({types})")
+        names = f"%r{number}:{len(expected)} = " if expected else ""
+        calls.append(f"{names}call @p{number}_main() : () -> ({types})")
         calls += [printing(f"%r{number}#{position}", ty) for position, (_, ty) in enumerate(expected)]
-    return "\n".join([*bodies, "func.func @all() {", *calls, "return", "}"])
+        calls.append(f'vector.print str "{SEPARATOR}"')
+    return "\n".join([*aliases, *bodies, "func.func @all() {", *calls, "return", "}"])
 
 
-def execute_each(programs: list[Program]) -> list[list[int] | str]:
+def execute_each(programs: list[Program]) -> list[list[str] | str]:
     """What each program printed, or why it could not be run."""
     try:
-        printed = iter(execute(link(programs), "all"))
+        return [words(part) for part in output(link(programs), "all", seconds=SECONDS).split(SEPARATOR)[:-1]]
     except (NotLowered, Died) as error:
         half = len(programs) // 2
         return execute_each(programs[:half]) + execute_each(programs[half:]) if half else [str(error)]
-    return [[next(printed) for _ in program.expected] for program in programs]
 
 
-def judge(program: Program, printed: list[int] | str) -> str:
+def judge(program: Program, printed: list[str] | str) -> str:
     if isinstance(printed, str):
         print(program.path.name, printed)
         return "could not be run"
-    wrong = [(at, text, ty, real) for at, ((text, ty), real) in enumerate(zip(program.expected, printed))
-             if not agrees(text, ty, real)]
-    for at, text, ty, real in wrong[:1]:
-        print(f"{program.path.name} result {at}: interpreted as {text} : {ty}, executed as {real}")
+    own, results = printed[:len(program.printed)], printed[len(program.printed):]
+    wrong = [f"word {at}: interpreted as {word}, executed as {real}"
+             for at, (word, real) in enumerate(zip(program.printed, own)) if not spells(word, real)]
+    if len(printed) != len(program.printed) + len(program.expected):
+        wrong.append("prints another number of words")
+    else:
+        wrong += [f"result {at}: interpreted as {text} : {ty}, executed as {real}"
+                  for at, ((text, ty), real) in enumerate(zip(program.expected, results))
+                  if not agrees(text, ty, int(real))]
+    for first in wrong[:1]:
+        print(program.path.name, first)
     return "differ" if wrong else "agree"
+
+
+def generate(folder: Path, seed: int, count: int, dialects: list[str]) -> list[Path]:
+    """The first programs of a seed that hold an op of one of the dialects, if any are named."""
+    for made in (count << doubling for doubling in range(8)):
+        flags = [f"--seed={seed}", f"--count={made}", f"--out={folder}"]
+        subprocess.run([SHAKEDOWN, "gen", "--executable", "--custom", *flags], check=True, stdout=subprocess.DEVNULL)
+        wanted = re.compile("|".join(rf"\b{dialect}\." for dialect in dialects))
+        paths = [path for path in sorted(folder.glob("*.mlir"))[:made] if wanted.search(path.read_text())]
+        if len(paths) >= count:
+            return paths[:count]
+    sys.exit(f"too few generated programs hold an op of {' or '.join(dialects)}")
 
 
 def main() -> int:
     cli = argparse.ArgumentParser(description=__doc__)
     cli.add_argument("files", nargs="*", type=Path, help="programs in custom syntax, instead of generated ones")
-    cli.add_argument("--count", default="2000")
-    cli.add_argument("--seed", default="1")
-    cli.add_argument("--at-least", type=float, default=100, help="percentage that must run, since lowering has bugs too")
+    cli.add_argument("--count", type=int, default=2000)
+    cli.add_argument("--seed", type=int, default=1)
+    cli.add_argument("--dialects", nargs="+", default=[], help="only programs with an op of one of these")
+    cli.add_argument("--at-least", type=float, default=100, help="percentage that must run; lowering has bugs too")
     cli.add_argument("--out", type=Path, help="keep the generated programs here")
     options = cli.parse_args()
 
     with tempfile.TemporaryDirectory() as scratch:
-        folder = options.out or Path(scratch)
-        if not options.files:
-            subprocess.run([SHAKEDOWN, "gen", "--executable", "--custom", "--seed", options.seed, "--count", options.count,
-                            "--out", folder], check=True, stdout=subprocess.DEVNULL)
-        answers = [interpret(path) for path in options.files or sorted(folder.glob("*.mlir"))]
+        paths = options.files or generate(options.out or Path(scratch), options.seed, options.count, options.dialects)
+        answers = [interpret(path) for path in paths]
         tally = Counter(answer for answer in answers if isinstance(answer, str))
         programs = [answer for answer in answers if isinstance(answer, Program)]
         for start in range(0, len(programs), BATCH):
             batch = programs[start:start + BATCH]
             tally.update(map(judge, batch, execute_each(batch)))
     values = [text for program in programs for text, _ in program.expected]
+    values += [word for program in programs for word in program.printed if word not in "(),"]
     fixed = sum(text not in ("poison", "unknown") for text in values)
-    print(", ".join(f"{count} {verdict}" for verdict, count in tally.most_common()), f"({fixed} of {len(values)} results fixed)")
+    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in tally.most_common())
+    print(f"{verdicts} ({fixed} of {len(values)} results fixed)")
     return int(tally["differ"] > 0 or 100 * tally["agree"] < options.at_least * len(answers))
 
 

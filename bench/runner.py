@@ -4,6 +4,7 @@ MLIR_OPT and MLIR_RUNNER name the tools.
 """
 import math
 import os
+import re
 import shutil
 import struct
 import subprocess
@@ -11,10 +12,13 @@ from pathlib import Path
 
 MLIR_OPT = os.environ.get("MLIR_OPT", "mlir-opt-22")
 RUNNER = os.environ.get("MLIR_RUNNER", "mlir-runner-22")
+FROM_TOSA = [("--pass-pipeline=builtin.module(func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-tensor,"
+              "tosa-to-arith{include-apply-rescale}))"), "--mlir-print-op-generic"]
 LOWERING = [
+    "--lower-vector-mask", "--lower-vector-multi-reduction",
     "--lower-affine", "--convert-elementwise-to-linalg", "--empty-tensor-to-alloc-tensor",
-    "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops copy-before-write",
-    "--convert-linalg-to-loops", "--scf-forall-to-for", "--memref-expand", "--expand-realloc",
+    "--one-shot-bufferize=bufferize-function-boundaries allow-return-allocs-from-loops",
+    "--convert-vector-to-scf", "--convert-linalg-to-loops", "--scf-forall-to-for", "--memref-expand", "--expand-realloc",
     "--expand-strided-metadata", "--affine-expand-index-ops", "--lower-affine", "--arith-expand",
     "--convert-math-to-funcs", "--convert-math-to-llvm", "--convert-scf-to-cf", "--convert-vector-to-llvm",
     "--convert-to-llvm", "--reconcile-unrealized-casts"]
@@ -41,20 +45,26 @@ def printing(value: str, ty: str) -> str:
 
 
 def execute(text: str, entry: str, lowering: list[str] = LOWERING, level: str = "-O0", seconds: int = 120) -> list[int]:
+    """The integers that the function prints."""
+    return list(map(int, output(text, entry, lowering, level, seconds).split()))
+
+
+def output(text: str, entry: str, lowering: list[str] = LOWERING, level: str = "-O0", seconds: int = 120) -> str:
     library = Path(shutil.which(RUNNER) or RUNNER).resolve().parent.parent / "lib"
     support = ",".join(str(min(library.glob(f"libmlir_{name}.so*"))) for name in ("c_runner_utils", "async_runtime"))
-    lower = [MLIR_OPT, "--mlir-disable-threading", *lowering]
+    stages = [FROM_TOSA, lowering] if "tosa." in text else [lowering]
+    lower = [[MLIR_OPT, "--mlir-disable-threading", *flags] for flags in stages]
     run = [RUNNER, level, "-e", entry, "--entry-point-result=void", f"--shared-libs={support}"]
     # Memory that was never written must not pass for zero.
     environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", "MALLOC_PERTURB_": "165"}
-    for command in lower, run:
+    for command in *lower, run:
         done = subprocess.run(["timeout", str(seconds), *command], input=text, capture_output=True, text=True,
-                              errors="replace", env=environment)
+                              errors="replace", env=environment, check=False)
         if done.returncode != 0:
-            failure = NotLowered if command is lower or done.returncode == 1 else Died
+            failure = NotLowered if command is not run or done.returncode == 1 else Died
             raise failure(f"{command[0]} ended with {done.returncode}: {done.stderr.partition(chr(10))[0][:200]}")
         text = done.stdout
-    return list(map(int, text.split()))
+    return text
 
 
 def agrees(expected: str, ty: str, printed: int) -> bool:
@@ -69,3 +79,20 @@ def agrees(expected: str, ty: str, printed: int) -> bool:
     if expected.startswith("~"):
         return math.isclose(wanted, actual, rel_tol=1e-2 if ty.endswith("16") else 1e-5, abs_tol=1e-30)
     return struct.pack("<d", wanted) == struct.pack("<d", actual)
+
+
+def words(printed: str) -> list[str]:
+    """The numbers and the punctuation of an output."""
+    return re.findall(r"[(),]|[^(),\s]+", printed)
+
+
+def spells(expected: str, printed: str) -> bool:
+    """Whether the runner may print a word of the interpreter's so. It gives a float six digits."""
+    if expected in ("poison", "unknown", printed):
+        return True
+    if not re.search(r"[.a-zN]", expected) or printed in "(),":
+        return False
+    wanted, actual = float(expected.lstrip("~")), float(printed)
+    if expected.startswith("~"):
+        return math.isclose(wanted, actual, rel_tol=1e-2, abs_tol=1e-2)
+    return math.isnan(wanted) and math.isnan(actual) or f"{wanted:g}" == f"{actual:g}"

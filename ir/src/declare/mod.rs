@@ -355,6 +355,11 @@ impl OpDef {
         self.attributes.iter().find(|attribute| attribute.name == name)
     }
 
+    /// Whether it computes each element of a result from one element of each operand.
+    pub fn is_evaluated(&self) -> bool {
+        self.evaluate.is_some()
+    }
+
     pub(crate) fn is_inherent(&self, name: &str) -> bool {
         self.attribute(name).is_some() || (name == SEGMENT_SIZES && self.traits.contains(Traits::SEGMENTED))
     }

@@ -109,3 +109,7 @@ pub(super) fn compare(lane: &Lane<'_>, predicate: &str) -> Evaluated {
         _ => order.is_ge(),
     })
 }
+
+pub(super) fn leading_zeros(lane: &Lane<'_>) -> Evaluated {
+    lane.int(lane.u(0)?.leading_zeros().wrapping_add(lane.width(0)?).wrapping_sub(128).into())
+}

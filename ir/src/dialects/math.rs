@@ -76,8 +76,7 @@ fn integer_ops() -> Vec<OpDef> {
         unary("math.absi").evaluate(|l| l.int(l.s(0)?.wrapping_abs())),
         unary("math.ctpop").evaluate(|l| l.int(l.u(0)?.count_ones().into())),
         unary("math.cttz").evaluate(|l| l.int(l.u(0)?.trailing_zeros().min(l.width(0)?).into())),
-        unary("math.ctlz")
-            .evaluate(|l| l.int(l.u(0)?.leading_zeros().wrapping_add(l.width(0)?).wrapping_sub(128).into())),
+        unary("math.ctlz").evaluate(super::integer_semantics::leading_zeros),
         uniform("math.ipowi", &["lhs", "rhs"], INT_LIKE)
             .format("$lhs `,` $rhs attr-dict `:` type($result)")
             .speculatable_if(|_| false)
@@ -104,7 +103,7 @@ fn copy_sign(lane: &Lane<'_>) -> Evaluated {
     if sign.is_nan() { Err(Special::Unknown) } else { lane.float(lane.f(0)?.copysign(sign)) }
 }
 
-fn fused_multiply_add(lane: &Lane<'_>) -> Evaluated {
+pub(super) fn fused_multiply_add(lane: &Lane<'_>) -> Evaluated {
     let (a, b, c) = (lane.f(0)?, lane.f(1)?, lane.f(2)?);
     match lane.result_type.as_float() {
         Some(FloatKind::F64) => lane.float(a.mul_add(b, c)),

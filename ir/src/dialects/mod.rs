@@ -29,7 +29,9 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::positions::distinct_below;
 pub(crate) use self::shaped::ATOMIC_KINDS;
+pub(crate) use self::tosa::constant_shape as tosa_shape;
 use crate::declare::OpDef;
 
 /// What a dialect's declarations are written with.

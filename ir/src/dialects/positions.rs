@@ -1,7 +1,7 @@
 //! Lists of dimensions in attributes.
 
 /// The entries as positions, if they are distinct and each is below `bound`.
-pub(super) fn distinct_below(entries: &[i64], bound: usize) -> Option<Vec<usize>> {
+pub(crate) fn distinct_below(entries: &[i64], bound: usize) -> Option<Vec<usize>> {
     let mut seen = vec![false; bound];
     let position = |entry: &i64| {
         let position = usize::try_from(*entry).ok()?;

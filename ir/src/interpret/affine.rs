@@ -1,7 +1,7 @@
 //! The `affine` dialect.
 
 use super::machine::{Datum, Machine};
-use super::{Scalar, Step, Stop, combining};
+use super::{Scalar, Step, Stop, combining, vector};
 use crate::{AffineMap, AffineOp, Attribute, Op, Value};
 
 fn apply<'m>(
@@ -23,16 +23,7 @@ pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
     match op.name() {
         "affine.apply" | "affine.min" => one(apply(machine, op, map_of(op, "map")?, op.operands())?.into_iter().min()),
         "affine.max" => one(apply(machine, op, map_of(op, "map")?, op.operands())?.into_iter().max()),
-        "affine.load" => {
-            let (buffer, point) =
-                (machine.buffer(op, "memref")?, apply(machine, op, map_of(op, "map")?, op.group("indices")?)?);
-            Ok(vec![Datum::Scalar(machine.memory.load(op, &buffer, &point)?)])
-        }
-        "affine.store" => {
-            let (buffer, point) =
-                (machine.buffer(op, "memref")?, apply(machine, op, map_of(op, "map")?, op.group("indices")?)?);
-            machine.memory.store(op, &buffer, &point, machine.scalar(op, "value")?).map(|()| Vec::new())
-        }
+        "affine.load" | "affine.store" | "affine.vector_load" | "affine.vector_store" => access(machine, op),
         "affine.prefetch" => Ok(Vec::new()),
         "affine.for" => for_loop(machine, op),
         "affine.if" => machine.region(op, usize::from(!holds(machine, op)?), Vec::new()),
@@ -40,6 +31,17 @@ pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
         "affine.delinearize_index" => delinearize(machine, op),
         "affine.linearize_index" => linearize(machine, op),
         _ => Err(Stop::unsupported(op)),
+    }
+}
+
+fn access(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
+    let (buffer, point) =
+        (machine.buffer(op, "memref")?, apply(machine, op, map_of(op, "map")?, op.group("indices")?)?);
+    match op.name() {
+        "affine.load" => Ok(vec![machine.load_element(op, &buffer, &point)?]),
+        "affine.store" => machine.store_element(op, &buffer, &point).map(|()| Vec::new()),
+        "affine.vector_load" => vector::load(machine, op, &Datum::Buffer(buffer), &point),
+        _ => vector::store(machine, op, Datum::Buffer(buffer), &point),
     }
 }
 

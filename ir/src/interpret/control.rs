@@ -2,7 +2,7 @@
 
 use super::machine::{Datum, Machine, require_declared};
 use super::scalar::{int_width, unsigned, wrap};
-use super::{Scalar, Step, Stop, tensor};
+use super::{Scalar, Step, Stop, printing, tensor};
 use crate::{Attribute, Function, Op, Region, Traits};
 
 /// Regions and calls that may be running at once. Past this a recursion counts as out of fuel.
@@ -148,7 +148,12 @@ fn callee<'m>(op: Op<'m>, attribute: &str, symbols: &mut crate::SymbolTables) ->
 
 fn call(machine: &mut Machine, op: Op<'_>, callee: Op<'_>, first_argument: usize) -> Step<Vec<Datum>> {
     let arguments = machine.all(op.operands().skip(first_argument))?;
-    machine.call(callee.as_function().ok_or_else(|| Stop::unsupported(op))?, arguments)
+    let callee = callee.as_function().ok_or_else(|| Stop::unsupported(op))?;
+    if callee.body().is_some() {
+        return machine.call(callee, arguments);
+    }
+    let typed: Vec<_> = arguments.into_iter().zip(&callee.ty().inputs).collect();
+    printing::library_call(machine, op, callee.name(), &typed).map(|()| Vec::new())
 }
 
 fn for_loop(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {

@@ -92,7 +92,7 @@ impl Data {
 
     fn write_rows(&self, f: &mut fmt::Formatter<'_>, shape: &[i64], elements: &[Scalar]) -> fmt::Result {
         let Some((size, inner)) = shape.split_first().filter(|_| shape.len() <= crate::LIMITS.nesting) else {
-            return elements.iter().try_for_each(|element| self.write_scalar(f, *element));
+            return elements.iter().try_for_each(|element| write_scalar(f, *element, self.ty.element_or_self()));
         };
         f.write_str("[")?;
         let row = elements.len().checked_div(*size as usize).filter(|row| *row > 0);
@@ -102,16 +102,16 @@ impl Data {
         }
         f.write_str("]")
     }
+}
 
-    fn write_scalar(&self, f: &mut fmt::Formatter<'_>, scalar: Scalar) -> fmt::Result {
-        match scalar {
-            Scalar::Int(value) if self.ty.element_or_self().is_bool() => write!(f, "{}", value != 0),
-            Scalar::Int(value) => write!(f, "{value}"),
-            Scalar::Float(value) => write!(f, "{value:?}"),
-            Scalar::Near(value) => write!(f, "~{value:?}"),
-            Scalar::Unknown => f.write_str("unknown"),
-            Scalar::Poison => f.write_str("poison"),
-        }
+pub(super) fn write_scalar(f: &mut fmt::Formatter<'_>, scalar: Scalar, ty: &Type) -> fmt::Result {
+    match scalar {
+        Scalar::Int(value) if ty.is_bool() => write!(f, "{}", value != 0),
+        Scalar::Int(value) => write!(f, "{value}"),
+        Scalar::Float(value) => write!(f, "{value:?}"),
+        Scalar::Near(value) => write!(f, "~{value:?}"),
+        Scalar::Unknown => f.write_str("unknown"),
+        Scalar::Poison => f.write_str("poison"),
     }
 }
 

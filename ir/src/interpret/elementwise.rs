@@ -23,6 +23,11 @@ pub(super) fn run(machine: &mut Machine, op: Op<'_>, evaluate: EvalFn) -> Step<V
         return Ok(vec![datum]);
     }
     let operands = machine.all(op.operands())?;
+    on(machine, op, evaluate, &operands)
+}
+
+/// A scalar among the operands goes with every element of the others.
+pub(super) fn on(machine: &mut Machine, op: Op<'_>, evaluate: EvalFn, operands: &[Datum]) -> Step<Vec<Datum>> {
     let mut tensors = operands.iter().filter(|datum| matches!(datum, Datum::Tensor(_))).map(Datum::shape);
     let shape = tensors.next();
     if tensors.any(|other| Some(other) != shape) {
@@ -31,7 +36,7 @@ pub(super) fn run(machine: &mut Machine, op: Op<'_>, evaluate: EvalFn) -> Step<V
     let element = |result: usize, ty: &Type, position: usize| {
         let lane = |(datum, ty): (&Datum, _)| match datum {
             Datum::Tensor(tensor) => tensor.elements.get(position).map(|scalar| (*scalar, Type::element_or_self(ty))),
-            Datum::Scalar(scalar) => Some((*scalar, ty)),
+            Datum::Scalar(scalar) => Some((*scalar, Type::element_or_self(ty))),
             Datum::Buffer(_) | Datum::Function(_) => None,
         };
         let operands: Option<SmallVec<[_; 3]>> = operands.iter().zip(op.operand_types()).map(lane).collect();

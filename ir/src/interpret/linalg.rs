@@ -1,10 +1,8 @@
 //! Structured `linalg` ops, on tensors and on buffers.
 
-use std::rc::Rc;
-
 use super::machine::{Datum, Machine};
 use super::memory::Memory;
-use super::{Scalar, Step, Stop};
+use super::{Step, Stop};
 use crate::dialects::linalg::{IteratorType, Structured};
 use crate::{AffineMap, Op};
 
@@ -32,7 +30,7 @@ pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
         machine.loop_point = point;
         let yielded = machine.region(op, 0, elements)?;
         for ((output, place), value) in operands.iter_mut().zip(&places).skip(first_output).zip(yielded) {
-            write(machine, op, output, place, value.scalar(op)?)?;
+            machine.write(op, output, place, value.scalar(op)?)?;
         }
     }
     machine.loop_point = outer;
@@ -87,16 +85,7 @@ fn check_aliases(
 
 fn read(machine: &mut Machine, op: Op<'_>, operand: &Datum, place: &[i64]) -> Step<Datum> {
     match operand {
-        Datum::Tensor(tensor) => tensor.get(op, place).map(Datum::Scalar),
-        Datum::Buffer(buffer) => machine.memory.load(op, buffer, place).map(Datum::Scalar),
+        Datum::Tensor(_) | Datum::Buffer(_) => machine.read(op, operand, place).map(Datum::Scalar),
         Datum::Scalar(_) | Datum::Function(_) => Ok(operand.clone()),
-    }
-}
-
-fn write(machine: &mut Machine, op: Op<'_>, output: &mut Datum, place: &[i64], value: Scalar) -> Step<()> {
-    match output {
-        Datum::Tensor(tensor) => Rc::make_mut(tensor).cell(op, place).map(|cell| *cell = value),
-        Datum::Buffer(buffer) => machine.memory.store(op, buffer, place, value),
-        Datum::Scalar(_) | Datum::Function(_) => Err(Stop::unsupported(op)),
     }
 }

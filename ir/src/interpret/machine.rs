@@ -6,7 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::memory::{Buffer, Memory};
 use super::view::{conforms, element_count};
-use super::{Data, Outcome, Scalar, Step, Stop, affine, control, elementwise, linalg, memref, tensor};
+use super::{
+    Data, Outcome, Printout, Scalar, Step, Stop, affine, control, elementwise, linalg, memref, tensor, tosa, vector,
+};
 use crate::{Attribute, DYNAMIC, Error, Function, Op, OpId, SymbolTables, Traits, Type, Value, ValueId};
 
 /// A value at run time. A vector is held as a tensor.
@@ -76,6 +78,7 @@ pub(super) struct Machine {
     pub(super) values: FxHashMap<ValueId, Datum>,
     pub(super) memory: Memory,
     pub(super) symbols: SymbolTables,
+    pub(super) printed: Printout,
     /// Regions and calls that are running.
     pub(super) depth: usize,
     /// The indices of the running `linalg` op.
@@ -87,8 +90,8 @@ pub(super) struct Machine {
 
 impl Machine {
     pub(super) fn new(order: Order, fuel: u64) -> Self {
-        let (values, memory, symbols) = Default::default();
-        Self { values, memory, symbols, depth: 0, loop_point: Vec::new(), order_mattered: false, order, fuel }
+        let (values, memory, symbols, printed) = Default::default();
+        Self { values, memory, symbols, printed, depth: 0, loop_point: Vec::new(), order_mattered: false, order, fuel }
     }
 
     pub(super) fn spend(&mut self, amount: usize) -> Step<()> {
@@ -188,6 +191,7 @@ impl Machine {
     fn results(&mut self, op: Op<'_>) -> Step<Vec<Datum>> {
         let Some(def) = op.def() else { return Err(Stop::unsupported(op)) };
         match (def.evaluate, op.dialect()) {
+            (evaluate, "tosa") => tosa::run(self, op, evaluate),
             (Some(evaluate), _) => elementwise::run(self, op, evaluate),
             (_, "func" | "cf" | "scf" | "builtin") => control::run(self, op),
             _ if def.traits.contains(Traits::CONSTANT) => {
@@ -197,6 +201,7 @@ impl Machine {
             (_, "memref") => memref::run(self, op),
             (_, "tensor") => tensor::run(self, op),
             (_, "linalg") => linalg::run(self, op),
+            (_, "vector") => vector::run(self, op),
             _ => Err(Stop::unsupported(op)),
         }
     }
@@ -249,12 +254,10 @@ impl Machine {
     }
 
     fn inspect(&mut self, op: Op<'_>, datum: &Datum, ty: &Type) -> Step<Data> {
-        let Tensor { shape, elements } = match datum {
-            Datum::Scalar(scalar) => Tensor { shape: Vec::new(), elements: vec![*scalar] },
-            Datum::Tensor(tensor) => Tensor::clone(tensor),
-            Datum::Buffer(buffer) => self.contents(op, buffer)?,
-            Datum::Function(_) => return Err(Stop::unsupported_type(ty)),
-        };
+        if let Datum::Function(_) = datum {
+            return Err(Stop::unsupported_type(ty));
+        }
+        let Tensor { shape, elements } = Rc::unwrap_or_clone(self.elements_of(op, datum)?);
         Ok(Data { ty: ty.clone(), shape, elements })
     }
 
@@ -281,6 +284,6 @@ impl Machine {
         }
         seen.extend(self.memory.public_globals(op.module()));
         let observed = seen.into_iter().map(|(name, datum, ty)| Ok((name, self.inspect(op, &datum, &ty)?)));
-        Ok(Outcome { observed: observed.collect::<Step<_>>()? })
+        Ok(Outcome { observed: observed.collect::<Step<_>>()?, printed: std::mem::take(&mut self.printed) })
     }
 }

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::machine::{Datum, Machine, Tensor, require_declared};
-use super::view::View;
-use super::{Scalar, Step, Stop};
+use super::view::{View, element_count};
+use super::{Scalar, Step, Stop, vector};
 use crate::{Attribute, Module, Op, OpId, Type, Visibility};
 
 #[derive(Clone, Debug)]
@@ -13,11 +13,27 @@ pub(super) struct Buffer {
     pub(super) view: View,
     /// The strides that no address depends on, such as those of unit dimensions, are not fixed.
     pub(super) has_loose_strides: bool,
+    /// The shape of an element, in a buffer of vectors. The view counts in such elements.
+    lanes: Option<Vec<i64>>,
 }
 
 impl Buffer {
     pub(super) fn with_view(&self, view: View, has_loose_strides: bool) -> Datum {
-        Datum::Buffer(Rc::new(Self { allocation: self.allocation, view, has_loose_strides }))
+        Datum::Buffer(Rc::new(Self { allocation: self.allocation, view, has_loose_strides, lanes: self.lanes.clone() }))
+    }
+
+    /// The same storage as vectors of shape `lanes`, if it is a whole allocation in row-major order.
+    pub(super) fn regrouped(&self, sizes: &[i64], lanes: Vec<i64>) -> Option<Datum> {
+        let buffer = Self { view: View::row_major(sizes), lanes: Some(lanes), ..self.clone() };
+        (self.view == View::row_major(&self.view.sizes)).then(|| Datum::Buffer(Rc::new(buffer)))
+    }
+
+    /// The vector at `point`, as a buffer of scalars; `None` in a buffer of scalars.
+    fn vector_at(&self, op: Op<'_>, point: &[i64]) -> Step<Option<Self>> {
+        let Some(lanes) = &self.lanes else { return Ok(None) };
+        let start = self.view.address(point).and_then(|at| i64::try_from(at.checked_mul(element_count(lanes)?)?).ok());
+        let offset = start.ok_or_else(|| Stop::Undefined(op.error("is out of bounds")))?;
+        Ok(Some(Self { view: View { offset, ..View::row_major(lanes) }, lanes: None, ..self.clone() }))
     }
 }
 
@@ -66,6 +82,7 @@ impl Memory {
     fn cell(&mut self, op: Op<'_>, buffer: &Buffer, address: Option<usize>, writes: bool) -> Step<&mut Scalar> {
         let undefined = |why| Stop::Undefined(op.error(why));
         match self.allocations.get_mut(buffer.allocation) {
+            _ if buffer.lanes.is_some() => Err(Stop::unsupported(op)),
             None | Some(Allocation { storage: Storage::Freed, .. }) => Err(undefined("uses a buffer after its end")),
             Some(Allocation { storage: Storage::Constant, .. }) if writes => Err(undefined("writes to a constant")),
             Some(allocation) => {
@@ -115,13 +132,17 @@ fn layout(ty: &Type, sizes: &[i64]) -> Option<View> {
 impl Machine {
     /// A new buffer, full of poison.
     pub(super) fn allocate(&mut self, op: Op<'_>, ty: &Type, sizes: &[i64], storage: Storage) -> Step<Rc<Buffer>> {
-        let plain = ty.element_or_self().as_shaped().is_none();
-        let view = layout(ty, sizes).filter(|_| plain).ok_or_else(|| Stop::unsupported_type(ty))?;
-        self.afford(op, sizes)?;
-        let last: Vec<i64> = sizes.iter().map(|size| size.saturating_sub(1)).collect();
-        let length = view.address(&last).map_or(0, |last| last.saturating_add(1));
+        let element = ty.element_or_self();
+        let lanes = element.as_vector().map(|_| vector::sizes(element)).transpose()?;
+        let view =
+            layout(ty, sizes).filter(|_| element.as_memref().is_none()).ok_or_else(|| Stop::unsupported_type(ty))?;
+        let is_empty = self.afford(op, sizes)? == 0;
+        let last: Option<Vec<i64>> = sizes.iter().map(|size| size.checked_sub(1)).collect();
+        let span = if is_empty { Some(0) } else { last.and_then(|last| view.address(&last)?.checked_add(1)) };
+        let length = span.and_then(|span| span.checked_mul(lanes.as_deref().map_or(Some(1), element_count)?));
+        let length = length.filter(|length| *length <= crate::LIMITS.elements).ok_or(Stop::OutOfFuel)?;
         self.spend(length / 4)?;
-        let buffer = Rc::new(Buffer { allocation: self.memory.mark(), view, has_loose_strides: false });
+        let buffer = Rc::new(Buffer { allocation: self.memory.mark(), view, has_loose_strides: false, lanes });
         self.memory.allocations.push(Allocation { storage, elements: vec![Scalar::Poison; length] });
         Ok(buffer)
     }
@@ -135,6 +156,22 @@ impl Machine {
         self.afford(op, &buffer.view.sizes)?;
         let elements = buffer.view.addresses().map(|address| self.memory.cell(op, buffer, address, false).copied());
         Ok(Tensor { shape: buffer.view.sizes.clone(), elements: elements.collect::<Step<_>>()? })
+    }
+
+    /// The scalar or the vector at `point`.
+    pub(super) fn load_element(&mut self, op: Op<'_>, buffer: &Buffer, point: &[i64]) -> Step<Datum> {
+        match buffer.vector_at(op, point)? {
+            Some(vector) => self.contents(op, &vector).map(Datum::from),
+            None => self.memory.load(op, buffer, point).map(Datum::Scalar),
+        }
+    }
+
+    /// Stores the op's `value`, a scalar or a vector.
+    pub(super) fn store_element(&mut self, op: Op<'_>, buffer: &Buffer, point: &[i64]) -> Step<()> {
+        match buffer.vector_at(op, point)? {
+            Some(vector) => self.operand(op, "value").and_then(|value| self.overwrite(op, &vector, &value.elements)),
+            None => self.memory.store(op, buffer, point, self.scalar(op, "value")?),
+        }
     }
 
     /// Stores `elements` from the start of the buffer, in row-major order.

@@ -23,7 +23,7 @@ pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
         "memref.realloc" => reallocate(machine, op)?,
         "memref.load" => {
             let (buffer, point) = (machine.buffer(op, "memref")?, machine.ints(op, "indices")?);
-            Datum::Scalar(machine.memory.load(op, &buffer, &point)?)
+            machine.load_element(op, &buffer, &point)?
         }
         "memref.atomic_rmw" | "memref.generic_atomic_rmw" => update(machine, op)?,
         "memref.dim" | "memref.rank" => dimension(machine, op)?,
@@ -47,7 +47,7 @@ fn write(machine: &mut Machine, op: Op<'_>) -> Step<()> {
     match op.name() {
         "memref.store" => {
             let (buffer, point) = (machine.buffer(op, "memref")?, machine.ints(op, "indices")?);
-            machine.memory.store(op, &buffer, &point, machine.scalar(op, "value")?)
+            machine.store_element(op, &buffer, &point)
         }
         "memref.copy" => {
             let (source, target) = (machine.buffer(op, "source")?, machine.buffer(op, "target")?);

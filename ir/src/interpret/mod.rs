@@ -15,22 +15,27 @@ mod affine;
 mod combining;
 mod control;
 mod data;
+mod elements;
 mod elementwise;
 mod linalg;
 mod machine;
 mod memory;
 mod memref;
 mod outcome;
+mod printing;
 mod scalar;
 mod tensor;
+mod tosa;
+mod vector;
 mod view;
 
 use std::fmt;
 
 pub use data::Data;
 pub use outcome::Outcome;
+pub use printing::{Printed, Printout};
 pub use scalar::Scalar;
-pub(crate) use scalar::{EvalFn, Evaluated, Lane, Special};
+pub(crate) use scalar::{EvalFn, Evaluated, Lane, Special, from_bits, to_bits};
 
 use self::machine::{Machine, Order};
 use crate::{Error, Function, Op, Type};

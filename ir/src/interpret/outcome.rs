@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use super::scalar::is_same_float;
-use super::{Data, Scalar};
+use super::scalar::{is_same_float, tolerance};
+use super::{Data, Printout, Scalar};
 use crate::Type;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -11,21 +11,21 @@ use crate::Type;
 pub struct Outcome {
     /// By name: `result 0`, `argument 1` for what a buffer argument holds afterwards, and `@name` for a public global.
     pub observed: Vec<(String, Data)>,
+    pub printed: Printout,
 }
 
 /// Agreement in half the digits. Near the end of the range, one implementation overflows before another.
 fn is_close(a: f64, b: f64, ty: &Type) -> bool {
     let Some(kind) = ty.as_float() else { return false };
-    let tolerance = 0.5f64.powf(f64::from(kind.precision()) / 2.0);
     let is_huge = |value: f64| super::scalar::round(value * 4.0, kind).is_infinite();
     is_same_float(a, b)
         || (is_huge(a) && is_huge(b) && a.signum() == b.signum())
-        || (a.is_finite() && b.is_finite() && (a - b).abs() <= tolerance * a.abs().max(b.abs()).max(1.0))
+        || (a.is_finite() && b.is_finite() && (a - b).abs() <= tolerance(kind) * a.abs().max(b.abs()).max(1.0))
 }
 
 impl Scalar {
     /// Whether it is proved wrong for `later` to take the place of this value.
-    fn excludes(self, later: Self, ty: &Type) -> bool {
+    pub(super) fn excludes(self, later: Self, ty: &Type) -> bool {
         match (self, later) {
             (Self::Poison | Self::Unknown, _) | (_, Self::Unknown) => false,
             (Self::Int(a), Self::Int(b)) => a != b,
@@ -49,7 +49,7 @@ impl Outcome {
             before.shape != after.shape || pairs.any(|(a, b)| a.excludes(*b, before.ty.element_or_self()))
         };
         let first = self.observed.iter().find(|(name, data)| later.get(name).is_some_and(|other| differs(data, other)));
-        first.map(|(name, _)| &**name)
+        first.map(|(name, _)| &**name).or(self.printed.excludes(&later.printed).then_some("what it prints"))
     }
 
     /// Keeps what two runs agree on.
@@ -60,14 +60,16 @@ impl Outcome {
                 *ours = ours.if_same(*theirs);
             }
         }
+        self.printed.merge(&other.printed);
         self
     }
 }
 
-/// One line for each thing observed.
+/// The lines that were printed, and one line for each thing observed.
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let lines: Vec<String> = self.observed.iter().map(|(name, data)| format!("{name} = {data}")).collect();
+        let mut lines: Vec<String> = self.printed.to_string().lines().map(|line| format!("printed {line}")).collect();
+        lines.extend(self.observed.iter().map(|(name, data)| format!("{name} = {data}")));
         f.write_str(&lines.join("\n"))
     }
 }

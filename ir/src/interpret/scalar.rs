@@ -77,6 +77,27 @@ pub(super) fn round(value: f64, kind: FloatKind) -> f64 {
     }
 }
 
+/// The relative error of an approximate result: it agrees in half its digits.
+pub(super) fn tolerance(kind: FloatKind) -> f64 {
+    0.5f64.powf(f64::from(kind.precision()) / 2.0)
+}
+
+/// The bits of a value, if they are fixed. Arithmetic does not say which NaN it gives.
+pub(crate) fn to_bits(value: Scalar, ty: &Type) -> Result<Option<u128>, Stop> {
+    Ok(match value {
+        Scalar::Int(value) => Some(unsigned(value, int_width(ty)?) as u128),
+        Scalar::Float(value) if !value.is_nan() => Some(Float::from_f64(float_kind(ty)?, value).bits()),
+        _ => None,
+    })
+}
+
+pub(crate) fn from_bits(bits: u128, ty: &Type) -> Result<Scalar, Stop> {
+    Ok(match ty.is_float() {
+        true => Scalar::Float(Float::from_bits(float_kind(ty)?, bits)?.to_f64()),
+        false => Scalar::Int(wrap(bits as i128, int_width(ty)?)),
+    })
+}
+
 pub(super) fn is_same_float(a: f64, b: f64) -> bool {
     a.to_bits() == b.to_bits() || (a.is_nan() && b.is_nan())
 }
@@ -91,7 +112,7 @@ impl Scalar {
         if same { self } else { Self::Unknown }
     }
 
-    pub(super) fn of(attribute: &Attribute) -> Result<Self, Stop> {
+    pub(crate) fn of(attribute: &Attribute) -> Result<Self, Stop> {
         match attribute.kind() {
             AttrKind::Integer(integer) => {
                 int_width(integer.ty())?;
@@ -118,7 +139,7 @@ impl Lane<'_> {
         self.operands.get(index).copied().ok_or_else(|| self.op.error("lacks an operand").into())
     }
 
-    fn special(&self) -> Special {
+    pub(crate) fn special(&self) -> Special {
         let poisoned = self.operands.iter().any(|(scalar, _)| *scalar == Scalar::Poison);
         if poisoned { Special::Poison } else { Special::Unknown }
     }

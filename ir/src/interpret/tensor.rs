@@ -1,44 +1,11 @@
 //! The `tensor` dialect, and the slicing that `memref` shares with it.
 
+use super::elements::out_of_bounds;
 use super::machine::{Datum, Machine, Tensor};
 use super::view::{View, element_count, points};
 use super::{Scalar, Step, Stop};
 use crate::shapes::reassociation;
 use crate::{Attribute, Op, dialects};
-
-impl Tensor {
-    fn view(&self) -> View {
-        View::row_major(&self.shape)
-    }
-
-    pub(super) fn cell(&mut self, op: Op<'_>, point: &[i64]) -> Step<&mut Scalar> {
-        self.view().address(point).and_then(|at| self.elements.get_mut(at)).ok_or_else(|| out_of_bounds(op))
-    }
-
-    pub(super) fn get(&self, op: Op<'_>, point: &[i64]) -> Step<Scalar> {
-        self.view().address(point).and_then(|at| self.elements.get(at).copied()).ok_or_else(|| out_of_bounds(op))
-    }
-
-    /// Writes `elements` to the places of `window`.
-    fn paste(&mut self, op: Op<'_>, window: &View, elements: &[Scalar]) -> Step<()> {
-        if element_count(&window.sizes) != Some(elements.len()) {
-            return Err(Stop::misuse(op, "is given a tensor of another size than its slice"));
-        }
-        for (address, value) in window.addresses().zip(elements) {
-            *address.and_then(|at| self.elements.get_mut(at)).ok_or_else(|| out_of_bounds(op))? = *value;
-        }
-        Ok(())
-    }
-
-    fn paste_at(&mut self, op: Op<'_>, offsets: &[i64], source: &Tensor) -> Step<()> {
-        let window = self.view().slice(offsets, &source.shape, &vec![1; offsets.len()]);
-        self.paste(op, &window.ok_or_else(|| out_of_bounds(op))?, &source.elements)
-    }
-}
-
-fn out_of_bounds(op: Op<'_>) -> Stop {
-    Stop::misuse(op, "is out of bounds")
-}
 
 pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
     Ok(vec![match op.name() {
@@ -79,7 +46,7 @@ fn build(machine: &mut Machine, op: Op<'_>) -> Step<Tensor> {
         "tensor.extract_slice" => extract_slice(machine, op),
         "tensor.insert_slice" => machine.tensor(op, "dest").and_then(|dest| insert_slice(machine, op, &dest)),
         "tensor.pad" => pad(machine, op),
-        "tensor.concat" => concatenate(machine, op),
+        "tensor.concat" => concatenate(machine, op, op.attr_as("dim", |axis| usize::try_from(axis.as_i64()?).ok())?),
         "tensor.expand_shape" | "tensor.collapse_shape" | "tensor.reshape" => reshape(machine, op),
         _ => Err(Stop::unsupported(op)),
     }
@@ -143,9 +110,8 @@ fn extract_slice(machine: &mut Machine, op: Op<'_>) -> Step<Tensor> {
     let source = machine.tensor(op, "source")?;
     let window = window(machine, op, &source.view())?;
     machine.afford(op, &window.sizes)?;
-    let elements: Option<_> = window.addresses().map(|address| source.elements.get(address?).copied()).collect();
-    let kept = window.select(&kept_dimensions(op, &window)?);
-    kept.zip(elements).map(|(kept, elements)| Tensor { shape: kept.sizes, elements }).ok_or_else(|| out_of_bounds(op))
+    let kept = window.select(&kept_dimensions(op, &window)?).ok_or_else(|| out_of_bounds(op))?;
+    Ok(Tensor { shape: kept.sizes, elements: source.copy(op, &window)? })
 }
 
 pub(super) fn insert_slice(machine: &mut Machine, op: Op<'_>, dest: &Tensor) -> Step<Tensor> {
@@ -161,11 +127,10 @@ fn pad(machine: &mut Machine, op: Op<'_>) -> Step<Tensor> {
     let shape = source.shape.iter().zip(&low).zip(&high).map(padded).collect();
     let inside = |((at, low), size): ((&i64, &i64), &i64)| (0..*size).contains(&at.saturating_sub(*low));
     let mut tensor = generate(machine, op, shape, &|point| !point.iter().zip(&low).zip(&source.shape).all(inside))?;
-    tensor.paste_at(op, &low, &source).map(|()| tensor)
+    tensor.paste(op, &tensor.window(op, &low, &source.shape)?, &source.elements).map(|()| tensor)
 }
 
-fn concatenate(machine: &mut Machine, op: Op<'_>) -> Step<Tensor> {
-    let axis = op.attr_as("dim", |axis| usize::try_from(axis.as_i64()?).ok())?;
+pub(super) fn concatenate(machine: &mut Machine, op: Op<'_>, axis: usize) -> Step<Tensor> {
     let parts = machine.all(op.operands())?;
     let length = |shape: &[i64]| shape.get(axis).copied().ok_or_else(|| out_of_bounds(op));
     let along = |shape: &[i64], value| -> Vec<i64> {
@@ -179,7 +144,8 @@ fn concatenate(machine: &mut Machine, op: Op<'_>) -> Step<Tensor> {
         if along(&part.shape, total) != tensor.shape {
             return Err(Stop::misuse(op, "has operands of different shapes"));
         }
-        tensor.paste_at(op, &along(&vec![0; part.shape.len()], start), part)?;
+        let window = tensor.window(op, &along(&vec![0; part.shape.len()], start), &part.shape)?;
+        tensor.paste(op, &window, &part.elements)?;
         start = start.saturating_add(length(&part.shape)?);
     }
     Ok(tensor)

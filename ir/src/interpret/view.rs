@@ -29,6 +29,17 @@ pub(super) fn points(shape: &[i64]) -> impl Iterator<Item = Vec<i64>> {
     })
 }
 
+/// The entries at these positions, in this order.
+pub(super) fn pick(list: &[i64], positions: &[usize]) -> Option<Vec<i64>> {
+    positions.iter().map(|at| list.get(*at).copied()).collect()
+}
+
+/// `start`, moved by `offset` in its last dimensions.
+pub(super) fn shifted(start: &[i64], offset: &[i64]) -> Option<Vec<i64>> {
+    let padded = std::iter::repeat_n(&0, start.len().checked_sub(offset.len())?).chain(offset);
+    start.iter().zip(padded).map(|(index, offset)| index.checked_add(*offset)).collect()
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct View {
     pub(super) offset: i64,
@@ -82,8 +93,11 @@ impl View {
 
     /// The view with only the dimensions at these positions, in this order.
     pub(super) fn select(&self, positions: &[usize]) -> Option<Self> {
-        let pick = |list: &[i64]| positions.iter().map(|at| list.get(*at).copied()).collect::<Option<_>>();
-        Some(Self { offset: self.offset, sizes: pick(&self.sizes)?, strides: pick(&self.strides)? })
+        Some(Self {
+            offset: self.offset,
+            sizes: pick(&self.sizes, positions)?,
+            strides: pick(&self.strides, positions)?,
+        })
     }
 
     /// The size and the innermost stride of the dimensions at `group`, if they lie back to back.

@@ -3,7 +3,7 @@ use shakedown_ir::{Op, Type};
 
 use crate::valid;
 
-fn outcome(text: &str, arguments: &[&str]) -> Result<Outcome, Stop> {
+pub(crate) fn outcome(text: &str, arguments: &[&str]) -> Result<Outcome, Stop> {
     let module = valid(text);
     let function = module.walk().find_map(Op::as_function).unwrap();
     let arguments = arguments.iter().zip(&function.ty().inputs).map(|(text, ty)| Data::parse(text, ty).unwrap());
@@ -11,7 +11,7 @@ fn outcome(text: &str, arguments: &[&str]) -> Result<Outcome, Stop> {
 }
 
 /// What the first function leaves, without names and types, or why it stopped.
-fn result(text: &str, arguments: &[&str]) -> String {
+pub(crate) fn result(text: &str, arguments: &[&str]) -> String {
     let value = |(_, data): &(String, Data)| data.to_string().split(" : ").next().unwrap().to_owned();
     outcome(text, arguments)
         .map_or_else(|stop| stop.to_string(), |o| o.observed.iter().map(value).collect::<Vec<_>>().join("; "))

@@ -5,6 +5,8 @@
 
 mod edits;
 mod interpreter;
+mod interpreter_tosa;
+mod interpreter_vector;
 mod limits;
 mod structured;
 mod text;

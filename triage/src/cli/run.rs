@@ -42,6 +42,8 @@ struct Answer {
     /// `returned`, `undefined` or `inconclusive`.
     verdict: &'static str,
     observed: Vec<Observed>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    printed: String,
     reason: Option<String>,
 }
 
@@ -67,7 +69,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     let text = match &result {
-        Ok(outcome) if outcome.observed.is_empty() => "returned nothing".to_owned(),
+        Ok(outcome) if outcome.observed.is_empty() && outcome.printed.is_empty() => "returned nothing".to_owned(),
         Ok(outcome) => outcome.to_string(),
         Err(stop) => match stop.error().and_then(|error| error.position(&source)) {
             Some((line, column)) => format!("{file}:{line}:{column}: {stop}"),
@@ -110,5 +112,6 @@ fn answer(result: &Result<interpret::Outcome, Stop>) -> Answer {
     };
     let observed = result.iter().flat_map(|outcome| &outcome.observed);
     let observed = observed.map(|(name, data)| Observed { name: name.clone(), value: data.to_string() }).collect();
-    Answer { verdict, observed, reason: result.as_ref().err().map(Stop::to_string) }
+    let printed = result.iter().map(|outcome| outcome.printed.to_string()).collect();
+    Answer { verdict, observed, printed, reason: result.as_ref().err().map(Stop::to_string) }
 }

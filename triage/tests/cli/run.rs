@@ -25,3 +25,11 @@ fn a_function_runs_on_the_arguments_given() {
     );
     desk.run(&["run", "p.mlir"]).refused("one of: divide, other");
 }
+
+#[test]
+fn what_a_program_prints_is_shown() {
+    let desk = Desk::new();
+    desk.write("p.mlir", "func.func @main(%v: vector<2xi8>) { vector.print %v : vector<2xi8>\nreturn }");
+    assert_eq!(desk.run(&["run", "p.mlir", "[1, -2]"]).success(), "printed ( 1, -2 )\n");
+    assert_eq!(desk.json(&["run", "p.mlir", "3"])["printed"], "( 3, 3 )\n");
+}

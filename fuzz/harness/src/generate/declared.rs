@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 use super::builder::{Builder, Emit, op};
 use super::constants;
 use super::features::Features;
-use super::recipes::arith::{Guard, guard_of};
+use super::recipes::arith::{Guard, guard_of, is_lowered_in_any_rank};
 use super::types::{ARITHMETIC, dims};
 
 /// A declaration says less than the op's verifier, so a sample may be refused.
@@ -58,7 +58,8 @@ impl Family {
     }
 
     pub(super) fn others() -> Self {
-        Self::new(|_, dialect| !OWN_FEATURE.contains(&dialect))
+        // The types of TOSA's other ops depend on each other in more ways than their declarations say.
+        Self::new(|def, dialect| !OWN_FEATURE.contains(&dialect) && (dialect != "tosa" || def.is_evaluated()))
     }
 
     /// Adds one op of the family, unless every attempt is refused.
@@ -91,6 +92,9 @@ fn type_of<'t>(types: &'t Types, name: &str) -> Option<&'t Type> {
 fn attempt(b: &mut Builder<'_>, def: &'static OpDef, guard: Guard) -> Result<bool> {
     let Some(types) = sample_types(b, def)? else { return Ok(false) };
     let shaped = types.iter().map(|(_, ty)| ty).find(|ty| ty.rank().is_some());
+    if b.is_executable() && shaped.is_some_and(|ty| ty.rank() > Some(1)) && !is_lowered_in_any_rank(def.name) {
+        return Ok(false);
+    }
     let mut new = op(def.name);
     for (group, ty) in def.operands.iter().filter_map(|group| Some((group, type_of(&types, group.name)?))) {
         new = new.group(sample_operands(b, group, ty, shaped)?);
@@ -135,7 +139,7 @@ fn sample_type(b: &mut Builder<'_>, rule: TypeRule, known: &Types) -> Result<Opt
             }
             if b.is_executable() {
                 set.elements &= ARITHMETIC;
-                set.containers &= Containers::SCALAR;
+                set.containers &= Containers::SCALAR | Containers::VECTOR;
             }
             Some(b.type_in(set)?)
         }

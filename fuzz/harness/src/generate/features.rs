@@ -20,7 +20,7 @@ bitflags::bitflags! {
         const ODD_TYPES = 1 << 10;
         const VECTOR = 1 << 11;
         const GPU = 1 << 12;
-        /// tosa, emitc, amdgpu, and any declared dialect that has no feature of its own.
+        /// Any elementwise tosa op, emitc, amdgpu, and any declared dialect that has no feature of its own.
         const OTHER_DIALECTS = 1 << 13;
         /// Zero, dynamic and scalable sizes, unranked types, layouts and memory spaces.
         const ODD_SHAPES = 1 << 14;
@@ -31,8 +31,10 @@ bitflags::bitflags! {
         const MODULES = 1 << 17;
         /// Discardable attributes, such as those by which test passes find their ops.
         const MARKS = 1 << 18;
+        /// TOSA as its specification allows it.
+        const TOSA = 1 << 19;
 
-        const NOT_EXECUTABLE = Self::VECTOR.bits() | Self::GPU.bits() | Self::OTHER_DIALECTS.bits()
+        const NOT_EXECUTABLE = Self::GPU.bits() | Self::OTHER_DIALECTS.bits()
             | Self::ODD_SHAPES.bits() | Self::POISON.bits() | Self::UNKNOWN.bits() | Self::MODULES.bits()
             | Self::MARKS.bits();
     }
@@ -45,12 +47,12 @@ impl Features {
         let mut bits = || (0..4).fold(0, |bits, _| bits << 6 | pick.below(64) as u32);
         let mut features = Self::from_bits_truncate(bits());
         // These get in the way of many passes, so they are on half as often.
-        features -=
-            Self::from_bits_truncate(bits()) & (Self::UNKNOWN | Self::MODULES | Self::OTHER_DIALECTS | Self::MARKS);
+        let rarer = Self::UNKNOWN | Self::MODULES | Self::OTHER_DIALECTS | Self::MARKS | Self::TOSA;
+        features -= Self::from_bits_truncate(bits()) & rarer;
         if mode == Mode::Executable {
             features -= Self::NOT_EXECUTABLE;
         }
-        if features.contains(Self::LINALG) && !features.contains(Self::MEMREF) {
+        if features.contains(Self::TOSA) || features.contains(Self::LINALG) && !features.contains(Self::MEMREF) {
             features |= Self::TENSOR;
         }
         features

@@ -38,7 +38,7 @@ pub enum Mode {
     /// It verifies.
     Valid,
     /// Every function also ends, and is free of undefined behaviour and poison whatever its arguments.
-    /// `@main` takes nothing, calls the others, and returns scalars.
+    /// `@main` takes nothing, calls the others, and returns scalars or prints.
     Executable,
 }
 

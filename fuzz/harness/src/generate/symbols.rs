@@ -6,6 +6,7 @@ use super::builder::{Builder, Emit, Known, Place, op};
 use super::constants;
 use super::features::Features;
 use super::recipes::func::call_to;
+use super::recipes::vector::{is_addressable, read_whole};
 use super::types::{ARITHMETIC, ranked};
 
 const DEEPEST_MODULE: usize = 2;
@@ -179,7 +180,7 @@ fn read_back(b: &mut Builder<'_>, shaped: &Known, reader: &str) -> Result<()> {
     })
 }
 
-/// `@main`: calls every function, and returns all that comes back, as scalars.
+/// `@main`: calls every function, and prints what comes back or returns it as scalars.
 fn entry_function(b: &mut Builder<'_>) -> Result<()> {
     let main = op("func.func").attr("sym_name", Attribute::string("main")).start(b)?;
     let results = body(b, main, &[], |b| {
@@ -188,6 +189,14 @@ fn entry_function(b: &mut Builder<'_>) -> Result<()> {
             call_to(b, &callee)?;
             let results = b.scope[b.scope.len() - callee.ty.results.len()..].to_vec();
             for result in results {
+                if result.ty.as_vector().is_some() {
+                    op("vector.print").operand(result.id).add(b)?;
+                    continue;
+                }
+                if (b.has(Features::VECTOR) || b.has(Features::TOSA)) && is_addressable(&result.ty) {
+                    op("vector.print").operand(read_whole(b, &result)?).add(b)?;
+                    continue;
+                }
                 if result.ty.as_tensor().is_none() {
                     observed.push(result);
                     continue;

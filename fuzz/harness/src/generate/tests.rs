@@ -35,6 +35,22 @@ fn programs_verify_and_reach_every_dialect_and_corner() {
 }
 
 #[test]
+fn executable_programs_run_to_exact_results_in_vector_and_tosa_too() {
+    let mut names = BTreeSet::new();
+    for seed in 0..400 {
+        let module = assert_valid(&bytes_of_seed(seed), Mode::Executable);
+        let main = module.walk().filter_map(|op| op.as_function()).find(|function| function.name() == "main").unwrap();
+        let outcome = shakedown_ir::interpret::run(main, &[], shakedown_ir::LIMITS.fuel);
+        let text = outcome.unwrap_or_else(|stop| panic!("{stop}\n{module}")).to_string();
+        assert!(!["poison", "unknown", "~"].iter().any(|vague| text.contains(vague)), "{text}\n{module}");
+        names.extend(module.walk().map(|op| op.name().to_owned()));
+    }
+    for (dialect, least) in [("vector.", 30), ("tosa.", 40)] {
+        assert!(names.iter().filter(|name| name.starts_with(dialect)).count() >= least, "{names:?}");
+    }
+}
+
+#[test]
 fn any_bytes_give_a_valid_program() {
     for mode in MODES {
         for byte in [0, 1, 2, 3, 63, 127, 235, 255] {

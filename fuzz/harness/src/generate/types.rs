@@ -171,6 +171,11 @@ pub(super) fn dims(ty: &Type) -> &[Dim] {
     ty.shape().unwrap_or_default()
 }
 
+/// The sizes that are static.
+pub(super) fn sizes(ty: &Type) -> Vec<i64> {
+    dims(ty).iter().flatten().copied().collect()
+}
+
 /// The same container, element and memory space, with another shape and no layout.
 pub(super) fn reshaped(ty: &Type, shape: &[Dim]) -> Result<Type> {
     Shaped { shape: Some(shape.to_vec()), layout: None, scalable: Vec::new(), ..parts(ty)?.clone() }.into_type()

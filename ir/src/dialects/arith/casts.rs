@@ -2,10 +2,10 @@ use std::cmp::Ordering;
 
 use super::integer::OVERFLOW;
 use super::{FASTMATH, FLOAT_LIKE, elementwise};
+use crate::FloatKind;
 use crate::dialects::integer_semantics::flagged;
 use crate::dialects::prelude::*;
-use crate::interpret::{Evaluated, Lane, Special};
-use crate::{Float, FloatKind};
+use crate::interpret::{Evaluated, Lane, Special, from_bits, to_bits};
 
 const ROUNDING: AttrRule =
     AttrRule::I32Cases(&["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"]);
@@ -44,8 +44,8 @@ pub(super) fn ops() -> Vec<OpDef> {
                  `:` type($in) `,` type($scale) `to` type($out)",
             )
             .verify(narrows),
-        cast("arith.uitofp", int.like(), float).evaluate(|l| to_float(l, l.u(0)?)),
-        cast("arith.sitofp", int.like(), float).evaluate(|l| to_float(l, l.s(0)?)),
+        cast("arith.uitofp", int.like(), float).evaluate(|l| integer_to_float(l, l.u(0)?)),
+        cast("arith.sitofp", int.like(), float).evaluate(|l| integer_to_float(l, l.s(0)?)),
         cast("arith.fptoui", FLOAT_LIKE, int).evaluate(|l| to_integer(l, false)),
         cast("arith.fptosi", FLOAT_LIKE, int).evaluate(|l| to_integer(l, true)),
         index_cast("arith.index_cast").evaluate(|l| l.int(l.s(0)?)),
@@ -98,7 +98,7 @@ fn truncate_float(lane: &Lane<'_>) -> Evaluated {
     if nearest { lane.float(lane.f(0)?) } else { Err(Special::Unknown) }
 }
 
-fn to_float(lane: &Lane<'_>, value: i128) -> Evaluated {
+pub(in crate::dialects) fn integer_to_float(lane: &Lane<'_>, value: i128) -> Evaluated {
     // Going through f64 would round twice.
     match lane.result_type.as_float() {
         Some(FloatKind::F32) => lane.float(f64::from(value as f32)),
@@ -113,14 +113,6 @@ fn to_integer(lane: &Lane<'_>, signed: bool) -> Evaluated {
 }
 
 fn bitcast(lane: &Lane<'_>) -> Evaluated {
-    let bits = match lane.raw(0)?.1.as_float() {
-        // Arithmetic does not say which NaN it gives.
-        Some(_) if lane.f(0)?.is_nan() => return Err(Special::Unknown),
-        Some(kind) => Float::from_f64(kind, lane.f(0)?).bits(),
-        None => lane.u(0)? as u128,
-    };
-    match lane.result_type.as_float() {
-        Some(kind) => lane.float(Float::from_bits(kind, bits)?.to_f64()),
-        None => lane.int(bits as i128),
-    }
+    let (value, ty) = lane.raw(0)?;
+    Ok(from_bits(to_bits(value, ty)?.ok_or_else(|| lane.special())?, lane.result_type)?)
 }

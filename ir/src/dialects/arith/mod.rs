@@ -6,6 +6,7 @@ use super::prelude::*;
 use crate::interpret::{Evaluated, Lane, Scalar, Special};
 use crate::{AttrKind, TypeKind};
 
+pub(super) use casts::integer_to_float;
 pub(super) use float::{FASTMATH, binary as float_binary, unary as float_unary};
 
 pub(super) const INT_LIKE: TypeSet = Elements::SIGNLESS_OR_INDEX.like();
@@ -74,7 +75,7 @@ fn verify_select(op: Op<'_>) -> Result<()> {
 }
 
 /// Poison in the operand that is not chosen does no harm.
-fn select(lane: &Lane<'_>) -> Evaluated {
+pub(super) fn select(lane: &Lane<'_>) -> Evaluated {
     match lane.raw(0)?.0 {
         Scalar::Int(condition) => Ok(lane.raw(if condition != 0 { 1 } else { 2 })?.0),
         Scalar::Poison => Err(Special::Poison),

@@ -25,7 +25,8 @@ pub(super) fn ops() -> Vec<OpDef> {
             .result("result", SameAs("lhs"))
             .traits(Traits::ELEMENTWISE)
             .pure()
-            .format("$lhs `,` $rhs `,` $acc attr-dict `:` type($lhs)"),
+            .format("$lhs `,` $rhs `,` $acc attr-dict `:` type($lhs)")
+            .evaluate(crate::dialects::math::fused_multiply_add),
         OpDef::new("vector.reduction")
             .attr("kind", KIND)
             .operand("vector", VECTOR)

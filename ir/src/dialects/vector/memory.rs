@@ -16,6 +16,12 @@ pub(super) fn ops() -> Vec<OpDef> {
         plain(access(OpDef::new("vector.store").operand("valueToStore", VECTOR), EffectKind::Write))
             .format("$valueToStore `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($valueToStore)")
             .verify(|op| verify_contiguous(op, "valueToStore")),
+        OpDef::new("vector.type_cast")
+            .operand("memref", TypeSet::RANKED_MEMREF)
+            .result("result", TypeSet::RANKED_MEMREF)
+            .pure()
+            .format("$memref attr-dict `:` type($memref) `to` type($result)")
+            .verify(verify_type_cast),
         masked_load("vector.maskedload"),
         masked_load("vector.expandload"),
         masked_store("vector.maskedstore"),
@@ -73,6 +79,21 @@ fn scattered(name: &'static str, effect: EffectKind, vector: &'static str) -> Op
         .optional_attr("alignment", AttrRule::Int(Elements::I64))
         .effect(effect, "base")
         .verify(verify_scattered)
+}
+
+/// The sizes of a buffer and then of its vectors, the type of their elements, and the memory space.
+fn flattened(ty: &Type) -> Option<(Vec<i64>, &Type, &Option<Attribute>)> {
+    let memref = ty.as_memref()?;
+    let plain = strides_and_offset(&Type::memref(memref.shape.as_ref()?, memref.element.clone()).ok()?).ok()?;
+    let lanes = extents(&memref.element).into_iter().map(|(size, _)| size);
+    let sizes = memref.static_shape()?.into_iter().chain(lanes).collect();
+    (strides_and_offset(ty).ok()? == plain).then_some((sizes, memref.element.element_or_self(), &memref.memory_space))
+}
+
+fn verify_type_cast(op: Op<'_>) -> Result<()> {
+    let source = flattened(op.operand(0)?.ty());
+    require!(op, source.is_some() && source == flattened(op.result(0)?.ty()), "must keep the sizes and the element");
+    Ok(())
 }
 
 fn verify_scattered(op: Op<'_>) -> Result<()> {

@@ -145,10 +145,10 @@ fn source_and_result(op: Op<'_>) -> Result<(Vec<Extent>, Vec<Extent>)> {
 }
 
 fn verify_halves(op: Op<'_>, whole: &str, half: &str) -> Result<()> {
-    let mut doubled = extents(op.named(half)?.ty());
+    let (mut doubled, whole_extents) = (extents(op.named(half)?.ty()), extents(op.named(whole)?.ty()));
     let (size, scalable) = doubled.pop().unwrap_or((1, false));
-    doubled.push((size.saturating_mul(2), scalable));
-    require!(op, doubled == extents(op.named(whole)?.ty()), "requires '{whole}' to be twice as long as '{half}'");
+    let fits = size.checked_mul(2).is_some_and(|size| [doubled, vec![(size, scalable)]].concat() == whole_extents);
+    require!(op, fits, "requires '{whole}' to be twice as long as '{half}'");
     Ok(())
 }
 

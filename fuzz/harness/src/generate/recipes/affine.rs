@@ -4,6 +4,7 @@ use shakedown_ir::{AffineExpr, Attribute, Container, Result, Type};
 
 use super::arith::reducible;
 use super::scf::{conditional, parallel_body};
+use super::vector::is_addressable;
 use crate::generate::builder::{Body, Builder, Emit, Role, op};
 use crate::generate::features::Features;
 use crate::generate::maps::{Inputs, constant_map};
@@ -42,7 +43,8 @@ pub(super) fn parallel(b: &mut Builder<'_>) -> Result<()> {
     const ADD_FLOATS: i64 = 0;
     const ADD_INTEGERS: i64 = 1;
     let upper: Vec<i64> = (0..b.pick.within(1..=2)).map(|_| b.pick.within(0..=4)).collect();
-    let reduced = b.some(1, |b| b.element(reducible(b)))?;
+    // What a reduction of no iterations gives is not fixed.
+    let reduced = b.some(usize::from(!(b.is_executable() && upper.contains(&0))), |b| b.element(reducible(b)))?;
     let kinds = reduced.iter().map(|ty| Attribute::i64(if ty.is_float() { ADD_FLOATS } else { ADD_INTEGERS }));
     let one_each = Attribute::number(1, &Type::tensor(&[Some(upper.len() as i64)], Type::i32())?)?;
     let each = op("affine.parallel")
@@ -92,11 +94,15 @@ pub(super) fn linearize(b: &mut Builder<'_>) -> Result<()> {
 
 pub(super) fn access(b: &mut Builder<'_>) -> Result<()> {
     let (buffer, inputs) = (b.shaped(Container::MemRef)?, Inputs::choose(b));
-    let subscripts = dims(&buffer.ty).iter().map(|size| inputs.expression_below(b, *size)).collect::<Result<_>>()?;
     let (mut ty, mut names) = (buffer.ty.element_or_self().clone(), ["affine.load", "affine.store"]);
-    if b.sometimes(Features::VECTOR, 4) {
-        (ty, names) = (Type::vector(&[b.pick.within(1..=4)], ty)?, ["affine.vector_load", "affine.vector_store"]);
+    let mut room = dims(&buffer.ty).to_vec();
+    if b.sometimes(Features::VECTOR, 4) && (is_addressable(&buffer.ty) || !b.is_executable()) {
+        let row = room.last_mut().and_then(Option::as_mut).filter(|row| **row > 0);
+        let length = b.pick.within(1..=row.as_deref().map_or(4, |row| 4.min(*row)));
+        row.into_iter().for_each(|row| *row -= length - 1);
+        (ty, names) = (Type::vector(&[length], ty)?, ["affine.vector_load", "affine.vector_store"]);
     }
+    let subscripts = room.into_iter().map(|size| inputs.expression_below(b, size)).collect::<Result<_>>()?;
     let new = if b.pick.one_in(2) { op(names[1]).operand(b.value(&ty)?) } else { op(names[0]).result(ty) };
     new.operand(buffer.id).group(inputs.operands()).attr("map", inputs.map(subscripts)?).add(b)
 }

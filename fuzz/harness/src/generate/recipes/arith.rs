@@ -1,10 +1,13 @@
 //! Casts, selects and repeats, and what makes a sampled op safe to run.
 
-use shakedown_ir::declare::Elements;
+use shakedown_ir::declare::{Containers, Elements, TypeSet};
 use shakedown_ir::{NewOp, Result, Type, ValueId};
 
 use crate::generate::builder::{Builder, Emit, op};
 use crate::generate::types::ARITHMETIC;
+
+/// What an executable program casts. MLIR lowers arithmetic on tensors by another way.
+const LANES: TypeSet = ARITHMETIC.within(Containers::SCALAR.union(Containers::VECTOR));
 
 /// What an op's second operand goes through before the op is defined for every input.
 #[derive(Clone, Copy)]
@@ -38,12 +41,18 @@ pub(in crate::generate) fn guard_of(name: &str) -> Option<Guard> {
     })
 }
 
+/// MLIR 22 lowers the others only on vectors of one row.
+pub(in crate::generate) fn is_lowered_in_any_rank(name: &str) -> bool {
+    !name.ends_with("_extended")
+        && !matches!(name, "math.absi" | "math.ctlz" | "math.cttz" | "math.isnan" | "math.isfinite")
+}
+
 impl Guard {
     pub(in crate::generate) fn apply(self, b: &mut Builder<'_>, operands: &mut [ValueId]) -> Result<()> {
         let [left, right] = operands else { return Ok(()) };
         let value = b.module.value(*right)?;
         let (ty, constant) = (value.ty().clone(), value.constant_i64());
-        let width = i64::from(ty.integer_width().unwrap_or(0));
+        let width = i64::from(ty.element_or_self().integer_width().unwrap_or(0));
         *right = match self {
             Self::None => *right,
             // The only divisor of one bit is -1, which overflows with any dividend but 0.
@@ -77,7 +86,7 @@ impl Guard {
 }
 
 pub(super) fn cast(b: &mut Builder<'_>) -> Result<()> {
-    let from = if b.is_executable() { b.type_in(ARITHMETIC.scalar())? } else { b.type_in(ARITHMETIC.like())? };
+    let from = if b.is_executable() { b.type_in(LANES)? } else { b.type_in(ARITHMETIC.like())? };
     let from = if from.as_shaped().is_some() && from.rank().is_none() { from.element_or_self().clone() } else { from };
     let (value, to) = (b.value(&from)?, b.new_element(ARITHMETIC)?);
     convert(b, value, &to).map(drop)
@@ -106,7 +115,7 @@ pub(in crate::generate) fn convert(b: &mut Builder<'_>, mut value: ValueId, to: 
         (true, false) if !b.is_executable() => &["arith.fptosi", "arith.fptoui"],
         (true, false) if to.bit_width() < Some(8) => return through_i32(b, value, to),
         (true, false) => {
-            value = within_a_byte(b, value, from)?;
+            value = within_a_byte(b, value, &whole)?;
             &["arith.fptosi"]
         }
     };

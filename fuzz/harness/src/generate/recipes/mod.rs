@@ -12,7 +12,8 @@ mod memref;
 mod scf;
 mod slices;
 mod tensor;
-mod vector;
+mod tosa;
+pub(super) mod vector;
 
 use shakedown_ir::Result;
 
@@ -124,12 +125,25 @@ const RECIPES: &[Recipe] = &[
     both(F::LINALG, Shapes, 5, linalg::fill_or_copy),
     both(F::LINALG, Shapes, 3, linalg::contraction),
     both(F::LINALG, Shapes, 4, linalg::rearrange),
-    valid(F::VECTOR, Shapes, 3, vector::broadcast),
-    valid(F::VECTOR, Shapes, 4, vector::extract_or_insert),
-    valid(F::VECTOR, Shapes, 4, vector::rearrange),
-    valid(F::VECTOR, Shapes, 2, vector::reduce),
-    valid(F::VECTOR, Shapes, 4, vector::transfer),
+    both(F::VECTOR, Shapes, 3, vector::broadcast),
+    both(F::VECTOR, Shapes, 2, vector::assemble),
+    both(F::VECTOR, Shapes, 4, vector::extract_or_insert),
+    both(F::VECTOR, Shapes, 7, vector::rearrange),
+    both(F::VECTOR, Shapes, 1, vector::bitcast),
+    both(F::VECTOR, Shapes, 4, vector::reduce),
+    both(F::VECTOR, Shapes, 2, vector::contract),
+    both(F::VECTOR, Shapes, 1, vector::outer_product),
+    both(F::VECTOR.union(F::FLOATS), Shapes, 1, vector::multiply_add),
+    both(F::VECTOR, Shapes, 7, vector::transfer),
+    both(F::VECTOR, Shapes, 4, vector::access),
+    both(F::VECTOR, Shapes, 1, vector::print),
     valid(F::VECTOR, Shapes, 6, sampled!(of("vector"))),
+    both(F::TOSA, Shapes, 10, tosa::unary),
+    both(F::TOSA, Shapes, 12, tosa::binary),
+    both(F::TOSA, Shapes, 5, tosa::decide),
+    both(F::TOSA, Shapes, 12, tosa::rearrange),
+    both(F::TOSA, Shapes, 5, tosa::reduce),
+    both(F::TOSA, Shapes, 4, tosa::layer),
     valid(F::GPU, Regions, 7, gpu::launch),
     valid(F::GPU, Shapes, 3, gpu::launch_func),
     valid(F::GPU, Shapes, 4, sampled!(of("gpu"))),
