@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""What each idea of the campaign is worth: crash buckets on one core with all of them, and with one switched off.
+"""What each technique of the campaign is worth: crash buckets on one core with all of them, and with one switched off.
 
 A bucket counts if its stored input crashes the tool again, alone. "valid" leaves out those whose input the verifier
 refuses. Each figure is the median over the seeds. SHAKEDOWN and MLIR_OPT name the tools.
@@ -12,7 +12,7 @@ from pathlib import Path
 
 from campaign import buckets_of, fuzz, replays
 
-IDEAS = ["packing", "mutation", "generation", "discovery", "lowering", "feedback", "avoidance", "hints", "options"]
+TECHNIQUES = ["packing", "mutation", "generation", "discovery", "lowering", "feedback", "avoidance", "hints", "options"]
 
 
 def measure(variant: str, seed: int, seconds: int, seeds: list[Path]) -> list[float]:
@@ -29,7 +29,7 @@ def measure(variant: str, seed: int, seconds: int, seeds: list[Path]) -> list[fl
 
 def main() -> None:
     cli = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    cli.add_argument("variants", nargs="*", default=["all", *IDEAS], help="'all', or ideas to switch off: a or a,b")
+    cli.add_argument("variants", nargs="*", default=["all", *TECHNIQUES], help="'all', or what to switch off: a or a,b")
     cli.add_argument("--seeds", type=Path, action="append", default=[], help="a folder of MLIR tests")
     cli.add_argument("--seconds", type=int, default=120)
     cli.add_argument("--repeats", type=int, default=3)

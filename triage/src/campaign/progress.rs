@@ -2,15 +2,22 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Campaign, lock};
+use super::sync::lock;
 
 const FIRST_LINE_AFTER: Duration = Duration::from_secs(5);
 const MOST_BETWEEN_LINES: Duration = Duration::from_secs(300);
+
+pub(super) struct Status {
+    pub(super) elapsed: Duration,
+    pub(super) programs: u64,
+    pub(super) corpus: usize,
+    pub(super) buckets: usize,
+    pub(super) new_buckets: usize,
+}
 
 pub(super) struct Progress {
     /// `None` where standard error is no terminal.
@@ -36,23 +43,22 @@ impl Progress {
         }
     }
 
-    pub(super) fn show(&self, campaign: &Campaign) {
-        let elapsed = campaign.start.elapsed();
+    pub(super) fn show(&self, status: &Status) {
+        let elapsed = status.elapsed;
         let mut next_line = lock(&self.next_line);
         if let Some(bar) = &self.bar {
-            bar.set_message(self.status(campaign, elapsed));
+            bar.set_message(self.line(status));
             bar.tick();
         } else if elapsed >= *next_line {
             *next_line = elapsed + (elapsed / 4).clamp(FIRST_LINE_AFTER, MOST_BETWEEN_LINES);
-            self.say(&self.status(campaign, elapsed));
+            self.say(&self.line(status));
         }
     }
 
-    fn status(&self, campaign: &Campaign, elapsed: Duration) -> String {
-        let (programs, (buckets, new)) = (campaign.programs.load(Relaxed), campaign.findings.counts());
-        let (rate, corpus) = (programs as f64 / elapsed.as_secs_f64(), campaign.corpus_size.load(Relaxed));
+    fn line(&self, &Status { elapsed, programs, corpus, buckets, new_buckets }: &Status) -> String {
+        let rate = programs as f64 / elapsed.as_secs_f64();
         let time = clock(elapsed) + &self.of_time;
-        format!("{time}: {programs} programs ({rate:.0}/s), corpus {corpus}, {buckets} buckets ({new} new)")
+        format!("{time}: {programs} programs ({rate:.0}/s), corpus {corpus}, {buckets} buckets ({new_buckets} new)")
     }
 
     pub(super) fn finish(&self) {

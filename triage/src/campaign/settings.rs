@@ -21,8 +21,8 @@ pub(crate) struct Settings {
     pub(crate) reduce: bool,
     pub(crate) passes: PassFilter,
     pub(crate) oracles: Oracles,
-    /// Ideas that are switched off, to measure what each is worth.
-    pub(crate) without: Vec<Idea>,
+    /// Techniques that are switched off, to measure what each is worth.
+    pub(crate) without: Vec<Technique>,
 }
 
 impl Settings {
@@ -35,13 +35,13 @@ impl Settings {
         self.oracles.contains(oracle)
     }
 
-    pub(super) fn uses(&self, idea: Idea) -> bool {
-        !self.without.contains(&idea)
+    pub(super) fn uses(&self, technique: Technique) -> bool {
+        !self.without.contains(&technique)
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Idea {
+pub(crate) enum Technique {
     Packing,
     Mutation,
     Generation,
@@ -90,6 +90,11 @@ pub(crate) struct PassFilter {
 }
 
 impl PassFilter {
+    /// Whether some passes are named, and not all of them.
+    pub(super) fn is_aimed(&self) -> bool {
+        !self.only.is_empty() && self.only.iter().all(|pattern| pattern.trim() != "*")
+    }
+
     /// The positions of the passes to fuzz, given each one's name and whether it is fuzzed by default.
     /// A pass that is not needs a pattern other than a lone `*`.
     pub(super) fn select(&self, passes: &[(&str, bool)]) -> Result<Vec<usize>> {

@@ -5,16 +5,14 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::ValueHint;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use serde_json::json;
 
 use super::{FOUND, JsonOption, StoreOptions, TargetOptions, duration, print_json, print_text};
-use crate::campaign::{self, Idea, Outcome, PassFilter, Settings, Shard};
-use crate::store::Bucket;
+use crate::campaign::{self, PassFilter, Settings, Shard, Technique};
 use crate::verdict::{Oracle, Oracles, oracle_name};
-use crate::{interrupt, render, text};
+use crate::{interrupt, render};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -73,12 +71,12 @@ pub(super) struct Args {
     /// Store findings as they are, without minimizing them
     #[arg(long)]
     no_reduce: bool,
-    /// Exit 1 if a bug is hit that is not marked known or ignored
+    /// Exit 1 if a bug is hit that is not marked known or ignored, and 2 if the work could not be done
     #[arg(long)]
     fail_on_finding: bool,
-    /// Switch ideas off, to measure what each is worth
+    /// Switch techniques off, to measure what each is worth
     #[arg(long, hide = true, value_delimiter = ',')]
-    without: Vec<Idea>,
+    without: Vec<Technique>,
     #[command(flatten)]
     store: StoreOptions,
     #[command(flatten)]
@@ -104,41 +102,16 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         without: args.without,
     };
     let has_faults = target.faults().is_some();
-    let outcome = campaign::run(target, args.store.open_or_create()?, settings)?;
+    let outcome = campaign::run(target, &args.store.store, settings)?;
     if args.output.json {
-        print_json(&json!({
-            "programs": outcome.programs,
-            "buckets": outcome.buckets.len(),
-            "new_buckets": outcome.new_buckets,
-            "unconfirmed": outcome.unconfirmed,
-            "seconds": outcome.elapsed.as_secs_f64(),
-            "seed": seed,
-        }))?;
+        print_json(&render::campaign_json(&outcome, seed))?;
     } else {
-        print_text(&summary(&outcome, has_faults, &args.store))?;
+        print_text(&render::campaign_summary(&outcome, has_faults, &args.store.store))?;
     }
-    let fails = args.fail_on_finding && outcome.buckets.iter().any(Bucket::needs_attention);
-    Ok(if fails { FOUND } else { ExitCode::SUCCESS })
-}
-
-fn summary(outcome: &Outcome, has_faults: bool, store: &StoreOptions) -> String {
-    let Outcome { programs, buckets, new_buckets, unconfirmed, .. } = outcome;
-    let seconds = outcome.elapsed.as_secs_f64();
-    let mut summary = if buckets.is_empty() { String::new() } else { render::table(buckets, true) + "\n" };
-    summary += &format!(
-        "{programs} programs in {seconds:.0} s ({:.0} a second) hit {} buckets, {new_buckets} of them new.\n",
-        *programs as f64 / seconds,
-        buckets.len(),
-    );
-    if *unconfirmed > 0 {
-        summary += &format!("{unconfirmed} more failures did not show again with any program alone.\n");
+    match &outcome.undone {
+        _ if !args.fail_on_finding => Ok(ExitCode::SUCCESS),
+        _ if outcome.needs_attention() => Ok(FOUND),
+        Some(reason) => bail!("this campaign cannot vouch for the target: {reason}"),
+        None => Ok(ExitCode::SUCCESS),
     }
-    if has_faults {
-        summary += "--faults planted bugs in the built-in pipeline on purpose. Without it they are off.\n";
-    }
-    if let Some(first) = buckets.first() {
-        let show = text::shell_command(["shakedown", "show", &first.id, "--store", &store.store.to_string_lossy()]);
-        summary += &format!("To see one: {show}\n");
-    }
-    summary
 }

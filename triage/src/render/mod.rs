@@ -1,5 +1,6 @@
 //! Buckets as people and scripts read them. Everything in a bucket is untrusted, and each page keeps it text.
 
+mod campaign;
 mod html;
 mod issue;
 mod links;
@@ -11,6 +12,7 @@ mod terminal;
 mod tests;
 mod trace;
 
+pub(crate) use campaign::{campaign_json, campaign_summary};
 pub(crate) use html::html;
 pub(crate) use issue::issue;
 pub(crate) use lit::{lit_command, lit_test};

@@ -35,7 +35,7 @@ fn a_crash_that_no_seed_shows_is_found_and_the_corpus_is_kept() {
     let bucket = &desk.json(&["list"])[0];
     assert!(bucket["title"].as_str().unwrap().contains("fold"), "{bucket}");
     assert!(desk.read(bucket["input"].as_str().unwrap()).contains("tensor<f32>"));
-    assert!(desk.path("shakedown-store/campaigns/fragile-opt/cache/learned-1").exists());
+    assert!(desk.path("shakedown-store/campaigns/fragile-opt/cache/learned-2").exists());
 }
 
 #[test]
@@ -72,6 +72,133 @@ fn mistakes_are_refused_before_any_fuzzing() {
     fuzz(&["--seeds", "missing"]).refused("cannot read the seeds at missing");
     fuzz(&["--seeds", "empty"]).refused("holds no .mlir file");
     fuzz(&["--shard", "0/2"]).refused("counts from 1");
+    desk.write("custom.mlir", "toy.print");
+    desk.run(&["fuzz", "--seeds", "custom.mlir"]).refused("accepts none of the seeds");
+    desk.run(&["fuzz", "--passes", "flod"]).refused("has no pass `flod`");
+    assert!(!desk.path("shakedown-store").exists());
+}
+
+/// A script that runs `first`, and then is `fragile-opt`.
+fn wrapped(desk: &Desk, name: &str, first: &str) -> String {
+    desk.write_script(name, &format!("{first}\nexec '{}' \"$@\"", fragile()))
+}
+
+fn gate(desk: &Desk, tool: &str, args: &[&str]) -> Ran {
+    desk.run(&[&["fuzz", "--target", tool, "--jobs=1", "--seed=1", "--fail-on-finding"], args].concat())
+}
+
+#[test]
+fn a_target_that_goes_bad_ends_the_campaign_and_leaves_no_finding() {
+    let refuses = r#"input=$(cat); [ -z "$input" ] || { echo '-:1:1: error: no' >&2; exit 1; }"#;
+    let crashes = r#"case $* in *--version*) ;; *) kill -s SEGV $$ ;; esac"#;
+    let is_newer = "case $* in *--version*) echo 'LLVM version 2.0'; exit ;; *--tidy*) kill -s ABRT $$ ;; esac";
+    let changes = [
+        ("outer-opt", None, "was deleted"),
+        ("outer-opt", Some("kill -s ABRT $$"), "was replaced"),
+        ("inner-opt", Some(crashes), "does not run"),
+        ("inner-opt", Some(refuses), "on a program that it accepted before"),
+        ("inner-opt", Some(is_newer), "--version has changed"),
+    ];
+    let try_change = |(file, first, message): (&str, Option<&str>, &str)| {
+        let desk = Desk::new();
+        let inner = wrapped(&desk, "inner-opt", "");
+        let tool = desk.write_script("outer-opt", &format!("exec '{inner}' \"$@\""));
+        let args = ["fuzz", "--target", &tool, "--passes=tidy", "--time=2m", "--jobs=1", "--fail-on-finding"];
+        let mut child = desk.command(&args).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+        log.find(|line| line.contains(" programs (") && !line.contains("corpus 0")).unwrap();
+        match first {
+            Some(first) => std::fs::rename(wrapped(&desk, "new", first), desk.path(file)).unwrap(),
+            None => std::fs::remove_file(desk.path(file)).unwrap(),
+        }
+        let stderr = log.collect::<Vec<_>>().join("\n");
+        Ran { status: child.wait().unwrap().code(), stdout: String::new(), stderr }.refused(message);
+        assert_eq!(desk.json(&["list"]), Value::Array(Vec::new()), "{message}");
+    };
+    std::thread::scope(|scope| changes.into_iter().for_each(|change| drop(scope.spawn(move || try_change(change)))));
+}
+
+#[test]
+fn a_damaged_bucket_fails_the_gate_until_it_is_marked() {
+    let desk = Desk::new();
+    until_buckets(&desk, 1, &["--target", &fragile(), "--passes=test-crash", "--no-reduce"]);
+    let bucket = desk.json(&["list"])[0].clone();
+    let gate = || gate(&desk, &fragile(), &["--passes=tidy", "--time=4s"]);
+    desk.write(bucket["input"].as_str().unwrap(), "edited");
+    gate().refused("is damaged");
+    desk.run(&["mark", "ignored", bucket["id"].as_str().unwrap()]).success();
+    gate().success();
+    desk.write(&format!("shakedown-store/buckets/{}/bucket.json", bucket["id"].as_str().unwrap()), "{");
+    gate().refused("is damaged");
+}
+
+#[test]
+fn a_campaign_that_ran_nothing_fails_the_gate() {
+    gate(&Desk::new(), &fragile(), &["--time=1ms"]).refused("no program reached a pass");
+}
+
+#[test]
+fn an_aimed_campaign_lists_other_crashes_apart_and_tells_of_idle_passes_and_refused_seeds() {
+    let desk = Desk::new();
+    let first = format!(
+        r#"case $* in *--version*|*--help*) ;; *) input=$(cat); case $input in
+        *toy.fatal*) echo "opt: /src/Ops.cpp:7: void mlir::verify(): Assertion \`ok' failed." >&2; kill -s ABRT $$ ;;
+        *toy.old*) echo "-:1:1: error: custom op 'toy.old' is unknown" >&2; exit 1 ;; esac
+        printf %s "$input" | '{}' "$@"; exit ;; esac"#,
+        fragile()
+    );
+    let tool = wrapped(&desk, "picky-opt", &first);
+    for (name, text) in [("good", SEED), ("old", "toy.old"), ("fatal", "toy.fatal")] {
+        desk.write(&format!("seeds/{name}.mlir"), text);
+    }
+    let summary = gate(&desk, &tool, &["--passes=tidy", "--seeds=seeds", "--time=8s", "--no-reduce"]).success();
+    let expected = [
+        "outside the named passes",
+        "verify",
+        "tidy changed no program",
+        "accepted 1 and refused 2",
+        "custom op 'toy.old' is unknown",
+        "seeds/old.mlir",
+        "Marked `not minimized`: 1",
+    ];
+    assert!(expected.iter().all(|words| summary.contains(words)), "{summary}");
+}
+
+#[test]
+fn a_known_bug_stays_known_when_a_rebuild_moves_it() {
+    let desk = Desk::new();
+    let build = |offset: &str| {
+        let frame = format!("0  stripped-opt 0x000055550000{offset}");
+        let crash = format!("printf 'Stack dump without symbol names:\\n{frame}\\n' >&2; kill -s SEGV $$");
+        wrapped(&desk, "stripped-opt", &format!("case $* in *--tidy*) {crash} ;; esac"))
+    };
+    until_buckets(&desk, 1, &["--target", &build("1234"), "--passes=tidy", "--no-reduce"]);
+    let before = desk.json(&["list"])[0].clone();
+    desk.run(&["mark", "known", before["id"].as_str().unwrap()]).success();
+    gate(&desk, &build("2468"), &["--passes=tidy", "--no-reduce", "--time=5s"]).success();
+    let after = desk.json(&["list"]);
+    assert_eq!((after.as_array().unwrap().len(), &after[0]["status"]), (1, &Value::from("known")));
+    assert!(after[0]["id"] != before["id"] && after[0]["count"].as_u64() > before["count"].as_u64(), "{after}");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_pass_that_only_moves_ops_is_seen_to_change_programs() {
+    let desk = Desk::new();
+    let seed = "// RUN: mlir-opt %s --loop-invariant-code-motion
+        func.func @f(%n: index, %m: memref<index>) {
+          scf.for %i = %n to %n step %n {
+            %x = arith.muli %n, %n : index
+            memref.store %x, %m[] : memref<index>
+          }
+          return
+        }";
+    desk.write("seed.mlir", seed);
+    let flags = ["--target=mlir-opt-22", "--seeds=seed.mlir", "--time=10s", "--jobs=1", "--no-reduce"];
+    let summary = desk.json(&[&["fuzz", "--passes=loop-invariant-code-motion"], &flags[..]].concat());
+    let pass = &summary["passes"][0];
+    assert_eq!(pass["name"], "loop-invariant-code-motion");
+    assert!(pass["changed"].as_u64() > Some(0) && pass["changed"].as_u64() < pass["programs"].as_u64(), "{pass}");
 }
 
 /// One in a folder and one in a verifier. An unoptimized campaign would take minutes to come upon its own.

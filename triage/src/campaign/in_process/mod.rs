@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::process::Command;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
@@ -18,45 +18,37 @@ use shakedown_fuzz::faults;
 use shakedown_ir::{Module, PrintOptions};
 use shakedown_passes::Registry;
 
-use super::{Campaign, Engine, Suspect, Worker, lock, seeds};
+use super::context::{Campaign, Engine, Unconfirmed, Worker};
+use super::known::FailureKey;
+use super::scope::Scope;
+use super::seeds;
+use super::settings::Settings;
+use super::sync::lock;
+use super::tuning::TUNING;
 use crate::exec::{self, Exit, Job, Limits, Run};
 use crate::signature::Kind;
 use crate::text::one_line;
-use crate::tool::Case;
-use crate::verdict::oracle_for;
+use crate::tool::{Case, Target};
 use batch::{Batch, Sighting, Trail};
 pub(crate) use child::serve;
 
 /// The hidden subcommand that calls [`serve`].
 const CHILD_COMMAND: &str = "batch";
-const BATCH_TIME: Duration = Duration::from_millis(500);
-/// A pass takes well under a millisecond on these programs. The real time limit decides afterwards.
-const SUSPICIOUS_PAUSE: Duration = Duration::from_millis(150);
-/// What starting a child costs, roughly.
-const RESTART_TIME: Duration = Duration::from_millis(10);
-/// A pass that loses time to a known failure is left out for this many times as long.
-const REST_FACTOR: u32 = 16;
-const SEEDS_IN_A_BATCH: usize = 24;
-const MOST_OPS_IN_A_SEED: usize = 1000;
 
 pub(super) struct BuiltIn<'c> {
     campaign: &'c Campaign,
     registry: Registry,
-    passes: Vec<&'static str>,
+    passes: Vec<&'c str>,
     seeds: Vec<String>,
-    /// The bucket that each [`Sighting::key`] led to; `None` while a worker is confirming it.
-    known: Mutex<HashMap<String, Option<String>>>,
     resting_until: Mutex<HashMap<String, Instant>>,
 }
 
 impl<'c> BuiltIn<'c> {
-    pub(super) fn new(campaign: &'c Campaign) -> Result<Self> {
+    pub(super) fn new(campaign: &'c Campaign, seeds: Vec<String>) -> Result<Self> {
         let registry = faults::registry(campaign.target.faults())?;
-        let all: Vec<_> = registry.passes().map(|pass| (pass.name(), true)).collect();
-        let passes = campaign.settings.passes.select(&all)?.into_iter().map(|position| all[position].0).collect();
-        let seeds = read_seeds(campaign)?;
+        let passes = campaign.scope.passes.iter().map(|pass| &*pass.name).collect();
         campaign.corpus_size.store(seeds.len(), Relaxed);
-        Ok(Self { campaign, registry, passes, seeds, known: Mutex::default(), resting_until: Mutex::default() })
+        Ok(Self { campaign, registry, passes, seeds, resting_until: Mutex::default() })
     }
 
     fn plan(&self, rng: &mut Rng) -> Batch {
@@ -66,9 +58,9 @@ impl<'c> BuiltIn<'c> {
         Batch {
             faults: self.campaign.target.faults().map(str::to_owned),
             passes: passes.as_ref().unwrap_or(&self.passes).iter().map(|pass| (*pass).to_owned()).collect(),
-            seeds: rng.choose_multiple(&self.seeds, SEEDS_IN_A_BATCH).into_iter().cloned().collect(),
+            seeds: rng.choose_multiple(&self.seeds, TUNING.seeds_a_child).into_iter().cloned().collect(),
             first: rng.u64(..),
-            time: BATCH_TIME.min(self.campaign.remaining()),
+            time: TUNING.child_time.min(self.campaign.remaining()),
             oracles: self.campaign.settings.oracles,
         }
     }
@@ -80,8 +72,8 @@ impl<'c> BuiltIn<'c> {
         exec::run(Job {
             stdin: &serde_json::to_vec(batch)?,
             refuse_allocations: true,
-            stall: Some(SUSPICIOUS_PAUSE.min(limits.time)),
-            ..Job::new(command, Limits { time: limits.time.saturating_add(BATCH_TIME), ..limits })
+            stall: Some(TUNING.child_stall.min(limits.time)),
+            ..Job::new(command, Limits { time: limits.time.saturating_add(TUNING.child_time), ..limits })
         })
     }
 
@@ -90,64 +82,53 @@ impl<'c> BuiltIn<'c> {
         let (kind, lost) = match run.exit {
             Exit::Code(0) => return Ok(None),
             Exit::Code(_) => bail!("a worker could not run: {}", one_line(&run.stderr, 300)),
-            Exit::TimedOut => (Kind::Hang, SUSPICIOUS_PAUSE),
+            Exit::TimedOut => (Kind::Hang, TUNING.child_stall),
             Exit::OutOfMemory => (Kind::OutOfMemory, run.elapsed),
-            Exit::Signal(_) => (run.crash().map_or(Kind::Panic, |crash| crash.kind()), RESTART_TIME),
+            Exit::Signal(_) => (run.crash().map_or(Kind::Panic, |crash| crash.kind()), TUNING.child_restart),
         };
         let number =
             trail.number.with_context(|| format!("a worker ended with {} before its first program", run.exit))?;
-        lock(&self.resting_until).insert(trail.pass.to_owned(), Instant::now() + lost * REST_FACTOR);
+        lock(&self.resting_until).insert(trail.pass.to_owned(), Instant::now() + lost * TUNING.rest_factor);
         Ok(Some(Sighting { number, kind, key: format!("{kind} in {}", trail.pass), count: 1 }))
     }
 
     /// Counts a known failure, and has any other confirmed alone.
     fn follow_up(&self, batch: &Batch, Sighting { number, kind, key, count }: Sighting) -> Result<()> {
-        if !self.campaign.settings.watches(oracle_for(kind)) {
+        let (campaign, failure) = (self.campaign, FailureKey::of(&key));
+        if !campaign.is_worth_confirming(failure, kind, TUNING.quick_retries, count) {
             return Ok(());
         }
-        let mut known = lock(&self.known);
-        if let Some(bucket) = known.get(&key) {
-            bucket.iter().for_each(|id| self.campaign.findings.hit(id, count));
-            return Ok(());
-        }
-        known.insert(key.clone(), None);
-        drop(known);
-        let confirmed = self.confirm(batch, number, kind);
-        if let Ok(Some(id)) = &confirmed {
-            self.campaign.findings.hit(id, count - 1);
-            lock(&self.known).insert(key, Some(id.clone()));
-        } else {
-            tracing::info!("not confirmed alone: {key}");
-            self.campaign.findings.count_unconfirmed();
-            lock(&self.known).remove(&key);
-        }
-        confirmed.map(drop)
-    }
-
-    fn confirm(&self, batch: &Batch, number: u64, kind: Kind) -> Result<Option<String>> {
         let (case, _) = batch.open(&self.registry)?.case(number)?;
         let case = Case { input: case.module.print(PrintOptions::GENERIC), args: vec![case.pipeline.to_flag()] };
-        self.campaign.confirm(Suspect { case, kind, seen: None, invalid_input: false })
+        match campaign.confirm(failure, Unconfirmed { case, kind, seen: None, invalid_input: false })? {
+            Some(bucket) => campaign.findings.hit(&bucket.id, count - 1),
+            None => {
+                tracing::info!("not confirmed alone: {key}");
+                campaign.findings.count_unconfirmed();
+            }
+        }
+        Ok(())
     }
 }
 
 /// The parts of the seed files that the built-in pipeline accepts.
-fn read_seeds(campaign: &Campaign) -> Result<Vec<String>> {
+pub(super) fn read_seeds(target: &Target, scope: &Scope, settings: &Settings) -> Result<Vec<String>> {
     let is_usable = |text: &String| {
-        Module::parse(text).is_ok_and(|module| module.op_count() <= MOST_OPS_IN_A_SEED && module.verify().is_ok())
+        Module::parse(text)
+            .is_ok_and(|module| module.op_count() <= TUNING.most_ops_in_a_child_seed && module.verify().is_ok())
     };
     let mut usable = Vec::new();
-    for path in seeds::files(&campaign.settings.seeds)? {
-        match seeds::read(&campaign.target, &path) {
+    for path in &scope.seed_files {
+        match seeds::read(target, path) {
             Ok(text) => usable.extend(seeds::parts(&text).into_iter().filter(is_usable)),
             Err(error) => tracing::warn!("skipped: {}", one_line(&format!("{error:#}"), 300)),
         }
     }
     ensure!(
-        !usable.is_empty() || campaign.settings.seeds.is_empty(),
+        !usable.is_empty() || settings.seeds.is_empty(),
         "the built-in pipeline accepts none of the seeds; name the tool that they are for with --target"
     );
-    let owned = usable.into_iter().enumerate().filter(|(position, _)| campaign.settings.shard.owns(*position));
+    let owned = usable.into_iter().enumerate().filter(|(position, _)| settings.shard.owns(*position));
     Ok(owned.map(|(_, text)| text).collect())
 }
 

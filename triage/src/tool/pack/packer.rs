@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use shakedown_ir::Module;
+use shakedown_ir::{Module, PrintOptions};
 use shakedown_passes::syntax::{PassCall, Step};
 
-use super::pipeline::on_module;
+use super::pipeline::{flags, on_module};
 use super::split;
 use super::{Event, NestedPass, Pack, Syntax, events, nested_steps, parse, siblings};
 use crate::exec::{Run, RunOptions};
@@ -50,7 +50,7 @@ pub(crate) struct Packer<'c> {
 impl<'c> Packer<'c> {
     /// Learns how `passes` can be run. Unless it `may_pack`, each program gets a process of its own.
     pub(crate) fn new(target: &'c Target, passes: Vec<PassInfo>, may_pack: bool) -> Result<Self> {
-        let with_properties = target.run(PROPERTIES, &[NO_THREADS], &RunOptions::unsymbolized())?;
+        let with_properties = target.run(PROPERTIES, &[NO_THREADS], &RunOptions::question())?;
         let mut packer = Self {
             target,
             anchors: vec![None; passes.len()],
@@ -137,7 +137,8 @@ impl<'c> Packer<'c> {
     ) -> Result<Vec<Vec<Module>>> {
         let mut pack = Pack::default();
         for (passes, programs) in parts {
-            pack.add(programs, vec![nested_steps(passes, false)], false);
+            // An empty pipeline is refused.
+            pack.add(programs, Vec::from_iter((!passes.is_empty()).then(|| nested_steps(passes, false))), false);
         }
         let run = self.run_packed(&pack, Output::Generic)?;
         Ok(split::outputs(&run).into_iter().map(|part| parse(part).iter().flat_map(siblings).collect()).collect())
@@ -165,8 +166,36 @@ impl<'c> Packer<'c> {
 
     /// One program and its pipeline, in a process of their own.
     pub(crate) fn run_alone(&self, case: &Case) -> Result<Run> {
-        let flags: Vec<_> = [ALLOW_UNREGISTERED].into_iter().chain(case.args.iter().map(String::as_str)).collect();
-        self.run(&case.input, &flags, Output::Custom)
+        let Case { input, args } = self.lenient(case.clone());
+        self.run(&input, &args.iter().map(String::as_str).collect::<Vec<_>>(), Output::Custom)
+    }
+
+    /// The case that runs `passes` on one program alone.
+    pub(crate) fn case(&self, program: &str, passes: &[NestedPass]) -> Case {
+        Case { input: program.to_owned(), args: [NO_THREADS.to_owned()].into_iter().chain(flags(passes)).collect() }
+    }
+
+    /// The case with unregistered ops allowed, as they are in a packed run.
+    pub(crate) fn lenient(&self, mut case: Case) -> Case {
+        case.args.insert(0, ALLOW_UNREGISTERED.to_owned());
+        case
+    }
+
+    /// Whether `pass` changes the text of each program. Those that cannot be compared are left out.
+    pub(crate) fn changes(&self, pass: &NestedPass, programs: Vec<&str>) -> Result<Vec<bool>> {
+        let pipelines = [&[], std::slice::from_ref(pass)];
+        let texts: Vec<Vec<String>> = if self.packs() {
+            let outputs = self.outputs(pipelines.map(|passes| (passes, programs.clone())))?;
+            outputs.iter().map(|part| part.iter().map(|it| it.print(PrintOptions::GENERIC)).collect()).collect()
+        } else {
+            let text = |program, passes| Ok(self.run_alone(&self.case(program, passes))?.output().map(str::to_owned));
+            let all = |passes| programs.iter().filter_map(|program| text(program, passes).transpose()).collect();
+            pipelines.into_iter().map(all).collect::<Result<_>>()?
+        };
+        Ok(match &texts[..] {
+            [before, after] if before.len() == after.len() => before.iter().zip(after).map(|(a, b)| a != b).collect(),
+            _ => Vec::new(),
+        })
     }
 }
 

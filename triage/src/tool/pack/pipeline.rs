@@ -2,9 +2,6 @@
 
 use shakedown_passes::syntax::{PassCall, Pipeline, Step};
 
-use crate::tool::Case;
-use crate::tool::flags::NO_THREADS;
-
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct NestedPass {
     /// The pass's index among those that are fuzzed.
@@ -26,12 +23,7 @@ impl NestedPass {
     }
 }
 
-/// The case that runs `passes` on one program alone.
-pub(crate) fn case(program: &str, passes: &[NestedPass]) -> Case {
-    Case { input: program.to_owned(), args: [NO_THREADS.to_owned()].into_iter().chain(flags(passes)).collect() }
-}
-
-fn flags(passes: &[NestedPass]) -> Vec<String> {
+pub(super) fn flags(passes: &[NestedPass]) -> Vec<String> {
     if passes.iter().all(NestedPass::fits_a_flag) {
         passes.iter().map(|pass| pass.call.to_flag()).collect()
     } else {

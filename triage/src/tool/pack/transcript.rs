@@ -6,6 +6,7 @@ use regex::Regex;
 
 use super::file::LABEL;
 use super::{Census, OpKey};
+use crate::exec::Run;
 
 /// Older tools count lines from the start of the part.
 static LOCATION: LazyLock<Regex> =
@@ -43,6 +44,13 @@ pub(crate) fn events(log: &str) -> Vec<Event<'_>> {
         }
     }
     events
+}
+
+/// A packed run with only what follows its last census or diagnostic.
+pub(crate) fn last_words(run: &Run) -> Run {
+    let (log, ends) = (&run.stderr, ["\n}\n", "\nOperations encountered:\n", "^\n"]);
+    let start = ends.iter().filter_map(|end| log.rfind(end).map(|at| at + end.len())).max().unwrap_or(0);
+    run.with_log(&log[start..])
 }
 
 fn census<'a>(rows: impl Iterator<Item = (&'a str, &'a str)>) -> Census {

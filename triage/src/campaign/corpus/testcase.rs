@@ -1,0 +1,144 @@
+//! A program as the campaign keeps it: generic text that can stand among siblings, and its features.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_fuzz::mutate::MUTATORS;
+use shakedown_ir::{Module, Op, OpId};
+
+use super::features::{Feature, Key};
+use crate::campaign::tuning::TUNING;
+use crate::tool::pack::{NestedPass, module_of};
+
+/// Names a pipeline from a `RUN:` line: the pass that it starts with, and its position among those.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct HintId {
+    pub(crate) pass: usize,
+    pub(crate) position: usize,
+}
+
+/// Testcases that share a pipeline. Its first pass chose them.
+#[derive(Clone)]
+pub(crate) struct Batch {
+    pub(crate) passes: Vec<NestedPass>,
+    pub(crate) programs: Vec<Arc<Testcase>>,
+}
+
+impl Batch {
+    pub(crate) fn part(&self) -> (&[NestedPass], Vec<&str>) {
+        (&self.passes, self.programs.iter().map(|program| &*program.text).collect())
+    }
+}
+
+pub(crate) struct Testcase {
+    pub(crate) text: String,
+    pub(crate) features: Box<[Feature]>,
+    /// The pipelines of the test file that it descends from.
+    pub(crate) hints: Arc<[HintId]>,
+    pub(crate) origin: Origin,
+    retired: AtomicBool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Seed,
+    BuiltIn,
+    Stored,
+    Generated,
+    Discovered,
+    Lowered,
+    /// By this mutator, last.
+    Mutant(usize),
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Mutant(mutator) => f.write_str(MUTATORS[mutator].name()),
+            _ => write!(f, "{self:?}"),
+        }
+    }
+}
+
+impl Testcase {
+    pub(crate) fn new(mut text: String, features: Box<[Feature]>, hints: Arc<[HintId]>, origin: Origin) -> Self {
+        // The corpus counts a program by its length.
+        text.shrink_to_fit();
+        Self { text, features, hints, origin, retired: AtomicBool::new(false) }
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = Key> + Clone {
+        self.features.iter().map(|feature| feature.key)
+    }
+
+    /// It turned out to be of no use, as when the target refuses it among its siblings.
+    pub(crate) fn retire(&self) {
+        self.retired.store(true, Relaxed);
+    }
+
+    pub(crate) fn is_retired(&self) -> bool {
+        self.retired.load(Relaxed)
+    }
+}
+
+/// One module for each function that nothing refers to, with what it refers to and with every op that is no symbol.
+pub(crate) fn by_function(module: Module) -> Vec<Module> {
+    let Ok(root) = module.op(module.root()) else { return Vec::new() };
+    let name = |op: Op<'_>| op.symbol_name().map(str::to_owned);
+    let symbols: FxHashMap<String, Op<'_>> = root.children().filter_map(|op| Some((name(op)?, op))).collect();
+    let referred: FxHashMap<OpId, Vec<Op<'_>>> =
+        root.children().map(|op| (op.id(), references(op, &symbols))).collect();
+    let used: FxHashSet<OpId> = referred.values().flatten().map(|op| op.id()).collect();
+    let is_head = |op: &Op<'_>| name(*op).is_some() && !used.contains(&op.id()) && op.children().next().is_some();
+    let heads: Vec<_> = root.children().filter(is_head).collect();
+    if heads.len() < 2 {
+        return vec![module];
+    }
+    let shared: Vec<_> = root.children().filter(|&op| name(op).is_none()).collect();
+    let order: FxHashMap<OpId, usize> = root.children().enumerate().map(|(position, op)| (op.id(), position)).collect();
+    let alone = |head| {
+        let mut kept: Vec<Op<'_>> = [head].into_iter().chain(shared.iter().copied().take(TUNING.most_ops)).collect();
+        let mut seen: FxHashSet<OpId> = kept.iter().map(|op| op.id()).collect();
+        let mut next = 0;
+        while let Some(op) = kept.get(next).filter(|_| next < TUNING.most_ops) {
+            kept.extend(referred[&op.id()].iter().filter(|other| seen.insert(other.id())));
+            next += 1;
+        }
+        kept.sort_by_key(|op| order[&op.id()]);
+        module_of(root, kept)
+    };
+    heads.into_iter().filter_map(alone).collect()
+}
+
+/// The other top-level symbols that are named anywhere in `op`.
+fn references<'m>(op: Op<'m>, symbols: &FxHashMap<String, Op<'m>>) -> Vec<Op<'m>> {
+    let named = op.walk().flat_map(Op::symbol_uses).filter_map(|symbol| symbols.get(&*symbol.root).copied());
+    named.filter(|&symbol| symbol != op).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use shakedown_ir::PrintOptions;
+
+    use super::*;
+    use crate::tool::pack::parse;
+
+    #[test]
+    fn each_function_leaves_with_its_callees_and_the_ops_that_are_no_symbols() {
+        let text = r#"
+            "x.func"() ({ "x.end"() : () -> () }) {sym_name = "callee"} : () -> ()
+            "x.func"() ({ "x.call"() {to = @callee} : () -> () }) {sym_name = "caller"} : () -> ()
+            "x.func"() ({ "x.end"() : () -> () }) {sym_name = "alone"} : () -> ()
+            "x.script"() : () -> ()"#;
+        let holds = |module: &Module| {
+            ["\"callee", "caller", "alone", "x.script"].map(|word| module.print(PrintOptions::GENERIC).contains(word))
+        };
+        let modules = by_function(parse(text).unwrap());
+        assert_eq!(
+            modules.iter().map(holds).collect::<Vec<_>>(),
+            [[true, true, false, true], [false, false, true, true]]
+        );
+    }
+}

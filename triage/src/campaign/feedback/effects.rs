@@ -1,0 +1,114 @@
+//! Which ops a pass rewrites and which it creates, read from the census before and after it.
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use crate::campaign::corpus::features::OpKey;
+use crate::campaign::tuning::TUNING;
+use crate::tool::pack::Census;
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+struct Rewrites {
+    seen: f32,
+    rewritten: f32,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Effects {
+    inputs: FxHashMap<OpKey, Rewrites>,
+    created: FxHashMap<OpKey, u32>,
+}
+
+/// The dialects that a pass's name says it reads: `vector` for `convert-vector-to-llvm`.
+pub(crate) struct Prior(Vec<OpKey>);
+
+impl Prior {
+    pub(crate) fn of(pass: &str, dialects: &[String]) -> Self {
+        let source = format!("-{}-", pass.split("-to-").next().unwrap_or(pass));
+        let named = dialects.iter().filter(|dialect| source.contains(&format!("-{}-", dialect.replace('_', "-"))));
+        Self(named.map(|dialect| OpKey::of(dialect)).collect())
+    }
+
+    fn guess(&self, op: OpKey) -> f32 {
+        match self.0.iter().any(|dialect| dialect.dialect() == op.dialect()) {
+            true => TUNING.guessed_interest.0,
+            false if self.0.is_empty() => TUNING.guessed_interest.1,
+            false => 0.0,
+        }
+    }
+}
+
+impl Effects {
+    /// Returns how rare the rarest op that the pass created is: 1 the first time, 0 if it created none.
+    pub(crate) fn observe(&mut self, before: &Census, after: &Census) -> f32 {
+        for &(op, number) in before {
+            let tally = self.inputs.entry(op).or_default();
+            tally.seen += 1.0;
+            tally.rewritten += f32::from(count(after, op) < number);
+        }
+        let created = after.iter().filter(|&&(op, number)| number > count(before, op));
+        created.fold(0.0, |rarest, &(op, _)| {
+            let times = self.created.entry(op).or_default();
+            *times = times.saturating_add(1);
+            f32::max(rarest, 1.0 / *times as f32)
+        })
+    }
+
+    /// The share of programs with this op in which the pass rewrote one.
+    pub(crate) fn rate(&self, op: OpKey) -> f32 {
+        self.inputs.get(&op).map_or(0.0, |tally| tally.rewritten / (tally.seen + TUNING.guess_weight))
+    }
+
+    /// How much the pass cares about `op`, from 0 to 1. What `all` passes do alike, such as folding, does not count.
+    pub(crate) fn interest(&self, op: OpKey, prior: &Prior, all: &Self) -> f32 {
+        let guess = prior.guess(op);
+        let tally = self.inputs.get(&op).copied().unwrap_or_default();
+        let own = (tally.rewritten - TUNING.common_rewrites * all.rate(op) * tally.seen).max(0.0);
+        let learned = (own + guess * TUNING.guess_weight) / (tally.seen + TUNING.guess_weight);
+        learned.max(guess * TUNING.lasting_guess).max(TUNING.least_interest)
+    }
+
+    pub(crate) fn rewritten(&self) -> impl Iterator<Item = OpKey> {
+        self.inputs.iter().filter(|(_, tally)| tally.rewritten > 0.0).map(|(&op, _)| op)
+    }
+
+    pub(crate) fn created(&self) -> impl Iterator<Item = OpKey> {
+        self.created.keys().copied()
+    }
+}
+
+fn count(census: &Census, op: OpKey) -> u32 {
+    census.binary_search_by_key(&op, |&(op, _)| op).map_or(0, |at| census[at].1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn census(names: &[&str]) -> Census {
+        let mut census: Census = names.iter().map(|name| (OpKey::of(name), 1)).collect();
+        census.sort_unstable();
+        census
+    }
+
+    #[test]
+    fn a_name_points_at_the_dialect_that_is_read_not_written() {
+        let prior = Prior::of("convert-arm-sme-to-llvm", &["arm_sme".to_owned(), "llvm".to_owned()]);
+        assert!(prior.guess(OpKey::of("arm_sme.zero")) > 0.5);
+        assert_eq!(prior.guess(OpKey::of("llvm.add")), 0.0);
+    }
+
+    #[test]
+    fn interest_follows_what_only_this_pass_rewrites() {
+        let (mut pass, mut all, prior) = (Effects::default(), Effects::default(), Prior::of("lower", &[]));
+        let before = census(&["a.lowered", "a.dead", "a.kept"]);
+        assert_eq!(pass.observe(&before, &census(&["b.new", "a.kept"])), 1.0);
+        for _ in 0..30 {
+            pass.observe(&before, &census(&["b.new", "a.kept"]));
+            all.observe(&before, &census(&["a.lowered", "a.kept"]));
+        }
+        let interest = |name| pass.interest(OpKey::of(name), &prior, &all);
+        assert!(interest("a.lowered") > 0.8);
+        assert!(interest("a.dead") < 0.05 && interest("a.kept") < 0.05);
+    }
+}

@@ -1,0 +1,56 @@
+//! What a campaign learns from its runs.
+//!
+//! The run stage only observes. Each [`Feedback`] reads the observations, brings the [`Models`] up to date, and says
+//! in a [`Merit`] what deserves more time. The scheduler reads both.
+
+mod avoidance;
+mod effects;
+mod model;
+mod outcomes;
+mod risk;
+mod sketch;
+
+use super::corpus::Batch;
+use super::corpus::features::Key;
+use super::known::ObservedFailure;
+use crate::tool::pack::{NestedPass, ProgramReport};
+pub(super) use avoidance::{Avoidance, SiteHistories};
+use model::setting_keys;
+pub(super) use model::{CommonModel, LearnedPass, Models, PassModel, Refusals};
+pub(super) use outcomes::{Counts, Outcomes};
+pub(super) use sketch::MOST as ALWAYS_SURVIVED;
+
+/// What a run showed of one batch.
+pub(super) struct Observation<'a> {
+    pub(super) batch: &'a Batch,
+    /// Of its first programs: those that came to an orderly end.
+    pub(super) reports: &'a [ProgramReport<'a>],
+}
+
+/// A failure in a pass.
+pub(super) struct PassFailure<'a> {
+    pub(super) failure: &'a ObservedFailure,
+    pub(super) pass: &'a NestedPass,
+    /// The features of what the pass was given, if that is known.
+    pub(super) features: Option<&'a [Key]>,
+    pub(super) is_new: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Merit {
+    /// For each program: how rare its rarest output was, from 0 to 1, and the position of the pass that made it.
+    pub(super) rarities: Vec<(f32, usize)>,
+    /// For the pass, in new bugs.
+    pub(super) reward: f32,
+    /// For the pass, in starts of the target.
+    pub(super) penalty: f32,
+}
+
+pub(super) trait Feedback: Sync {
+    fn observe(&self, _: &Observation<'_>, _: &Models, _: &mut Merit) {}
+
+    fn observe_failure(&self, _: &PassFailure<'_>, _: &Models, _: &mut Merit) {}
+
+    /// The target refused the pipeline itself.
+    fn observe_refused_pipeline(&self, _: &[NestedPass], _: &Models) {}
+}

@@ -1,0 +1,115 @@
+//! Whether the target is still the one that the campaign began with, and still works.
+
+use std::fs::File;
+use std::io::Read;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::exec::{self, Exit, Job, RunOptions};
+use crate::interrupt::Interrupted;
+use crate::text::one_line;
+use crate::tool::{Case, Target, first_error};
+
+/// One failure may be the machine's.
+const TRIES: usize = 3;
+
+/// The context of an error after which nothing that the target does says anything about it.
+#[derive(Debug, thiserror::Error)]
+#[error("the campaign stopped, since its target is no longer what it was; the findings so far are stored")]
+pub(super) struct TargetChanged;
+
+/// A file's inode, size and time of change.
+type Stamp = (u64, u64, i64, i64);
+
+pub(super) struct Health {
+    /// The executable and its libraries.
+    files: Vec<(PathBuf, Option<Stamp>)>,
+    /// What a script answers to `--version`. The files that it starts are unknown, so only running it tells.
+    script_version: Option<String>,
+    /// A case that the target has accepted.
+    accepted: OnceLock<Case>,
+}
+
+impl Health {
+    pub(super) fn of(target: &Target) -> Result<Self> {
+        let (program, mut start) = (target.executor().program(), [0; 2]);
+        let is_script = File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!";
+        let libraries = if is_script || target.is_built_in() { Vec::new() } else { libraries(target)? };
+        let stamped = |path: PathBuf| (path.clone(), stamp(&path));
+        Ok(Self {
+            files: libraries.into_iter().chain([program.to_owned()]).map(stamped).collect(),
+            script_version: is_script.then(|| version(target)).transpose()?,
+            accepted: OnceLock::new(),
+        })
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|(path, _)| path.as_path())
+    }
+
+    /// What tells this build from another with the same `--version`, without naming a path. `None` for a script.
+    pub(super) fn build(&self) -> Option<String> {
+        let stamps: Vec<_> = self.files.iter().map(|(_, stamp)| stamp).collect();
+        self.script_version.is_none().then(|| format!("{stamps:?}"))
+    }
+
+    pub(super) fn note_accepted(&self, case: impl FnOnce() -> Case) {
+        self.accepted.get_or_init(case);
+    }
+
+    /// Cheap enough to come before each finding.
+    pub(super) fn ensure_same(&self, target: &Target) -> Result<()> {
+        if self.script_version.is_some() { self.ensure_well(target) } else { fatal(self.compare_files()) }
+    }
+
+    pub(super) fn ensure_well(&self, target: &Target) -> Result<()> {
+        fatal(self.compare_files())?;
+        fatal((1..TRIES).fold(self.try_out(target), |tried, _| tried.or_else(|_| self.try_out(target))))
+    }
+
+    fn compare_files(&self) -> Result<()> {
+        for (path, before) in &self.files {
+            let now = stamp(path);
+            ensure!(now == *before, "{} was {}", path.display(), if now.is_some() { "replaced" } else { "deleted" });
+        }
+        Ok(())
+    }
+
+    fn try_out(&self, target: &Target) -> Result<()> {
+        target.ensure_works()?;
+        if let Some(before) = &self.script_version {
+            ensure!(version(target)? == *before, "{} was replaced: its --version has changed", target.name());
+        }
+        let Some(case) = self.accepted.get() else { return Ok(()) };
+        let run = target.run(&case.input, &case.args, &RunOptions::question())?;
+        if run.exit != Exit::Code(0) {
+            let said = first_error(&run.stderr).map(|error| format!(": {}", one_line(error, 300))).unwrap_or_default();
+            bail!("{} now ends with {} on a program that it accepted before{said}", target.name(), run.exit);
+        }
+        Ok(())
+    }
+}
+
+fn fatal(result: Result<()>) -> Result<()> {
+    result.map_err(|error| if error.is::<Interrupted>() { error } else { error.context(TargetChanged) })
+}
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    path.metadata().ok().map(|file| (file.ino(), file.size(), file.mtime(), file.mtime_nsec()))
+}
+
+fn version(target: &Target) -> Result<String> {
+    Ok(target.ask(&["--version"])?.stdout)
+}
+
+/// With this variable set, the dynamic loader lists a program's libraries instead of starting it.
+fn libraries(target: &Target) -> Result<Vec<PathBuf>> {
+    let mut command = Command::new(target.executor().program());
+    command.arg("--version").env("LD_TRACE_LOADED_OBJECTS", "1");
+    let listing = exec::run(Job::new(command, target.limits()))?.stdout;
+    Ok(listing.lines().filter_map(|line| Some(line.split_once(" => ")?.1.rsplit_once(" (")?.0.into())).collect())
+}

@@ -1,0 +1,92 @@
+//! Minimizes findings as the campaign goes.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+
+use super::backlog::Priority;
+use super::context::{Campaign, StoreFailed, Unconfirmed, is_minimized};
+use super::known::{FailureKey, ObservedFailure};
+use super::tuning::TUNING;
+use crate::exec::RunOptions;
+use crate::reduce::{self, Goal};
+use crate::store::{Bucket, Marks};
+use crate::tool::Case;
+use crate::tool::flags::ALLOW_UNREGISTERED;
+
+pub(super) struct Minimizer<'c> {
+    campaign: &'c Campaign,
+    first_try: Duration,
+}
+
+impl<'c> Minimizer<'c> {
+    pub(super) fn new(campaign: &'c Campaign) -> Result<Self> {
+        let start_up = campaign.target.ask(&[])?.cpu;
+        let (least, most) = TUNING.time_to_minimize;
+        Ok(Self { campaign, first_try: (start_up * TUNING.starts_to_minimize).clamp(least, most) })
+    }
+
+    /// Minimizes the findings whose turn it is.
+    pub(super) fn catch_up(&self) -> Result<()> {
+        let campaign = self.campaign;
+        while !campaign.is_cut_short() && !self.time_left().is_zero() {
+            let spare_time =
+                if campaign.is_over() { Duration::MAX } else { campaign.share_of_time(TUNING.spare_share) };
+            let Some((id, priority)) = campaign.backlog.pop(spare_time) else { break };
+            let Some(bucket) = campaign.store.bucket(&id)?.filter(|bucket| !is_minimized(bucket)) else { continue };
+            let start = Instant::now();
+            let allowed = self.first_try * if priority == Priority::SecondTry { TUNING.second_try } else { 1 };
+            let is_cut_short = self.minimize(&bucket, allowed.min(self.time_left()))?;
+            tracing::debug!("minimizing {id} took {} ms, cut short: {is_cut_short}", start.elapsed().as_millis());
+            campaign.backlog.charge(priority, start.elapsed());
+            if is_cut_short && priority == Priority::First {
+                campaign.backlog.push(&id, Priority::SecondTry);
+            }
+        }
+        Ok(())
+    }
+
+    fn time_left(&self) -> Duration {
+        let left = |time: Duration| time.saturating_add(TUNING.overtime).saturating_sub(self.campaign.start.elapsed());
+        self.campaign.settings.time.map_or(Duration::MAX, left)
+    }
+
+    /// Returns whether more time would make it smaller.
+    fn minimize(&self, bucket: &Bucket, time: Duration) -> Result<bool> {
+        let campaign = self.campaign;
+        let settings = reduce::Settings {
+            goal: Goal::Failure(Some(&bucket.signature)),
+            deadline: Some(Instant::now() + time),
+            stop: Some(&campaign.stopped),
+            jobs: 1,
+            ..Default::default()
+        };
+        let outcome = reduce::reduce(&campaign.target, &bucket.case(bucket.best())?, &settings)?;
+        let reduce::Outcome::Reduced(reduction) = outcome else { return Ok(false) };
+        if let Some(mut finding) = reduction.finding(&campaign.target) {
+            finding.marks.flaky |= bucket.best().marks.flaky;
+            campaign.health.ensure_same(&campaign.target)?;
+            campaign.store.record(&finding).context(StoreFailed)?;
+        }
+        for case in reduction.side_findings.iter().take_while(|_| !campaign.is_over()) {
+            self.report_side_finding(case)?;
+        }
+        Ok(!reduction.complete)
+    }
+
+    /// Most are known, which one quick run shows.
+    fn report_side_finding(&self, case: &Case) -> Result<()> {
+        let campaign = self.campaign;
+        let options = RunOptions { stall: Some(TUNING.least_patience), ..RunOptions::unsymbolized() };
+        let run = campaign.target.run(&case.input, &case.args, &options)?;
+        let Some(failure) = ObservedFailure::of(&run).filter(|failure| failure.kind.is_crash()) else { return Ok(()) };
+        let key = FailureKey::of(failure.site);
+        if campaign.is_worth_confirming(key, failure.kind, TUNING.quick_retries, 0) {
+            let invalid_input = Marks::of(&campaign.target, case)?.invalid_input;
+            let mut case = case.clone();
+            case.args.retain(|arg| arg != ALLOW_UNREGISTERED);
+            campaign.confirm(key, Unconfirmed { case, kind: failure.kind, seen: failure.signature, invalid_input })?;
+        }
+        Ok(())
+    }
+}

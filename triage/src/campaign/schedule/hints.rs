@@ -1,0 +1,102 @@
+//! The pipelines of the seeds' `RUN:` lines, and the descendants of each test that have not been through its own.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use fastrand::Rng;
+use shakedown_passes::syntax::{PassCall, Pipeline};
+
+use super::select::Room;
+use crate::campaign::corpus::{Batch, HintId, Testcase};
+use crate::campaign::feedback::{CommonModel, PassModel};
+use crate::campaign::sync::lock;
+use crate::campaign::tuning::TUNING;
+use crate::tool::pack::{NestedPass, Packer};
+
+/// By the pass that they start with.
+pub(crate) struct Hints(Vec<Mutex<Vec<Hint>>>);
+
+struct Hint {
+    passes: Vec<NestedPass>,
+    waiting: VecDeque<Arc<Testcase>>,
+}
+
+impl Hints {
+    pub(super) fn new(passes: usize) -> Self {
+        Self((0..passes).map(|_| Mutex::default()).collect())
+    }
+
+    /// Remembers the pipeline of a `RUN:` line, without the passes that are not fuzzed.
+    pub(crate) fn add(&self, packer: &Packer<'_>, flags: &[String]) -> Option<HintId> {
+        let calls = flags.iter().flat_map(|flag| match flag.trim_start_matches('-').strip_prefix("pass-pipeline=") {
+            Some(text) => Pipeline::parse(text).iter().flat_map(Pipeline::passes).cloned().collect(),
+            None => Vec::from_iter(PassCall::from_flag(flag).ok()),
+        });
+        let nested = |mut call: PassCall| {
+            let pass = packer.passes.iter().position(|pass| pass.name == call.name)?;
+            call.options.retain(|option| packer.passes[pass].has_option(&option.name));
+            Some(packer.nested(pass, call))
+        };
+        let passes: Vec<_> = calls.filter_map(nested).take(TUNING.longest_pipeline).collect();
+        let pass = passes.first()?.pass;
+        let mut hints = lock(&self.0[pass]);
+        let position = hints.iter().position(|hint| hint.passes == passes).unwrap_or(hints.len());
+        (position < TUNING.hints_a_pass).then_some(())?;
+        if position == hints.len() {
+            hints.push(Hint { passes, waiting: VecDeque::new() });
+        }
+        Some(HintId { pass, position })
+    }
+
+    /// Queues a new testcase for the pipelines of its test file.
+    pub(crate) fn offer(&self, program: &Arc<Testcase>) {
+        for hint in program.hints.iter() {
+            let waiting = &mut lock(&self.0[hint.pass])[hint.position].waiting;
+            if waiting.len() >= TUNING.hint_queue {
+                waiting.pop_front();
+            }
+            waiting.push_back(Arc::clone(program));
+        }
+    }
+
+    /// A queue that seldom has its turn would keep alive the testcases that the corpus has dropped.
+    pub(crate) fn forget_retired(&self) {
+        for hints in &self.0 {
+            lock(hints).iter_mut().for_each(|hint| hint.waiting.retain(|program| !program.is_retired()));
+        }
+    }
+
+    pub(super) fn backlog(&self, pass: usize) -> usize {
+        lock(&self.0[pass]).iter().map(|hint| hint.waiting.len()).sum()
+    }
+
+    /// The pass with the options that some test gives it.
+    pub(super) fn any_call(&self, pass: usize, rng: &mut Rng) -> Option<PassCall> {
+        rng.choice(lock(&self.0[pass]).iter()).map(|hint| hint.passes[0].call.clone())
+    }
+
+    /// From the pass's longest queue, and the likelier the longer that is.
+    pub(super) fn batch(
+        &self,
+        pass: usize,
+        model: &mut PassModel,
+        common: &CommonModel,
+        mut room: Room,
+        rng: &mut Rng,
+    ) -> Option<Batch> {
+        let mut hints = lock(&self.0[pass]);
+        let hint = hints.iter_mut().max_by_key(|hint| hint.waiting.len())?;
+        (rng.f32() < (hint.waiting.len() as f32 / TUNING.full_hint_queue).min(TUNING.most_hinted)).then_some(())?;
+        let mut programs = Vec::new();
+        while !room.is_full()
+            && let Some(program) = hint.waiting.pop_front()
+        {
+            if !program.is_retired() && model.accepts_risk(&program, common, rng) {
+                model.send(&program);
+                room.take(&program);
+                programs.push(program);
+            }
+        }
+        Some(Batch { passes: hint.passes.clone(), programs })
+    }
+}

@@ -1,0 +1,117 @@
+//! Tries failures alone. A crash is tried at once. The others are slow to confirm, so they wait for this stage's turn.
+
+use std::collections::VecDeque;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use fastrand::Rng;
+
+use super::{Queues, Stage, State};
+use crate::campaign::context::{Campaign, Unconfirmed};
+use crate::campaign::known::{FailureKey, ObservedFailure};
+use crate::campaign::sync::lock;
+use crate::campaign::tuning::TUNING;
+use crate::signature::Kind;
+use crate::tool::Case;
+use crate::verdict::Oracle;
+
+pub(super) struct Confirm;
+
+impl Stage for Confirm {
+    fn step(&mut self, state: &State<'_>, _: &mut Queues, _: &mut Rng) -> Result<bool> {
+        state.confirmer.confirm_next()
+    }
+}
+
+pub(super) struct Confirmer<'c> {
+    campaign: &'c Campaign,
+    waiting: Mutex<Waiting>,
+}
+
+#[derive(Default)]
+struct Waiting {
+    cases: VecDeque<(FailureKey, Kind, Case)>,
+    spent_on_stalls: Duration,
+}
+
+impl<'c> Confirmer<'c> {
+    pub(super) fn new(campaign: &'c Campaign) -> Self {
+        Self { campaign, waiting: Mutex::default() }
+    }
+
+    /// Counts a crash at a known site. For a new one, tries the cases that `next_case` gives until one crashes alone,
+    /// and returns true if one does.
+    pub(super) fn report_crash(
+        &self,
+        crash: &ObservedFailure,
+        invalid_input: bool,
+        mut next_case: impl FnMut() -> Result<Option<Case>>,
+    ) -> Result<bool> {
+        let key = FailureKey::of(crash.site);
+        if !self.campaign.is_worth_confirming(key, crash.kind, TUNING.quick_retries, 1) {
+            return Ok(false);
+        }
+        while let Some(case) = next_case()? {
+            let unconfirmed = Unconfirmed { case, kind: crash.kind, seen: crash.signature.clone(), invalid_input };
+            if self.campaign.confirm(key, unconfirmed)?.is_some() {
+                return Ok(true);
+            }
+        }
+        self.campaign.findings.count_unconfirmed();
+        Ok(false)
+    }
+
+    /// The same for a failure of any kind whose program is known.
+    pub(super) fn report(&self, failure: &ObservedFailure, case: Case, invalid_input: bool) -> Result<bool> {
+        if !failure.kind.is_crash() {
+            self.defer(failure.kind, &case.args.last().cloned().unwrap_or_default(), case);
+            return Ok(false);
+        }
+        let mut case = Some(case);
+        self.report_crash(failure, invalid_input, || Ok(case.take()))
+    }
+
+    /// Failures of one kind and `topic` are taken to be one bug.
+    pub(super) fn defer(&self, kind: Kind, topic: &str, case: Case) {
+        let (key, mut waiting) = (FailureKey::of((kind, topic)), lock(&self.waiting));
+        if waiting.cases.len() < TUNING.confirmation_queue
+            && self.campaign.is_worth_confirming(key, kind, TUNING.slow_retries, 1)
+        {
+            waiting.cases.push_back((key, kind, case));
+        }
+    }
+
+    fn confirm_next(&self) -> Result<bool> {
+        let Some((key, kind, case)) = self.next() else { return Ok(false) };
+        let start = Instant::now();
+        let bucket = self.campaign.confirm(key, Unconfirmed { case, kind, seen: None, invalid_input: false })?;
+        let mut waiting = lock(&self.waiting);
+        if kind.is_stall() {
+            waiting.spent_on_stalls += start.elapsed();
+        }
+        match bucket {
+            // That says nothing about the pass, which may have a bug of its own.
+            Some(bucket) if bucket.signature.is_fold() => self.campaign.known.forget(key),
+            Some(_) => waiting.cases.retain(|(other, ..)| *other != key),
+            None => {}
+        }
+        Ok(true)
+    }
+
+    /// The first that time allows.
+    fn next(&self) -> Option<(FailureKey, Kind, Case)> {
+        let (campaign, mut waiting, (beside_crashes, alone)) = (self.campaign, lock(&self.waiting), TUNING.stall_share);
+        let share = if campaign.settings.watches(Oracle::Crash) { beside_crashes } else { alone };
+        let may_stall = waiting.spent_on_stalls <= campaign.share_of_time(share);
+        let has_time = |kind| match kind {
+            Kind::Hang => {
+                may_stall && campaign.start.elapsed().min(campaign.remaining()) > campaign.target.limits().time
+            }
+            Kind::OutOfMemory => may_stall,
+            _ => true,
+        };
+        let position = waiting.cases.iter().position(|&(_, kind, _)| has_time(kind))?;
+        waiting.cases.remove(position)
+    }
+}

@@ -1,0 +1,109 @@
+//! The campaign on an external tool, as stages that take turns on each worker.
+//!
+//! `seed` fills the corpus, `mutate` makes candidates of it, `validate` keeps the valid ones, `run` puts them through
+//! passes, `lower` keeps unusual outputs, `compare` applies the costly oracles, and `confirm` tries slow failures
+//! alone. A run of the target costs as much as many programs do, so every stage packs them.
+
+mod compare;
+mod confirm;
+mod discover;
+mod lower;
+mod mutate;
+mod run;
+mod seed;
+mod state;
+mod validate;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use fastrand::Rng;
+
+use super::context::{Engine, Worker};
+use super::corpus::Batch;
+use super::schedule::Turns;
+use super::tuning::TUNING;
+pub(super) use state::State;
+
+const PAUSE_WHEN_IDLE: Duration = Duration::from_millis(20);
+const MOST_IDLE_STEPS: usize = 250;
+
+trait Stage {
+    /// A run of the target or a few. False if there was nothing to do.
+    fn step(&mut self, state: &State<'_>, queues: &mut Queues, rng: &mut Rng) -> Result<bool>;
+}
+
+/// What the stages of one worker hand to each other.
+#[derive(Default)]
+struct Queues {
+    to_validate: validate::Queue,
+    /// Programs that a pipeline turned into something unusual.
+    to_lower: Vec<Batch>,
+    /// Programs that came through their pipeline, for the wrong-code oracle.
+    to_compare: Vec<Batch>,
+}
+
+impl Engine for State<'_> {
+    fn worker(&self, rng: Rng) -> Box<dyn Worker + '_> {
+        let stages: Vec<(_, _, Box<dyn Stage>)> = vec![
+            ("seed", TUNING.seed_weight, Box::<seed::Seed>::default()),
+            ("run", TUNING.run_weight, Box::<run::RunPasses>::default()),
+            ("mutate", TUNING.mutate_weight, Box::<mutate::Mutate>::default()),
+            ("validate", TUNING.validate_weight, Box::new(validate::Validate)),
+            ("lower", TUNING.lower_weight, Box::<lower::Lower>::default()),
+            ("compare results", TUNING.results_weight, Box::new(compare::Results)),
+            ("compare round trips", TUNING.round_trip_weight, Box::new(compare::RoundTrips)),
+            ("confirm", TUNING.confirm_weight, Box::new(confirm::Confirm)),
+        ];
+        Box::new(StageWorker {
+            state: self,
+            turns: Turns::new(stages.iter().map(|&(_, weight, _)| weight)),
+            stages: stages.into_iter().map(|(name, _, stage)| (name, stage)).collect(),
+            queues: Queues::default(),
+            rng,
+            idle_steps: 0,
+        })
+    }
+
+    fn save(&self) -> Result<()> {
+        self.saved.save(&self.models, &self.packer.passes)
+    }
+}
+
+struct StageWorker<'s> {
+    state: &'s State<'s>,
+    stages: Vec<(&'static str, Box<dyn Stage>)>,
+    turns: Turns,
+    queues: Queues,
+    rng: Rng,
+    idle_steps: usize,
+}
+
+impl Worker for StageWorker<'_> {
+    fn step(&mut self) -> Result<()> {
+        let (start, mut worked) = (Instant::now(), Ok(false));
+        let turn = self.turns.offer(|turn| {
+            worked = self.stages[turn].1.step(self.state, &mut self.queues, &mut self.rng);
+            !matches!(worked, Ok(false))
+        });
+        let Some(turn) = turn else { return self.idle() };
+        tracing::debug!("stage {} took {} ms", self.stages[turn].0, start.elapsed().as_millis());
+        self.turns.charge(turn, start.elapsed().as_secs_f32());
+        self.idle_steps = 0;
+        worked.map(drop)
+    }
+}
+
+impl StageWorker<'_> {
+    /// Another worker may still be reading the only seeds.
+    fn idle(&mut self) -> Result<()> {
+        self.idle_steps += 1;
+        std::thread::sleep(PAUSE_WHEN_IDLE);
+        let name = self.state.campaign.target.name();
+        ensure!(
+            self.idle_steps < MOST_IDLE_STEPS,
+            "{name} accepts none of the programs; give --seeds some of its own tests"
+        );
+        Ok(())
+    }
+}

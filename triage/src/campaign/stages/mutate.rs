@@ -1,0 +1,201 @@
+//! Makes candidates: mutants of the corpus, generated programs and drafts of undiscovered ops. Those that show nothing
+//! new or are likely to be refused are dropped.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use fastrand::Rng;
+use shakedown_fuzz::generate::{self, Mode};
+use shakedown_fuzz::mutate::MUTATORS;
+use shakedown_ir::Module;
+
+use super::discover::Draft;
+use super::validate::{Candidate, Queue};
+use super::{Queues, Stage, State};
+use crate::campaign::corpus::features::{Describer, Key, OpKey, key};
+use crate::campaign::corpus::{HintId, OpChoice, Origin, Testcase, by_function};
+use crate::campaign::settings::Technique;
+use crate::campaign::sync::{lock, read};
+use crate::campaign::tuning::TUNING;
+use crate::tool::pack::parse;
+use crate::verdict::Oracle;
+
+pub(super) struct Mutate {
+    describer: Describer,
+    /// Earlier parents.
+    donors: Vec<Module>,
+    /// Each mutator's index, as often as its weight.
+    lottery: Vec<usize>,
+}
+
+impl Default for Mutate {
+    fn default() -> Self {
+        let tickets = MUTATORS.iter().enumerate().flat_map(|(index, mutator)| vec![index; mutator.weight().into()]);
+        Self { describer: Describer::default(), donors: Vec::new(), lottery: tickets.collect() }
+    }
+}
+
+impl Stage for Mutate {
+    fn step(&mut self, state: &State<'_>, Queues { to_validate, .. }: &mut Queues, rng: &mut Rng) -> Result<bool> {
+        if to_validate.is_filled {
+            return Ok(false);
+        }
+        let most = match state.packer.packs() {
+            false => TUNING.candidates_unpacked,
+            true if state.wants_only_wrong_code() => TUNING.interpreted_a_run,
+            true => TUNING.candidates_a_run,
+        };
+        if state.packer.packs() {
+            self.draft(state, to_validate, rng);
+        }
+        let wanted = most.min(to_validate.group_size() * TUNING.groups_a_run).saturating_sub(to_validate.len());
+        to_validate.extend(self.breed(state, wanted, rng));
+        to_validate.is_filled = to_validate.len() > 0;
+        Ok(to_validate.is_filled)
+    }
+}
+
+impl Mutate {
+    /// A draft is tried however often its like was refused, since each refusal says what to change.
+    fn draft(&mut self, state: &State<'_>, queue: &mut Queue, rng: &mut Rng) {
+        let mut drafts = std::mem::take(&mut queue.repaired);
+        let room = TUNING.drafts_a_run.saturating_sub(queue.drafts() + drafts.len());
+        let (corpus, mut vocabulary, common) =
+            (read(&state.corpus), lock(&state.vocabulary), read(&state.models.common));
+        let is_off_aim =
+            |op| state.campaign.scope.is_aimed && state.models.most_interest(op, &common) < TUNING.aimed_discovery;
+        let is_needless = |name: &str| corpus.has(OpKey::of(name).presence()) || is_off_aim(OpKey::of(name));
+        drafts.extend(std::iter::from_fn(|| vocabulary.next_draft(is_needless, rng)).take(room));
+        drop((corpus, vocabulary, common));
+        let candidate = |draft: Draft| {
+            let module = draft.module().ok()?;
+            let features = self.describer.features(&module);
+            let program = state.testcase(module, features, &Arc::default(), Origin::Discovered)?;
+            Some(Candidate { program, unseen: Vec::new(), mutation: None, draft: Some(draft) })
+        };
+        queue.extend(drafts.into_iter().filter_map(candidate).collect());
+    }
+
+    /// About `wanted` candidates, or fewer if little that is new can be made.
+    fn breed(&mut self, state: &State<'_>, wanted: usize, rng: &mut Rng) -> Vec<Candidate> {
+        let (corpus, common, (base, factor)) = (read(&state.corpus), read(&state.models.common), TUNING.parent_weight);
+        let weight = |op| match state.campaign.scope.is_aimed {
+            true => state.models.most_interest(op, &common).powi(2),
+            false => base + factor * common.effects.rate(op),
+        };
+        let ops = corpus.choice(|op, programs| weight(op) * (programs as f32).powf(TUNING.parent_count_power));
+        drop((corpus, common));
+        let mut candidates = self.generate(state, wanted, rng);
+        for _ in (0..wanted).take_while(|_| state.uses(Technique::Mutation) && !state.campaign.is_over()) {
+            if candidates.len() >= wanted {
+                break;
+            }
+            self.family(state, &ops, &mut candidates, rng);
+        }
+        candidates
+    }
+
+    fn generate(&mut self, state: &State<'_>, wanted: usize, rng: &mut Rng) -> Vec<Candidate> {
+        let needs_results = state.watches(Oracle::WrongCode);
+        let is_needed = needs_results || read(&state.corpus).len() < TUNING.small_corpus;
+        let share = if is_needed { TUNING.generated_when_needed } else { TUNING.generated };
+        // The generator writes for a recent MLIR, and an older tool refuses most of it.
+        let mutation = key("generate");
+        let refused = lock(&state.models.refusals).mutations.risk([mutation]);
+        let share = share * (1.0 + TUNING.generator_floor - refused).powi(2);
+        let count = if state.uses(Technique::Generation) { (wanted as f32 * share + rng.f32()) as usize } else { 0 };
+        let one = |_| {
+            let mode = if needs_results || rng.f32() < TUNING.executable { Mode::Executable } else { Mode::Valid };
+            let functions = by_function(generate::from_seed(rng.u64(..), mode).ok()?);
+            let candidate = self.candidate(state, rng.choice(functions)?, &Arc::default(), Origin::Generated, rng)?;
+            Some(Candidate { mutation: Some(mutation), ..candidate })
+        };
+        (0..count).take_while(|_| !state.campaign.is_over()).filter_map(one).collect()
+    }
+
+    /// Mutants of one parent, around its ops of one name.
+    fn family(&mut self, state: &State<'_>, ops: &OpChoice, family: &mut Vec<Candidate>, rng: &mut Rng) -> Option<()> {
+        let (op, parent, kin) = parents(state, ops, rng)?;
+        let (module, kin) = (parse(&parent.text)?, parse(&kin.text)?);
+        for _ in 0..TUNING.attempts_a_parent {
+            let Some((mutator, mutation, mut mutant)) = self.mutate(state, &module, op, &kin, rng) else { continue };
+            let mut mutation = Some(mutation);
+            while rng.f32() < TUNING.another_mutation {
+                if let Some((.., again)) = self.mutate(state, &mutant, op, &kin, rng) {
+                    (mutant, mutation) = (again, None);
+                }
+            }
+            let candidate = self.candidate(state, mutant, &parent.hints, Origin::Mutant(mutator), rng);
+            family.extend(candidate.map(|candidate| Candidate { mutation, ..candidate }));
+        }
+        if self.donors.len() >= TUNING.donors {
+            self.donors.swap_remove(rng.usize(..TUNING.donors));
+        }
+        self.donors.push(module);
+        Some(())
+    }
+
+    fn mutate(
+        &self,
+        state: &State<'_>,
+        module: &Module,
+        name: OpKey,
+        kin: &Module,
+        rng: &mut Rng,
+    ) -> Option<(usize, Key, Module)> {
+        let anywhere = name == OpKey::ANY || rng.f32() < TUNING.mutate_anywhere;
+        let places = module.walk().skip(1).filter(|op| anywhere || OpKey::of(op.name()) == name);
+        let place = rng.choice(places.collect::<Vec<_>>())?;
+        let donor = match rng.f32() {
+            draw if draw < TUNING.own_donor => module,
+            draw if draw < TUNING.own_donor + TUNING.related_donor => kin,
+            _ => rng.choice(&self.donors).unwrap_or(kin),
+        };
+        let (mutator, (power, factor)) = (*rng.choice(&self.lottery)?, TUNING.mutator_caution);
+        let mutation = key((MUTATORS[mutator].name(), place.name()));
+        let refused = lock(&state.models.refusals).mutations.risk([mutation]);
+        (rng.f32() > refused.powi(power) * factor).then_some(())?;
+        Some((mutator, mutation, MUTATORS[mutator].apply(module, place.id(), donor, rng)?))
+    }
+
+    fn candidate(
+        &mut self,
+        state: &State<'_>,
+        module: Module,
+        hints: &Arc<[HintId]>,
+        origin: Origin,
+        rng: &mut Rng,
+    ) -> Option<Candidate> {
+        let features = (module.op_count() <= TUNING.most_ops).then(|| self.describer.features(&module))?;
+        let unseen = read(&state.corpus).unseen(&features);
+        if unseen.is_empty() && state.uses(Technique::Feedback) && rng.f32() >= TUNING.keep_plain_mutant {
+            return None;
+        }
+        let refusals = lock(&state.models.refusals);
+        let errors = refusals.errors.risk(unseen.iter().map(|feature| feature.key));
+        let crashes = refusals.crashes.risk(features.iter().map(|feature| feature.key));
+        drop(refusals);
+        let (of_errors, of_crashes) = TUNING.mutant_caution;
+        (rng.f32() * (1.0 + of_errors * errors.powi(3) + of_crashes * crashes.powi(2)) < 1.0).then_some(())?;
+        Some(Candidate {
+            program: state.testcase(module, features, hints, origin)?,
+            unseen,
+            mutation: None,
+            draft: None,
+        })
+    }
+}
+
+/// An op, a testcase to mutate around it, and another that has it.
+fn parents(state: &State<'_>, ops: &OpChoice, rng: &mut Rng) -> Option<(OpKey, Arc<Testcase>, Arc<Testcase>)> {
+    let corpus = read(&state.corpus);
+    let is_aimed = state.campaign.scope.is_aimed && rng.f32() < TUNING.aimed_parent;
+    let (op, parent) = match is_aimed.then(|| corpus.any_with_hints(rng)).flatten() {
+        Some(parent) => (rng.choice(&parent.features)?.op, parent),
+        None => {
+            let op = ops.pick(rng)?;
+            (op, (0..2).filter_map(|_| corpus.with(op, rng)).min_by_key(|program| program.text.len())?)
+        }
+    };
+    Some((op, Arc::clone(parent), Arc::clone(corpus.with(op, rng)?)))
+}

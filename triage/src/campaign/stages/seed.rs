@@ -1,0 +1,217 @@
+//! Fills the corpus with seeds, which the target turns into generic form, and with what earlier campaigns kept.
+
+use std::collections::VecDeque;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use fastrand::Rng;
+use shakedown_ir::Module;
+
+use super::{Queues, Stage, State, discover};
+use crate::campaign::context::Campaign;
+use crate::campaign::corpus::features::Describer;
+use crate::campaign::corpus::{HintId, Origin, by_function};
+use crate::campaign::known::ObservedFailure;
+use crate::campaign::seeds;
+use crate::campaign::settings::Technique;
+use crate::campaign::sync::lock;
+use crate::campaign::tuning::TUNING;
+use crate::exec::Run;
+use crate::issue::{run_lines, unsafe_to_run};
+use crate::text::one_line;
+use crate::tool::pack::{bundle, parse, split};
+use crate::tool::{Case, first_error};
+use crate::verdict::Oracle;
+
+/// Something that is yet to be read.
+pub(super) enum Source {
+    File(PathBuf),
+    BuiltIn(&'static str),
+    /// Programs that an earlier campaign on this version of the target kept.
+    Stored(Vec<String>),
+    /// The same, but the target has changed since.
+    Outdated(Vec<String>),
+    /// The names in the tool's own files. They come last, when the seeds have shown what types look like.
+    OpNames,
+}
+
+impl Source {
+    /// The last is read first.
+    pub(super) fn all(campaign: &Campaign, stored: &[String], is_current: bool) -> Vec<Self> {
+        let settings = &campaign.settings;
+        let mut seeds: Vec<_> = campaign.scope.seed_files.iter().cloned().map(Self::File).collect();
+        seeds.extend(shakedown_fuzz::seeds::FILES.iter().copied().map(Self::BuiltIn));
+        settings.rng(0).shuffle(&mut seeds);
+        let (size, source): (_, fn(_) -> _) =
+            if is_current { (TUNING.stored_a_step, Self::Stored) } else { (TUNING.seeds_a_run, Self::Outdated) };
+        let names = (settings.uses(Technique::Discovery) && settings.watches(Oracle::Crash)).then_some(Self::OpNames);
+        names.into_iter().chain(stored.chunks(size).map(|chunk| source(chunk.to_vec()))).chain(seeds).collect()
+    }
+}
+
+/// A program in any syntax.
+struct Part {
+    text: String,
+    hints: Arc<[HintId]>,
+    origin: Origin,
+    /// The user's file of which it is a whole part. Only those are counted.
+    file: Option<Arc<Path>>,
+    expects_error: bool,
+}
+
+impl Part {
+    fn new(text: String, origin: Origin) -> Self {
+        Self { text, hints: Arc::default(), origin, file: None, expects_error: false }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Seed {
+    describer: Describer,
+    /// The programs of each share a part of a run.
+    bundles: VecDeque<Vec<Part>>,
+}
+
+impl Stage for Seed {
+    fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {
+        while self.bundles.iter().map(Vec::len).sum::<usize>() < TUNING.seeds_a_run {
+            let is_due = |source: &mut Source| self.bundles.is_empty() || !matches!(source, Source::OpNames);
+            let Some(source) = lock(&state.sources).pop_if(is_due) else { break };
+            let before = self.bundles.len();
+            self.read(state, source, rng)?;
+            if self.bundles.len() == before {
+                return Ok(true);
+            }
+        }
+        let mut seeds = 0;
+        let has_room = |bundle: &&Vec<Part>| {
+            seeds += bundle.len();
+            seeds <= TUNING.seeds_a_run
+        };
+        let count = self.bundles.iter().take_while(has_room).count();
+        let bundles: Vec<_> = self.bundles.drain(..count).collect();
+        Ok(!bundles.is_empty() && self.convert(state, bundles, rng).map(|()| true)?)
+    }
+}
+
+impl Seed {
+    fn read(&mut self, state: &State<'_>, source: Source, rng: &mut Rng) -> Result<()> {
+        let campaign = state.campaign;
+        match source {
+            Source::File(path) => match seeds::read(&campaign.target, &path) {
+                Ok(text) => self.queue_file(state, &text, Some(path.into())),
+                Err(error) => {
+                    tracing::warn!("skipped a seed: {}", one_line(&format!("{error:#}"), 300));
+                    campaign.tally.seeds().refuse("the file cannot be read", &path);
+                }
+            },
+            Source::BuiltIn(text) => self.queue_file(state, text, None),
+            Source::Outdated(texts) => {
+                self.queue(texts.into_iter().map(|text| Part::new(text, Origin::Stored)), TUNING.seeds_a_bundle);
+            }
+            Source::Stored(texts) => {
+                let modules = texts.iter().filter_map(|text| parse(text));
+                modules.for_each(|module| self.admit(state, module, &Arc::default(), Origin::Stored, rng));
+            }
+            Source::OpNames => {
+                let names = discover::names_in(campaign.health.files(), &campaign.target.help()?.dialects);
+                lock(&state.vocabulary).add_names(names, rng);
+            }
+        }
+        Ok(())
+    }
+
+    fn queue_file(&mut self, state: &State<'_>, text: &str, file: Option<Arc<Path>>) {
+        let mut lines = if state.uses(Technique::Hints) { run_lines(text) } else { Vec::new() };
+        lines.retain(|args| unsafe_to_run(&Case { input: String::new(), args: args.clone() }).is_none());
+        let hints = lines.iter().filter_map(|flags| state.scheduler.hints.add(&state.packer, flags));
+        let hints: Arc<[_]> = hints.take(TUNING.hints_a_file).collect();
+        let origin = if file.is_some() { Origin::Seed } else { Origin::BuiltIn };
+        let part = |written: &str| {
+            let (text, expects_error) = (seeds::parts(written).pop()?, written.contains("expected-error"));
+            Some(Part { text, hints: Arc::clone(&hints), origin, file: file.clone(), expects_error })
+        };
+        let size = if text.contains("expected-error") { 1 } else { TUNING.seeds_a_bundle };
+        self.queue(split::parts(text, None).filter_map(part), size);
+    }
+
+    fn queue(&mut self, parts: impl Iterator<Item = Part>, size: usize) {
+        let mut open = Vec::new();
+        for mut part in parts {
+            // Older tools would run the pipeline of a reproducer, whatever it holds.
+            if let Some(trailer) = part.text.find("{-#").filter(|_| part.text.contains("mlir_reproducer")) {
+                part.text.truncate(trailer);
+            }
+            if bundle::may_share(&part.text) {
+                open.push(part)
+            } else {
+                self.bundles.push_back(vec![part])
+            }
+            if open.len() == size {
+                self.bundles.push_back(std::mem::take(&mut open));
+            }
+        }
+        self.bundles.extend(Some(open).filter(|open| !open.is_empty()));
+    }
+
+    fn convert(&mut self, state: &State<'_>, bundles: Vec<Vec<Part>>, rng: &mut Rng) -> Result<()> {
+        let text = |bundle: &Vec<Part>| match &bundle[..] {
+            [part] => part.text.clone(),
+            _ => bundle::join(bundle.iter().map(|part| &*part.text)),
+        };
+        let texts: Vec<String> = bundles.iter().map(text).collect();
+        let runs = state.packer.to_generic(&texts.iter().map(String::as_str).collect::<Vec<_>>())?;
+        for (bundle, run) in bundles.into_iter().zip(runs) {
+            match (ObservedFailure::of(&run), &bundle[..]) {
+                (Some(failure), [part]) => {
+                    part.file.iter().for_each(|file| state.campaign.tally.seeds().refuse("it crashes or hangs", file));
+                    state.confirmer.report(&failure, state.packer.case(&part.text, &[]), true)?;
+                }
+                _ => self.take(state, bundle, &run, rng),
+            }
+        }
+        Ok(())
+    }
+
+    /// What is refused is tried again in smaller pieces: a bundle by its parts, and a part by its functions.
+    fn take(&mut self, state: &State<'_>, bundle: Vec<Part>, run: &Run, rng: &mut Rng) {
+        let modules: Vec<_> = match run.output().filter(|output| !output.is_empty()).and_then(parse) {
+            Some(module) if bundle.len() == 1 => vec![module],
+            module => module.iter().flat_map(bundle::split).collect(),
+        };
+        if modules.len() != bundle.len() {
+            return match &bundle[..] {
+                [part] => self.refuse(state, part, run),
+                _ => self.bundles.extend(bundle.into_iter().map(|part| vec![part])),
+            };
+        }
+        for (part, module) in bundle.iter().zip(modules) {
+            state.campaign.tally.seeds().accepted += u64::from(part.file.is_some());
+            state.campaign.health.note_accepted(|| state.packer.lenient(state.packer.case(&part.text, &[])));
+            by_function(module).into_iter().for_each(|it| self.admit(state, it, &part.hints, part.origin, rng));
+        }
+    }
+
+    fn refuse(&mut self, state: &State<'_>, part: &Part, run: &Run) {
+        let mut tally = state.campaign.tally.seeds();
+        match &part.file {
+            Some(_) if part.expects_error => tally.invalid_on_purpose += 1,
+            Some(file) => tally.refuse(first_error(&run.stderr).unwrap_or("its output cannot be read"), file),
+            None => {}
+        }
+        let piece = |text| Part { hints: Arc::clone(&part.hints), ..Part::new(text, part.origin) };
+        self.queue(seeds::functions(&part.text).into_iter().map(piece), 1);
+    }
+
+    fn admit(&mut self, state: &State<'_>, module: Module, hints: &Arc<[HintId]>, origin: Origin, rng: &mut Rng) {
+        if module.op_count() > TUNING.most_ops || state.campaign.is_over() {
+            return;
+        }
+        let features = self.describer.features(&module);
+        lock(&state.vocabulary).observe(&module);
+        if let Some(program) = state.testcase(module, features, hints, origin) {
+            state.admit(program, rng);
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! Lets the target parse and verify candidates, so that only valid ones share a batch. Verifiers crash too.
+
+use std::collections::VecDeque;
+
+use anyhow::Result;
+use fastrand::Rng;
+
+use super::discover::Draft;
+use super::{Queues, Stage, State};
+use crate::campaign::corpus::Testcase;
+use crate::campaign::corpus::features::{Feature, Key, OpKey};
+use crate::campaign::feedback::ALWAYS_SURVIVED;
+use crate::campaign::known::ObservedFailure;
+use crate::campaign::settings::Technique;
+use crate::campaign::sync::{lock, read};
+use crate::campaign::tuning::TUNING;
+use crate::exec::Exit;
+use crate::tool::pack::{self, Output, Pack, PartReport};
+
+/// A program that the target has not seen.
+pub(super) struct Candidate {
+    pub(super) program: Testcase,
+    /// Its features that no testcase of the corpus had.
+    pub(super) unseen: Vec<Feature>,
+    /// The mutator and the op that it changed.
+    pub(super) mutation: Option<Key>,
+    pub(super) draft: Option<Draft>,
+}
+
+pub(super) struct Queue {
+    /// Each becomes one part of a run.
+    groups: VecDeque<Vec<Candidate>>,
+    /// It has been topped up since the last run.
+    pub(super) is_filled: bool,
+    /// Drafts that wait for their next try.
+    pub(super) repaired: Vec<Draft>,
+    /// Fading counts of decided programs and of errors that ended a part, which set the size of a group.
+    decided: f32,
+    stops: f32,
+}
+
+impl Default for Queue {
+    fn default() -> Self {
+        let decided = TUNING.first_group_size;
+        Self { groups: VecDeque::new(), is_filled: false, repaired: Vec::new(), decided, stops: 1.0 }
+    }
+}
+
+impl Queue {
+    pub(super) fn len(&self) -> usize {
+        self.groups.iter().map(Vec::len).sum()
+    }
+
+    pub(super) fn drafts(&self) -> usize {
+        self.groups.iter().flatten().filter(|candidate| candidate.draft.is_some()).count()
+    }
+
+    pub(super) fn group_size(&self) -> usize {
+        (self.decided / self.stops).clamp(TUNING.group_sizes.0, TUNING.group_sizes.1) as usize
+    }
+
+    pub(super) fn extend(&mut self, candidates: Vec<Candidate>) {
+        let (drafts, others) = candidates.into_iter().partition(|candidate| candidate.draft.is_some());
+        self.groups.extend(in_groups(drafts, TUNING.drafts_a_group).chain(in_groups(others, self.group_size())));
+    }
+}
+
+pub(super) struct Validate;
+
+impl Stage for Validate {
+    fn step(&mut self, state: &State<'_>, Queues { to_validate, .. }: &mut Queues, rng: &mut Rng) -> Result<bool> {
+        if !std::mem::take(&mut to_validate.is_filled) {
+            return Ok(false);
+        }
+        let groups = std::mem::take(&mut to_validate.groups);
+        let mut validation = Validation { state, queue: to_validate, rng };
+        match state.packer.packs() {
+            true => validation.run_packed(groups)?,
+            false => groups.into_iter().flatten().try_for_each(|candidate| validation.run_alone(candidate))?,
+        }
+        Ok(true)
+    }
+}
+
+struct Validation<'a> {
+    state: &'a State<'a>,
+    queue: &'a mut Queue,
+    rng: &'a mut Rng,
+}
+
+impl Validation<'_> {
+    fn run_packed(&mut self, groups: VecDeque<Vec<Candidate>>) -> Result<()> {
+        let (packer, mut pack) = (&self.state.packer, Pack::default());
+        for group in &groups {
+            pack.add(group.iter().map(|candidate| &*candidate.program.text), Vec::new(), packer.reports_every_error);
+        }
+        let run = packer.run_packed(&pack, Output::Nothing)?;
+        let reports = pack::reports(&pack, &run.stderr);
+        let end = if run.ended_early() { first_unfinished(&groups, &reports) } else { groups.len() };
+        let mut undecided = Vec::new();
+        for (position, (group, report)) in groups.into_iter().zip(&reports).enumerate() {
+            match (position == end).then(|| ObservedFailure::of(&run)).flatten() {
+                _ if position > end => self.queue.groups.push_back(group),
+                Some(failure) => self.handle_failure(&failure, group, report)?,
+                None => undecided.extend(self.decide(group, report)),
+            }
+        }
+        self.queue.extend(undecided);
+        Ok(())
+    }
+
+    fn run_alone(&mut self, candidate: Candidate) -> Result<()> {
+        let packer = &self.state.packer;
+        let run = packer.run_alone(&packer.case(&candidate.program.text, &[]))?;
+        match ObservedFailure::of(&run) {
+            Some(failure) => self.report(&failure, &candidate)?,
+            None if run.exit == Exit::Code(0) => self.accept(candidate),
+            None => self.refuse(candidate, "", 1.0),
+        }
+        Ok(())
+    }
+
+    /// Accepts and refuses what the report allows, and returns the rest.
+    fn decide(&mut self, group: Vec<Candidate>, report: &PartReport<'_>) -> Vec<Candidate> {
+        let is_stopped = !report.started && report.fences == 0;
+        // Where the verifier stops at its first error, it has still passed everything before.
+        let by_verifier = report.refused.first().filter(|(_, message)| message.contains("' op "));
+        let verified = match by_verifier {
+            _ if report.started => group.len(),
+            Some(&(first, _)) if !self.state.packer.reports_every_error => first,
+            _ => report.fences,
+        };
+        let is_drafts = group.iter().any(|candidate| candidate.draft.is_some());
+        let (size, mut undecided) = (group.len(), Vec::new());
+        for (position, candidate) in group.into_iter().enumerate() {
+            match report.refused.iter().find(|&&(at, _)| at == position) {
+                Some((_, message)) => self.refuse(candidate, message, if is_stopped { TUNING.stop_cost } else { 1.0 }),
+                None if position < verified => self.accept(candidate),
+                None if report.was_reached() => undecided.push(candidate),
+                None => {}
+            }
+        }
+        if !is_drafts {
+            self.queue.decided = self.queue.decided * TUNING.group_memory + (size - undecided.len()) as f32;
+            self.queue.stops = (self.queue.stops * TUNING.group_memory + f32::from(is_stopped)).max(f32::EPSILON);
+        }
+        undecided
+    }
+
+    fn accept(&mut self, Candidate { program, unseen, mutation, .. }: Candidate) {
+        tracing::trace!("{} accepted with {} new features", program.origin, unseen.len());
+        let mut refusals = lock(&self.state.models.refusals);
+        refusals.errors.clear(unseen.iter().map(|feature| feature.key));
+        refusals.crashes.clear(program.keys());
+        refusals.mutations.clear(mutation);
+        drop(refusals);
+        self.state.admit(program, self.rng);
+    }
+
+    /// The message usually names the op at fault.
+    fn refuse(&mut self, Candidate { program, unseen, mutation, draft }: Candidate, message: &str, cost: f32) {
+        tracing::trace!("{} refused, at a cost of {cost}: {message}", program.origin);
+        if let Some(draft) = draft {
+            return self.queue.repaired.extend(draft.repaired(message, &mut lock(&self.state.vocabulary), self.rng));
+        }
+        let named = message.split('\'').nth(1).map(OpKey::of).filter(|op| unseen.iter().any(|f| f.op == *op));
+        let causes: Vec<_> = unseen.iter().filter(|feature| named.is_none_or(|op| op == feature.op)).collect();
+        let shares: Vec<_> = causes.iter().map(|feature| (feature.key, 1.0 / causes.len() as f32)).collect();
+        if self.state.uses(Technique::Feedback) {
+            let mut refusals = lock(&self.state.models.refusals);
+            refusals.errors.blame(&shares, cost, |_| 0);
+            refusals.mutations.blame(mutation.map(|mutation| (mutation, 1.0)).as_slice(), cost, |_| 0);
+        }
+    }
+
+    /// The run ended in `group`: after its last fence, or, with no fence to tell, in any program of it.
+    fn handle_failure(
+        &mut self,
+        failure: &ObservedFailure,
+        mut group: Vec<Candidate>,
+        report: &PartReport<'_>,
+    ) -> Result<()> {
+        if report.fences > 0 || group.len() == 1 {
+            let culprit = group.remove(report.fences.min(group.len() - 1));
+            let report = PartReport {
+                refused: report.refused.iter().copied().filter(|&(at, _)| at < report.fences).collect(),
+                fences: report.fences,
+                ..PartReport::default()
+            };
+            let rest = self.decide(group, &report);
+            self.queue.extend(rest);
+            return self.report(failure, &culprit);
+        }
+        self.queue.groups.extend(in_groups(group, 1));
+        Ok(())
+    }
+
+    fn report(&self, failure: &ObservedFailure, Candidate { program, mutation, .. }: &Candidate) -> Result<()> {
+        let state = self.state;
+        let is_new = state.confirmer.report(failure, state.packer.case(&program.text, &[]), true)?;
+        tracing::debug!("{} in the verifier, on a {} program, new: {is_new}", failure.kind, program.origin);
+        if state.uses(Technique::Avoidance) {
+            let corpus = read(&state.corpus);
+            let survived = |key| if corpus.has(key) { ALWAYS_SURVIVED } else { 0 };
+            let blame = state.models.sites.blame(failure, None, program.keys().collect(), survived);
+            let (mut refusals, mutation) = (lock(&state.models.refusals), mutation.map(|mutation| (mutation, 1.0)));
+            refusals.crashes.blame(&blame.shares, blame.weight, survived);
+            refusals.mutations.blame(mutation.as_slice(), TUNING.stop_cost * blame.weight, |_| 0);
+        }
+        Ok(())
+    }
+}
+
+fn first_unfinished(groups: &VecDeque<Vec<Candidate>>, reports: &[PartReport<'_>]) -> usize {
+    match reports.iter().rposition(PartReport::was_reached) {
+        Some(last) if (1..groups[last].len()).contains(&reports[last].fences) => last,
+        Some(last) => last + 1,
+        None => 0,
+    }
+}
+
+fn in_groups(candidates: Vec<Candidate>, size: usize) -> impl Iterator<Item = Vec<Candidate>> + use<> {
+    let mut candidates = candidates.into_iter();
+    std::iter::from_fn(move || {
+        Some(candidates.by_ref().take(size).collect::<Vec<_>>()).filter(|group| !group.is_empty())
+    })
+}

@@ -1,0 +1,294 @@
+//! The numbers that steer a campaign. None of them decides what is a bug; they decide where the time goes.
+
+use std::time::Duration;
+
+/// Declares each field once, with its meaning and its value.
+macro_rules! tuning {
+    ($($(#[$doc:meta])+ $name:ident: $type:ty = $value:expr,)+) => {
+        pub(super) struct Tuning {
+            $($(#[$doc])+ pub(super) $name: $type,)+
+        }
+
+        pub(super) const TUNING: Tuning = Tuning { $($name: $value,)+ };
+    };
+}
+
+tuning! {
+    // Each stage's weight in a worker's time, while it has something to do.
+
+    /// Reading seeds.
+    seed_weight: f32 = 3.0,
+    /// Running passes.
+    run_weight: f32 = 0.77,
+    /// Making mutants.
+    mutate_weight: f32 = 0.1,
+    /// Having them verified.
+    validate_weight: f32 = 0.12,
+    /// Keeping the outputs of passes.
+    lower_weight: f32 = 0.03,
+    /// The wrong-code oracle.
+    results_weight: f32 = 2.0,
+    /// The round-trip oracle.
+    round_trip_weight: f32 = 0.3,
+    /// Confirming failures that are no crashes.
+    confirm_weight: f32 = 0.5,
+
+    // The corpus.
+
+    /// Larger programs are slow to run, and a crash in one hides the rest of it.
+    most_ops: usize = 400,
+    /// The memory that testcases may take.
+    corpus_bytes: usize = 64 << 20,
+    /// Past this, the features of dropped testcases are forgotten.
+    most_features: usize = 1_500_000,
+    /// An op with fewer testcases than this keeps them all.
+    few_testcases: usize = 8,
+    /// A dialect with more ops than this is mostly intrinsics, which are all alike.
+    large_dialect: f32 = 60.0,
+    /// The power by which the ops of such a dialect are chosen less.
+    large_dialect_damping: f32 = 0.7,
+    /// Each save keeps so many testcases: those that showed most that was new, for their size.
+    testcases_a_save: usize = 2000,
+
+    // Seeds and lowering.
+
+    /// Seeds that one run turns into generic form.
+    seeds_a_run: usize = 500,
+    /// Seeds that share a part of that run.
+    seeds_a_bundle: usize = 10,
+    /// Stored testcases that one step reads. They need no run.
+    stored_a_step: usize = 2000,
+    /// The `RUN:` lines of a file that are used.
+    hints_a_file: usize = 4,
+    /// The pipelines from `RUN:` lines that start with one pass.
+    hints_a_pass: usize = 64,
+    /// The testcases that may wait for one of those.
+    hint_queue: usize = 4000,
+    /// With so many waiting, such a pipeline would take every turn of its pass.
+    full_hint_queue: f32 = 30.0,
+    /// The most of those turns that it does take.
+    most_hinted: f32 = 0.7,
+    /// Batches whose outputs one run keeps.
+    lowered_a_run: usize = 50,
+    /// Batches that may wait for that.
+    lowering_queue: usize = 400,
+    /// Larger outputs are not kept.
+    most_lowered_ops: usize = 120,
+
+    // Mutation.
+
+    /// Parsing a parent and loading its dialects in the target are paid once for so many attempts.
+    attempts_a_parent: usize = 14,
+    /// The chance of one more mutation of a mutant.
+    another_mutation: f32 = 0.2,
+    /// The chance of mutating any op of the parent, and not the one that it was chosen for.
+    mutate_anywhere: f32 = 0.2,
+    /// Earlier parents that are kept to take parts from.
+    donors: usize = 64,
+    /// The chance that the parent is its own donor.
+    own_donor: f32 = 0.125,
+    /// The chance that the donor has the same op.
+    related_donor: f32 = 0.5,
+    /// An op's weight as the place to mutate: a base, and a factor on the rate at which passes rewrite it.
+    parent_weight: (f32, f32) = (0.4, 2.0),
+    /// The power by which the number of its testcases counts.
+    parent_count_power: f32 = 0.2,
+    /// With `--passes`, the chance of a parent that descends from a test of those passes.
+    aimed_parent: f32 = 0.5,
+    /// With `--passes`, the interest in an op that makes it worth discovering.
+    aimed_discovery: f32 = 0.05,
+    /// Features miss much, such as which value flows where. So this share of mutants with none that is new is kept.
+    keep_plain_mutant: f32 = 0.0625,
+    /// How strongly the risks of a refusal and of a known crash in the verifier hold a mutant back.
+    mutant_caution: (f32, f32) = (20.0, 400.0),
+    /// The power of its rate of refusals by which a mutator is left out for an op, and a factor on that.
+    mutator_caution: (i32, f32) = (4, 1.1),
+    /// The share of generated programs among candidates. Each is several times as large as a mutant.
+    generated: f32 = 0.05,
+    /// That share while the corpus is small, or results are compared.
+    generated_when_needed: f32 = 0.2,
+    /// A corpus is small below this.
+    small_corpus: usize = 1000,
+    /// What keeps the generator going on a tool that refuses all that it writes.
+    generator_floor: f32 = 0.02,
+    /// The share of generated programs that can be interpreted, where results are not compared.
+    executable: f32 = 0.25,
+
+    // Validation.
+
+    /// Candidates that one run verifies.
+    candidates_a_run: usize = 1200,
+    /// The same where each is interpreted too, which takes longer than the run.
+    interpreted_a_run: usize = 200,
+    /// The same for a tool that takes a process for each.
+    candidates_unpacked: usize = 4,
+    /// The parts of one run.
+    groups_a_run: usize = 100,
+    /// The least and the most candidates in a part.
+    group_sizes: (f32, f32) = (4.0, 100.0),
+    /// The size that is tried first.
+    first_group_size: f32 = 40.0,
+    /// What is left, after each part, of the counts that set that size.
+    group_memory: f32 = 0.99,
+    /// Drafts of undiscovered ops in one run.
+    drafts_a_run: usize = 500,
+    /// The parser refuses drafts often, and that ends their part.
+    drafts_a_group: usize = 16,
+    /// How often a draft is changed before it is given up.
+    draft_tries: u8 = 30,
+    /// Of those, the changes that no complaint asked for.
+    blind_draft_tries: u8 = 5,
+    /// The cost of a refusal that ends its part, or of a crash, in plain refusals.
+    stop_cost: f32 = 4.0,
+
+    // Scheduling.
+
+    /// The programs of a batch. Loading its dialects costs as much as thirty.
+    batch_programs: usize = 120,
+    /// The bytes of a batch.
+    batch_bytes: usize = 120 << 10,
+    /// The batches of a run. A crash ends it, and the later ones wait for the next.
+    batches_a_run: usize = 24,
+    /// A run gets this many times the batches that the latest runs got to.
+    batches_ahead: f32 = 3.0,
+    /// How fast that count follows each run.
+    reach_smoothing: f32 = 0.25,
+    /// Fewer programs than this, left over after a crash, are not worth loading their dialects again.
+    smallest_remainder: usize = 12,
+    /// Nor are they run again if the pass's options are this likely to be the cause.
+    risky_options: f32 = 0.1,
+    /// The share of runs that print their output, since printers crash too.
+    printing_runs: f32 = 1.0 / 6.0,
+    /// The most passes in a pipeline.
+    longest_pipeline: usize = 10,
+    /// The chances of a second pass, and of each later one. Outputs become testcases, so most pipelines can be short.
+    another_pass: (f32, f32) = (0.25, 0.5),
+    /// Passes that compete for each such place.
+    pass_rivals: usize = 10,
+    /// The ops that they are judged on.
+    ops_sampled: usize = 12,
+    /// Those are drawn from so many programs of the batch, taking every so manyth feature.
+    ops_drawn: (usize, usize) = (8, 16),
+    /// The chance that a pass gets options from `--help`.
+    sampled_options: f32 = 0.5,
+    /// The chance that it gets those of a `RUN:` line.
+    hinted_options: f32 = 0.25,
+    /// The chance that a pass on the module is run on each op in it instead.
+    nest_anywhere: f32 = 1.0 / 24.0,
+    /// Testcases that compete for each place in a batch.
+    testcase_rivals: usize = 6,
+    /// What a feature is still worth after the pass has been given it so many times. The last is for any more.
+    novelty: [f32; 5] = [1.0, 0.2, 0.08, 0.04, 0.005],
+    /// Running a program costs about as much as this many bytes more.
+    overhead_bytes: f32 = 300.0,
+    /// A rough guess, which each pass's slowness corrects.
+    seconds_a_byte: f32 = 1.5e-7,
+    /// The same for what any batch costs.
+    seconds_a_batch: f32 = 0.005,
+    /// The bounds of that correction.
+    slowness: (f32, f32) = (0.2, 100.0),
+    /// A shorter run, in seconds, says nothing about slowness.
+    shortest_timed_run: f32 = 0.05,
+    /// What a pass is charged, in seconds, as it takes its turn, so that other workers take another.
+    turn_deposit: f32 = 0.002,
+    /// The weight of a pass that belongs to another shard.
+    foreign_pass: f32 = 0.002,
+    /// The weight of a pass whose batches hold nothing new.
+    least_promise: f32 = 0.2,
+    /// What is left of a pass's reward after each batch.
+    reward_memory: f32 = 0.97,
+    /// The interest from which an op counts as one that a pass handles.
+    handled_op: f32 = 0.2,
+    /// The power by which the number of those counts in the pass's weight.
+    breadth_power: f32 = 0.3,
+    /// A factor on the root of the number of testcases that wait for its `RUN:` lines.
+    backlog_weight: f32 = 0.1,
+
+    // Feedback.
+
+    /// Every pass may trip over any op.
+    least_interest: f32 = 0.01,
+    /// The interest in features that belong to no op.
+    interest_in_types: f32 = 0.1,
+    /// The first guess at the interest in a dialect that the pass's name has, and in any op if it has none.
+    guessed_interest: (f32, f32) = (0.6, 0.08),
+    /// How many observations that guess is worth.
+    guess_weight: f32 = 3.0,
+    /// A pass that hoists or edits in place changes no count, so this much of the guess always stays.
+    lasting_guess: f32 = 0.25,
+    /// A pass must rewrite an op this many times as often as all passes do, for that to count.
+    common_rewrites: f32 = 1.5,
+    /// How many programs' worth a likely hit of a known bug is charged.
+    price_of_risk: f32 = 100.0,
+    /// How strongly that risk holds back a program that was chosen.
+    run_caution: f32 = 400.0,
+    /// How many refused programs a hit of a known bug weighs in a pass's reliability.
+    repeat_weight: f32 = 1000.0,
+    /// What a pass pays for a known crash and for a stall, in starts of the target.
+    repeat_starts: (f32, f32) = (2.0, 8.0),
+    /// The blame for options that make the target refuse the pipeline, and how many known bugs that counts as.
+    refused_pipeline: (f32, f32) = (2.0, 0.2),
+    /// The blame for each hit of a site so far, and the most for one hit. The first says little about what to avoid.
+    blame_a_hit: (f32, f32) = (0.5, 4.0),
+    /// The features with a risk, in one table.
+    most_risks: usize = 20_000,
+    /// A smaller share of the blame is not noted.
+    least_blame: f32 = 0.005,
+    /// The earlier programs of one failure that a new one is compared with.
+    failures_compared: usize = 3,
+    /// How much likelier a feature is the cause for each of them that had it too.
+    agreement: f32 = 8.0,
+
+    // Oracles and confirmation.
+
+    /// A pass may change a program and leave its census as it was, so this share of those is interpreted too.
+    compare_unchanged: f32 = 1.0 / 6.0,
+    /// Programs that one step prints and reads back.
+    round_trips_a_step: usize = 100,
+    /// While a named pass seems to change nothing, the text of so many of its outputs is compared with the input.
+    texts_compared: u64 = 3000,
+    /// And after those, of this share of its batches.
+    texts_compared_later: f32 = 0.125,
+    /// A damaged heap crashes anywhere, so there is no end to the failures to remember.
+    most_known_failures: usize = 100_000,
+    /// The same for the programs that reached each.
+    most_sites: usize = 20_000,
+    /// A failure is tried alone at so many sightings, and then whenever their number has grown by this factor.
+    quick_retries: (u32, u32) = (3, 2),
+    /// The same for one that is slow to confirm.
+    slow_retries: (u32, u32) = (2, 8),
+    /// How many of those may wait.
+    confirmation_queue: usize = 256,
+    /// The share of time for confirming stalls while the campaign also looks for crashes, and while it does not.
+    stall_share: (f64, f64) = (0.03, 0.5),
+    /// A crash came quickly the first time. Alone, its program gets this, or a tenth of the time limit if that is more.
+    least_patience: Duration = Duration::from_secs(1),
+
+    // Minimizing.
+
+    /// The first try at a finding lasts as long as so many starts of the target.
+    starts_to_minimize: u32 = 100,
+    /// But no less and no more than this.
+    time_to_minimize: (Duration, Duration) = (Duration::from_secs(4), Duration::from_secs(120)),
+    /// One that was cut short gets a second try, this many times as long.
+    second_try: u32 = 4,
+    /// The share of time for second tries, and for findings that no named pass is to blame for.
+    spare_share: f64 = 0.1,
+    /// The last findings may take the campaign this far past its time.
+    overtime: Duration = Duration::from_secs(5),
+
+    // The built-in pipeline.
+
+    /// How long one child runs.
+    child_time: Duration = Duration::from_millis(500),
+    /// A pass takes well under a millisecond on these programs. The real time limit decides afterwards.
+    child_stall: Duration = Duration::from_millis(150),
+    /// What starting a child costs, roughly.
+    child_restart: Duration = Duration::from_millis(10),
+    /// A pass that loses time to a known failure is left out for this many times as long.
+    rest_factor: u32 = 16,
+    /// The seeds that one child gets.
+    seeds_a_child: usize = 24,
+    /// Larger seeds are left out.
+    most_ops_in_a_child_seed: usize = 1000,
+}
