@@ -3,6 +3,7 @@
 mod bucket;
 mod check;
 mod completions;
+mod coverage;
 mod export;
 mod fuzz;
 mod generate;
@@ -70,6 +71,7 @@ enum Command {
     List(list::Args),
     Show(show::Args),
     Check(check::Args),
+    Coverage(coverage::Args),
     Mark(mark::Args),
     Export(export::Args),
     Report(report::Args),
@@ -94,6 +96,7 @@ impl Command {
             Self::List(args) => list::run(args),
             Self::Show(args) => show::run(args),
             Self::Check(args) => check::run(args),
+            Self::Coverage(args) => coverage::run(args),
             Self::Mark(args) => mark::run(args),
             Self::Export(args) => export::run(args),
             Self::Report(args) => report::run(args),

@@ -2,6 +2,7 @@
 
 pub(crate) mod bucket;
 pub(crate) mod check;
+pub(crate) mod coverage;
 pub(crate) mod repro;
 mod source;
 

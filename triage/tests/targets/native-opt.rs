@@ -48,7 +48,8 @@ extern "C" fn main() -> i32 {
     if has("--greet") {
         eprintln!("hello");
     }
-    let (started_as, mut input) = (std::process::id(), String::new());
+    // With as many digits each time, so that printing it reaches the same blocks.
+    let (started_as, mut input) = (std::process::id() + 1_000_000_000, String::new());
     match std::env::args().nth(1).filter(|file| file != "-") {
         Some(file) => input = std::fs::read_to_string(file).unwrap(),
         None => drop(std::io::stdin().take(1 << 16).read_to_string(&mut input)),

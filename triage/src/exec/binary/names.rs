@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Binary;
 use crate::exec::lock;
+use crate::text::pattern;
 
 const DEBUG_FILES: &str = "/usr/lib/debug";
 const MOST_REMEMBERED: usize = 50_000;
@@ -136,6 +137,10 @@ impl Binary {
         Some(names)
     }
 
+    pub(in crate::exec) fn has_lines(&self) -> bool {
+        self.dwarf().is_some()
+    }
+
     /// Calls `visit` with the addresses, file and line of each row of the line table that lies in `range`.
     pub(in crate::exec) fn lines(&self, range: Range<u64>, mut visit: impl FnMut(Range<u64>, &str, u32)) {
         let Some(dwarf) = self.dwarf().map(lock) else { return };
@@ -175,7 +180,26 @@ pub(crate) fn demangle(symbol: &str) -> String {
     let cpp = || {
         let parsing = ParseOptions::default().recursion_limit(DEMANGLING_DEPTH);
         let parsed = cpp_demangle::Symbol::new_with_options(symbol, &parsing).ok()?;
-        parsed.demangle_with_options(&DemangleOptions::new().recursion_limit(DEMANGLING_DEPTH)).ok()
+        let text = parsed.demangle_with_options(&DemangleOptions::new().recursion_limit(DEMANGLING_DEPTH)).ok()?;
+        let thunk = pattern!(r"^\{virtual override thunk\(\{(virtual )?offset[^}]*\}, (.*)\)\}$").captures(&text);
+        let as_llvm_has_it = |parts: regex::Captures<'_>| {
+            format!("{}virtual thunk to {}", if parts.get(1).is_some() { "" } else { "non-" }, &parts[2])
+        };
+        Some(thunk.map(as_llvm_has_it).unwrap_or(text))
     };
     symbol.trim_start_matches('_').starts_with('Z').then(cpp).flatten().unwrap_or_else(|| symbol.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn symbols_read_as_llvm_prints_them() {
+        let expected = [
+            ("_ZN4mlir2Op4foldEi", "mlir::Op::fold(int)"),
+            ("_ZThn8_N1A1fEv", "non-virtual thunk to A::f()"),
+            ("_ZTv0_n24_N1A1fEv", "virtual thunk to A::f()"),
+            ("f", "f"),
+        ];
+        assert!(expected.iter().all(|(symbol, name)| super::demangle(symbol) == *name));
+    }
 }

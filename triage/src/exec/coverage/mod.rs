@@ -4,6 +4,7 @@
 //! breakpoint is taken out of the copy at its first hit, for all processes at once, and so costs nothing afterwards.
 
 mod blocks;
+mod saved;
 mod symbols;
 
 use std::fs::File;
@@ -83,11 +84,8 @@ impl Coverage {
 
     /// The blocks that [`Self::blocks`] counts, in order.
     pub(crate) fn reached(&self) -> Vec<Block> {
-        let all = self.images.iter().zip(0..).flat_map(|(image, number)| {
-            (0..image.offsets.len() as u32).map(move |index| Block { image: number, index })
-        });
         let baseline = self.baseline.get().map_or(&[][..], Vec::as_slice);
-        all.filter(|&block| self.has_run(block) && baseline.binary_search(&block).is_err()).collect()
+        self.all().filter(|&block| self.has_run(block) && baseline.binary_search(&block).is_err()).collect()
     }
 
     /// Makes blocks new again, to learn what else reaches them.
@@ -123,7 +121,14 @@ impl Coverage {
         Some(Block { image: image as u32, index: index as u32 })
     }
 
-    fn has_run(&self, block: Block) -> bool {
+    fn all(&self) -> impl Iterator<Item = Block> {
+        let blocks = |(image, number): (&Image, u32)| {
+            (0..image.offsets.len() as u32).map(move |index| Block { image: number, index })
+        };
+        self.images.iter().zip(0..).flat_map(blocks)
+    }
+
+    pub(crate) fn has_run(&self, block: Block) -> bool {
         self.byte(block).load(Ordering::Relaxed) != BREAKPOINT
     }
 

@@ -18,7 +18,14 @@ pub(crate) enum EntryKind {
 }
 
 impl EntryKind {
-    pub(crate) const ALL: [Self; 4] = [Self::Pass, Self::Pattern, Self::Fold, Self::TransformOp];
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Pattern => "pattern",
+            Self::Fold => "fold",
+            Self::TransformOp => "transform op",
+        }
+    }
 
     pub(crate) fn plural(self) -> &'static str {
         match self {
@@ -60,6 +67,11 @@ impl Coverage {
             blocks,
         };
         found.into_iter().map(entry).collect()
+    }
+
+    /// Whether there is debug information.
+    pub(crate) fn has_lines(&self) -> bool {
+        self.images.iter().any(|image| image.binary.has_lines())
     }
 
     /// For each source file and line, whether any of its code has run. It is empty without debug information.

@@ -142,8 +142,12 @@ fn a_block_is_new_once_at_its_place_in_the_log_whichever_server_reaches_it() {
     let new: Vec<_> = run.new_blocks.iter().flat_map(|new| new.blocks.clone()).collect();
     assert_eq!((run.new_blocks[0].log_offset, coverage.blocks()), ("hello\n".len(), before + new.len()));
     assert!(feed(&tool, "seldom", &[]).new_blocks.is_empty());
+    let saved = coverage.save(b"of another build");
     coverage.forget(&new);
     assert_eq!((coverage.blocks(), coverage.reached().len()), (before, before));
     assert!(!feed(&tool, "other seldom", &[]).new_blocks.is_empty());
+    let again = executor(native_opt()).observe_coverage().unwrap().unwrap();
+    assert!(!again.restore(&saved[1..]) && again.restore(&again.save(&saved)));
+    assert!(new.iter().all(|&block| again.has_run(block)) && again.blocks() < again.total() / 2);
     assert_eq!(feed(&tool, "store", &[]).frames[1].function.as_deref(), Some("native_opt::bad_store"));
 }
