@@ -12,9 +12,11 @@ use crate::tool::Target;
 
 #[derive(Args, Clone, Debug)]
 pub(crate) struct TargetOptions {
-    /// The mlir-opt-like tool to test [default: the built-in pipeline]
+    /// The tool to test: an opt tool, a translator or a compiler driver [default: the built-in pipeline]
     #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName, conflicts_with = "faults")]
     pub(crate) target: Option<PathBuf>,
+    #[command(flatten)]
+    reader: ReaderOption,
     #[command(flatten)]
     pub(crate) faults: FaultOptions,
     #[command(flatten)]
@@ -24,9 +26,23 @@ pub(crate) struct TargetOptions {
 impl TargetOptions {
     pub(crate) fn open(&self) -> Result<Target> {
         match &self.target {
-            Some(executable) => Target::external(executable, self.limits.limits()),
+            Some(executable) => self.reader.open(executable, &self.limits),
             None => self.limits.built_in(&self.faults),
         }
+    }
+}
+
+#[derive(Args, Clone, Debug)]
+pub(crate) struct ReaderOption {
+    /// The opt tool that reads and checks programs for a translator or a compiler driver [default: the one beside it]
+    #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName, requires = "target")]
+    opt: Option<PathBuf>,
+}
+
+impl ReaderOption {
+    pub(crate) fn open(&self, executable: &Path, limits: &LimitOptions) -> Result<Target> {
+        let target = Target::external(executable, limits.limits())?;
+        self.opt.iter().try_fold(target, |target, opt| target.with_reader(opt))
     }
 }
 

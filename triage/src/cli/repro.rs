@@ -8,6 +8,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 use clap::ValueHint;
 
+use super::options::ReaderOption;
 use super::{FOUND, FaultOptions, JsonOption, LimitOptions, StoreOptions, print_json, print_text};
 use crate::issue::Report;
 use crate::replay::repro::{self, Replay};
@@ -33,9 +34,11 @@ pub(super) struct Args {
     /// bucket's id
     #[arg(default_value = "-", value_hint = ValueHint::FilePath)]
     report: PathBuf,
-    /// The mlir-opt-like tool to try; repeat it to compare versions [default: the built-in pipeline]
+    /// The tool to try; repeat it to compare versions [default: the built-in pipeline]
     #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName, conflicts_with = "faults")]
     target: Vec<PathBuf>,
+    #[command(flatten)]
+    reader: ReaderOption,
     /// The program, where the report only links to it
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
@@ -111,7 +114,7 @@ impl Args {
         if self.target.is_empty() {
             return Ok(vec![self.limits.built_in(&self.faults)?]);
         }
-        self.target.iter().map(|executable| Target::external(executable, self.limits.limits())).collect()
+        self.target.iter().map(|executable| self.reader.open(executable, &self.limits)).collect()
     }
 
     fn report(&self, targets: &[Target]) -> Result<Report> {

@@ -87,7 +87,7 @@ impl Session {
 
 /// Where the name of a tool of MLIR or LLVM stands, after any words such as `not` or `timeout 9`.
 fn tool_in(simple: &Simple) -> Option<usize> {
-    let other = pattern!(r"^(?:[^-].*-(?:runner|compile)|firtool|onnx-mlir|llc|lli|clang(?:\+\+)?)$");
+    let other = pattern!(r"^(?:[^-].*-runner|llc|lli|clang(?:\+\+)?)$");
     let is_text_tool = simple.words.first().is_some_and(|first| pattern!("FileCheck|^(?:grep|echo)$").is_match(first));
     let is_tool = |word: &String| Kind::of_name(word).is_some() || other.is_match(common_name(word));
     simple.words.iter().position(is_tool).filter(|_| !is_text_tool)

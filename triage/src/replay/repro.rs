@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use crate::exec;
 use crate::issue::{Command, Report, Source};
 use crate::reduce::{self, Goal, Settings};
 use crate::signature::{Kind, Signature};
@@ -94,6 +95,10 @@ pub(super) fn try_command(
     let mut command = command.clone();
     for position in (0..command.invocations.len()).filter(|_| command.source != Source::User).collect::<Vec<_>>() {
         let Some(tool) = target.for_tool(command.invocations[position].tool.as_deref())? else { break };
+        // All of a compiler's flags are options, and it does nothing without them.
+        if tool.kind() == crate::tool::Kind::Compiler && exec::is_confined() {
+            continue;
+        }
         let (help, args) = (tool.help()?, &mut command.invocations[position].args);
         let options: Vec<String> =
             args.extract_if(.., |flag| is_foreign(flag, help) && help.has_option(flag)).collect();

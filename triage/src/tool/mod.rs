@@ -36,6 +36,8 @@ pub(crate) enum Kind {
     Opt,
     /// Has mlir-translate's command line.
     Translator,
+    /// Takes MLIR and options, and runs a pipeline of its own, as iree-compile does.
+    Compiler,
 }
 
 /// The error of a tool that no longer runs at all, so that nothing can be learned from it.
@@ -49,8 +51,8 @@ pub(crate) struct Target {
     identity: Identity,
     kind: Kind,
     help: Arc<OnceLock<Help>>,
-    /// The tool of the other kind in its installation.
-    sibling: Arc<OnceLock<Option<Self>>>,
+    /// By kind, the other tools of its installation.
+    siblings: Arc<[OnceLock<Option<Self>>; 3]>,
     runs: Arc<AtomicU64>,
 }
 
@@ -61,7 +63,7 @@ impl Target {
             identity,
             kind: Kind::Opt,
             help: Arc::default(),
-            sibling: Arc::default(),
+            siblings: Arc::default(),
             runs: Arc::default(),
         }
     }
@@ -79,7 +81,7 @@ impl Target {
         Ok(target)
     }
 
-    /// Finds the executable and makes sure that it is an opt tool.
+    /// Finds the executable and learns what kind of tool it is.
     pub(crate) fn external(executable: &Path, limits: Limits) -> Result<Self> {
         let program = which::which(executable).map_err(|_| missing(executable))?;
         let (executor, answer) = Executor::external(std::path::absolute(program)?, limits)?;
@@ -88,25 +90,28 @@ impl Target {
         let executable = Some(executable.to_string_lossy().into_owned());
         let mut target = Self::new(executor, Identity { executable, faults: None, version });
         if !target.version().contains("LLVM") || Kind::of_name(target.name()) != Some(Kind::Opt) {
-            if target.help()?.translates {
-                target.kind = Kind::Translator;
-            } else {
-                target.ensure_opt_tool()?;
-            }
+            target.kind = target.find_kind()?;
         }
         Ok(target)
     }
 
-    fn ensure_opt_tool(&self) -> Result<()> {
+    fn find_kind(&self) -> Result<Kind> {
+        let help = self.help()?;
+        if help.translates {
+            return Ok(Kind::Translator);
+        }
+        if help.passes.is_empty() && help.has_option(flags::NO_THREADS) {
+            return Ok(Kind::Compiler);
+        }
         let run = self.ask(&TO_GENERIC)?;
         if run.exit == Exit::Code(0) && run.stdout.contains("module") {
-            return Ok(());
+            return Ok(Kind::Opt);
         }
         let said = run.stderr.lines().chain(run.stdout.lines()).find(|line| !line.trim().is_empty());
         bail!(
             "{} does not behave like mlir-opt: given an empty program on standard input, it should print an empty \
-             module, but it ended with {} and printed {}\nPoint --target at your project's *-opt tool, such as \
-             build/bin/mlir-opt.",
+             module, but it ended with {} and printed {}\nPoint --target at your project's *-opt or *-translate \
+             tool or its compiler driver, such as build/bin/mlir-opt.",
             self.name(),
             run.exit,
             said.map_or_else(|| "nothing".to_owned(), |line| format!("`{}`", text::one_line(line, 160))),
@@ -142,6 +147,10 @@ impl Target {
 
     pub(crate) fn is_built_in(&self) -> bool {
         self.identity.executable.is_none()
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        self.kind
     }
 
     pub(crate) fn is_opt(&self) -> bool {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{Case, Kind, Target, common_name};
 use crate::text::pattern;
@@ -37,6 +37,7 @@ impl Kind {
         match common_name(word) {
             name if pattern!(r"^(?:[^-].*[-_%])?opt$").is_match(name) => Some(Self::Opt),
             name if pattern!(r"^[^-].*-translate$").is_match(name) => Some(Self::Translator),
+            name if pattern!(r"^(?:[^-].*-compile|firtool|onnx-mlir)$").is_match(name) => Some(Self::Compiler),
             _ => None,
         }
     }
@@ -62,13 +63,22 @@ impl Target {
         if kind == self.kind {
             return Ok(Some(self.clone()));
         }
-        if self.sibling.get().is_none() {
+        let known = &self.siblings[kind as usize];
+        if known.get().is_none() {
             let found = self.sibling_name(kind).map(|name| Self::external(Path::new(&name), self.limits()));
             let found = found.transpose()?.filter(|sibling| sibling.kind == kind);
-            self.sibling.get_or_init(|| found);
+            known.get_or_init(|| found);
         }
-        let sibling = self.sibling.get().into_iter().flatten().find(|sibling| sibling.kind == kind);
-        Ok(sibling.map(|sibling| Self { runs: self.runs.clone(), ..sibling.clone() }))
+        Ok(known.get().and_then(Option::as_ref).map(|sibling| Self { runs: self.runs.clone(), ..sibling.clone() }))
+    }
+
+    /// Has this opt tool read programs for the target, in place of the one beside it.
+    pub(crate) fn with_reader(self, executable: &Path) -> Result<Self> {
+        ensure!(!self.is_opt(), "{} is an opt tool, and reads its own programs; leave out --opt", self.name());
+        let reader = Self::external(executable, self.limits())?;
+        ensure!(reader.is_opt(), "{} is not an opt tool", reader.name());
+        self.siblings[Kind::Opt as usize].get_or_init(|| Some(reader));
+        Ok(self)
     }
 
     /// `mlir-translate-22` for `mlir-opt-22`, if it is in the same folder.
@@ -76,7 +86,12 @@ impl Target {
         let name = Path::new(self.identity.executable.as_ref()?);
         let parts = pattern!(r"^(.*-)[a-z]+(-[0-9]+)?$").captures(name.file_name()?.to_str()?)?;
         let version = parts.get(2).map_or("", |version| version.as_str());
-        let file = format!("{}{}{version}", &parts[1], if kind == Kind::Opt { "opt" } else { "translate" });
+        let ending = match kind {
+            Kind::Opt => "opt",
+            Kind::Translator => "translate",
+            Kind::Compiler => "compile",
+        };
+        let file = format!("{}{ending}{version}", &parts[1]);
         let beside = which::which(self.executor.program().with_file_name(&file)).ok()?;
         let as_typed = name.with_file_name(&file);
         let is_same =

@@ -7,7 +7,7 @@ use super::{Checked, Judge, Oracle, Oracles, Reruns, oracle_for};
 use crate::signature::{Kind, Signature};
 use crate::text::{one_line, pattern};
 use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag, pass_names};
-use crate::tool::{Case, Identity, Target};
+use crate::tool::{self, Case, Identity, Target};
 
 /// The default claims nothing, so every oracle is asked.
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,12 +60,8 @@ impl Claim<'_> {
     /// Why `target` is no tool to try a stored failure on, if it is not.
     pub(super) fn wrong_tool(&self, target: &Target) -> Option<String> {
         let found_on = self.found_on?;
-        let is_opt = found_on
-            .executable
-            .as_deref()
-            .and_then(crate::tool::Kind::of_name)
-            .map(|kind| kind == crate::tool::Kind::Opt);
-        let is_other_kind = is_opt.is_some_and(|is_opt| is_opt != target.is_opt());
+        let kind = found_on.executable.as_deref().and_then(tool::Kind::of_name);
+        let is_other_kind = kind.is_some_and(|kind| kind != target.kind());
         (found_on.executable.is_none() != target.is_built_in() || is_other_kind)
             .then(|| format!("it was found on {}; name such a tool with --target", one_line(found_on.name(), 200)))
     }

@@ -6,7 +6,7 @@
 mod blame;
 mod claim;
 mod dumps;
-mod folds;
+mod hiding;
 mod judge;
 mod refusal;
 mod reruns;

@@ -16,8 +16,10 @@ pub(crate) fn is_same_bug(claimed: &Signature, seen: &Signature) -> bool {
         && matches!(seen.kind(), Kind::Error | Kind::InvalidOutput | Kind::RoundTrip)
         && !claimed.message().is_empty()
         && seen.message().ends_with(claimed.message());
+    let names_no_op =
+        claimed.kind() == Kind::WrongCode && claimed.message().is_empty() && claimed.function() == seen.function();
     claimed == seen
-        || is_same_kind && (has_moved || claimed.is_anonymous() || seen.is_anonymous())
+        || is_same_kind && (has_moved || names_no_op || claimed.is_anonymous() || seen.is_anonymous())
         || is_same_error
         || matches!(
             claimed.related(seen),

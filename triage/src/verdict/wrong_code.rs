@@ -8,7 +8,7 @@ use super::dumps::{Dump, WHOLE_PROGRAMS, dumps};
 use super::{Checked, Failure, Judge, Oracle};
 use crate::signature::{Kind, Signature};
 use crate::tool::Case;
-use crate::tool::flags::{GENERIC, TO_GENERIC, pass_names, with_flags};
+use crate::tool::flags::{Flags, GENERIC, TO_GENERIC, pass_names, with_flags};
 use crate::tool::pack::split;
 
 impl Judge<'_> {
@@ -35,26 +35,38 @@ impl Judge<'_> {
             let comparison = Module::parse(program).ok().map(|module| baseline.compare(&module));
             is_complete &= comparison.as_ref().is_some_and(|comparison| comparison.compared == comparison.calls);
             if let Some(miscompilation) = comparison.and_then(|comparison| comparison.miscompilation) {
-                return self.blame_wrong_code(Some(pass), last_right, &baseline, &miscompilation).map(Some);
+                return self.blame_wrong_code(case, Some(pass), last_right, &baseline, &miscompilation).map(Some);
             }
             last_right = program;
             checked.compared_passes.retain(|earlier| earlier != pass);
             checked.compared_passes.extend(is_complete.then(|| pass.to_owned()));
         }
         let unexplained = at_the_end.and_then(|end| end.miscompilation);
-        unexplained.map(|wrong| self.blame_wrong_code(None, last_right, &baseline, &wrong)).transpose()
+        unexplained.map(|wrong| self.blame_wrong_code(case, None, last_right, &baseline, &wrong)).transpose()
     }
 
     fn blame_wrong_code(
         &self,
+        case: &Case,
         pass: Option<&str>,
         last_right: &str,
         baseline: &Baseline,
         miscompilation: &Miscompilation,
     ) -> Result<Failure> {
         let culprit = pass.map_or_else(|| "the pipeline".to_owned(), |pass| format!("pass '{pass}'"));
-        let fold = self.wrong_fold(last_right, baseline)?;
-        let signature = fold.unwrap_or_else(|| Signature::new(Kind::WrongCode, pass, ""));
+        let signature = match (self.wrong_fold(last_right, baseline)?, pass) {
+            (Some(fold), _) => fold,
+            (None, None) => Signature::new(Kind::WrongCode, None, ""),
+            (None, Some(pass)) => {
+                let args = Flags::parse(&case.args).retain_passes(|_, call| call.name == pass).to_args();
+                let op = self.wrongly_rewritten(&Case { input: last_right.to_owned(), args }, baseline)?;
+                Signature::new(
+                    Kind::WrongCode,
+                    Some(pass),
+                    &op.map(|op| format!("rewrite of {op}")).unwrap_or_default(),
+                )
+            }
+        };
         Ok(Failure { signature, log: format!("{culprit} changes what the program computes\n{miscompilation}\n") })
     }
 

@@ -80,5 +80,5 @@ fn a_wrong_fold_is_one_bug_whichever_pass_reaches_it() {
         assert_eq!(title("subi", pass), "`fold of arith.subi`: wrong code");
     }
     assert_eq!(title("ori", "cse"), "`fold of arith.ori`: wrong code");
-    assert_eq!(title("muli", "sccp"), "`sccp`: wrong code");
+    assert_eq!(title("muli", "sccp"), "`sccp`: wrong code: rewrite of arith.muli");
 }

@@ -1,4 +1,5 @@
-//! Tells a faulty fold, which dozens of passes reach, from a bug that is one pass's own.
+//! Finds the op at fault by hiding the others from the target. That tells a faulty fold, which dozens of passes reach,
+//! from a bug that is one pass's own, and the wrong patterns of one pass from each other.
 
 use anyhow::Result;
 use shakedown_fuzz::oracle::Baseline;
@@ -8,7 +9,8 @@ use super::Judge;
 use crate::exec::{Run, RunOptions};
 use crate::signature::Signature;
 use crate::text::pattern;
-use crate::tool::flags::TO_GENERIC;
+use crate::tool::Case;
+use crate::tool::flags::{TO_GENERIC, with_flags};
 
 /// No pattern has this name, so only folding is left. Which folds apply depends on the order, and passes use both.
 const FOLD_ONLY: [&str; 2] = ["--canonicalize=enable-patterns=none", "--canonicalize=enable-patterns=none top-down=0"];
@@ -21,7 +23,7 @@ impl Judge<'_> {
     /// The signature of the fold that changes what `program` computes, if folding alone does.
     pub(super) fn wrong_fold(&self, program: &str, baseline: &Baseline) -> Result<Option<Signature>> {
         for flag in FOLD_ONLY.into_iter().filter(|_| !self.target.is_built_in()) {
-            let is_wrong = |program: &str| self.folds_wrongly(program, flag, baseline);
+            let is_wrong = |program: &str| self.changes_results(program, &folding(flag), baseline);
             if is_wrong(program)? {
                 let generic = self.target.to_generic(program)?.unwrap_or_default();
                 return Ok(Some(Signature::of_fold(culprit(&generic, is_wrong)?)));
@@ -30,10 +32,20 @@ impl Judge<'_> {
         Ok(None)
     }
 
+    /// The op that `args` rewrite wrongly in `case` even when it is the only one that they can see, if there is one.
+    pub(super) fn wrongly_rewritten(&self, case: &Case, baseline: &Baseline) -> Result<Option<String>> {
+        let Ok(generic) = self.target.to_generic(&case.input)? else { return Ok(None) };
+        let flags = with_flags(&case.args, &TO_GENERIC);
+        let is_wrong = |program: &str| self.changes_results(program, &flags, baseline);
+        let Some(op) = culprit(&generic, is_wrong)? else { return Ok(None) };
+        let others: Vec<_> = plain_ops(&generic).into_iter().filter(|&(_, name)| name != op).collect();
+        Ok(is_wrong(&hiding(&generic, &others))?.then(|| op.to_owned()))
+    }
+
     /// The op in `generic` whose fold crashes, if folding alone does.
     pub(super) fn crashing_fold(&self, generic: &str) -> Result<Option<String>> {
         for flag in FOLD_ONLY.into_iter().chain([FOLD_UNUSED]).filter(|_| !self.target.is_built_in()) {
-            let crashes = |program: &str| Ok(self.fold(program, flag)?.crash().is_some());
+            let crashes = |program: &str| Ok(self.run_quietly(program, &folding(flag))?.crash().is_some());
             if crashes(generic)? {
                 return Ok(culprit(generic, crashes)?.map(str::to_owned));
             }
@@ -41,14 +53,25 @@ impl Judge<'_> {
         Ok(None)
     }
 
-    fn folds_wrongly(&self, program: &str, flag: &str, baseline: &Baseline) -> Result<bool> {
-        let folded = self.fold(program, flag)?.output().and_then(|text| Module::parse(&text.replace(HIDDEN, "")).ok());
-        Ok(folded.is_some_and(|folded| baseline.check(&folded).is_some()))
+    fn changes_results(&self, program: &str, flags: &[&str], baseline: &Baseline) -> Result<bool> {
+        let run = self.run_quietly(program, flags)?;
+        let shown = run.output().and_then(|text| Module::parse(&text.replace(HIDDEN, "")).ok());
+        Ok(shown.is_some_and(|shown| baseline.check(&shown).is_some()))
     }
 
-    fn fold(&self, program: &str, flag: &str) -> Result<Run> {
-        self.target.run(program, &[&TO_GENERIC[..], &[flag]].concat(), &RunOptions { symbolize: false, ..self.options })
+    fn run_quietly(&self, program: &str, flags: &[&str]) -> Result<Run> {
+        self.target.run(program, flags, &RunOptions { symbolize: false, as_pasted: false, ..self.options })
     }
+}
+
+fn folding(flag: &str) -> Vec<&str> {
+    [&TO_GENERIC[..], &[flag]].concat()
+}
+
+fn hiding(generic: &str, ops: &[(usize, &str)]) -> String {
+    let mut text = generic.to_owned();
+    ops.iter().rev().for_each(|&(start, _)| text.insert_str(start, HIDDEN));
+    text
 }
 
 /// The op that makes the program fail once it is shown, with all those before it.
@@ -57,9 +80,7 @@ fn culprit(generic: &str, fails: impl Fn(&str) -> Result<bool>) -> Result<Option
     let (mut fewest, mut most) = (0, ops.len());
     while fewest < most {
         let shown = fewest.midpoint(most);
-        let mut text = generic.to_owned();
-        ops[shown..].iter().rev().for_each(|&(start, _)| text.insert_str(start, HIDDEN));
-        if fails(&text)? { most = shown } else { fewest = shown + 1 }
+        if fails(&hiding(generic, &ops[shown..]))? { most = shown } else { fewest = shown + 1 }
     }
     Ok(ops[..most].last().map(|&(_, name)| name))
 }
