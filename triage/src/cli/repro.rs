@@ -12,10 +12,10 @@ use super::options::ReaderOption;
 use super::{FOUND, FaultOptions, JsonOption, LimitOptions, StoreOptions, print_json, print_text};
 use crate::issue::Report;
 use crate::replay::repro::{self, Replay};
-use crate::store::{Bucket, Store};
+use crate::store::{Bucket, Finding, Marks, Store};
 use crate::text;
 use crate::tool::Target;
-use crate::verdict::Reruns;
+use crate::verdict::{Reruns, Trial};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -90,7 +90,9 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         if (args.add || args.reduce) && answer.replay.best.failure.is_some() {
             answer.bucket = answer.replay.add_to(store.insert(args.store.open_or_create()?), &report, args.reduce)?;
         } else if let Some((store, failure)) = store.as_ref().zip(answer.replay.best.failure.as_ref()) {
-            answer.bucket = store.bucket(&failure.signature.id())?.map(|bucket| (bucket, false));
+            let Trial { target, case, .. } = &answer.replay.best;
+            let finding = Finding::new(target, case.clone(), failure.clone(), Marks::default());
+            answer.bucket = store.bucket_of(&finding)?.map(|bucket| (bucket, false));
         }
         answers.push(answer);
     }

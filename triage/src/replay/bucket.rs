@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use super::{in_parallel, repro};
 use crate::files::{self, Member};
 use crate::issue::{self, Report};
-use crate::signature::{Kind, Relation, Signature};
+use crate::signature::{Fault, Kind, Relation, Signature};
 
 use crate::tool::Target;
 use crate::verdict::{Failure, Outcome, Reruns};
@@ -18,15 +18,17 @@ const MAX_RELATED: usize = 8;
 
 #[derive(Default)]
 pub(crate) struct Sorted {
-    pub(crate) buckets: IndexMap<Signature, Bug>,
+    /// By id.
+    pub(crate) buckets: IndexMap<String, Bug>,
     /// Files, each with what was checked or what stood in the way.
     pub(crate) clean: Vec<(String, String)>,
     pub(crate) untried: Vec<(String, String)>,
     pub(crate) unreadable: Vec<(String, String)>,
 }
 
-#[derive(Default)]
 pub(crate) struct Bug {
+    pub(crate) signature: Signature,
+    fault: Option<Fault>,
     pub(crate) members: Vec<String>,
     /// That of the first member, if logs are kept.
     pub(crate) log: Option<String>,
@@ -34,9 +36,21 @@ pub(crate) struct Bug {
     pub(crate) related: Vec<(usize, Relation)>,
 }
 
+impl Sorted {
+    fn add(&mut self, name: String, mut bug: Bug) {
+        let first = self.buckets.get(&bug.signature.id()).and_then(|first| first.fault.as_ref());
+        if let Some((_, own)) =
+            first.zip(bug.fault.as_ref()).filter(|(first, own)| first.differs_from(own) == Some(true))
+        {
+            bug.signature = bug.signature.at(own);
+        }
+        self.buckets.entry(bug.signature.id()).or_insert(bug).members.push(name);
+    }
+}
+
 /// What one file showed.
 enum Seen {
-    Failure(Box<Signature>, Option<String>),
+    Failure(Box<Bug>),
     NoFailure(String),
     NotTried(String),
     Unreadable(String),
@@ -54,9 +68,7 @@ impl Sorter<'_> {
         let mut sorted = Sorted::default();
         for (name, seen) in in_parallel(paths, None, |path| self.examine_all(path))?.into_iter().flatten() {
             match seen {
-                Seen::Failure(signature, log) => {
-                    sorted.buckets.entry(*signature).or_insert(Bug { log, ..Bug::default() }).members.push(name);
-                }
+                Seen::Failure(bug) => sorted.add(name, *bug),
                 Seen::NoFailure(checked) => sorted.clean.push((name, checked)),
                 Seen::NotTried(why) => sorted.untried.push((name, why)),
                 Seen::Unreadable(why) => sorted.unreadable.push((name, why)),
@@ -79,7 +91,10 @@ impl Sorter<'_> {
     }
 
     fn examine(&self, file: &Member) -> Result<Seen> {
-        let seen = |Failure { signature, log }| Seen::Failure(Box::new(signature), self.keeps_logs.then_some(log));
+        let seen = |Failure { signature, log }| {
+            let (fault, log) = (Fault::of(&log), self.keeps_logs.then_some(log));
+            Seen::Failure(Box::new(Bug { signature, fault, log, members: Vec::new(), related: Vec::new() }))
+        };
         let text = match self.target.program_in(file) {
             Ok(text) => text,
             Err(error) => return Ok(Seen::Unreadable(format!("{error:#}"))),
@@ -115,10 +130,10 @@ impl Sorter<'_> {
 }
 
 /// A log whose reporter left the message out joins the bucket of its function, if there is just one.
-fn join_incomplete(buckets: &mut IndexMap<Signature, Bug>) {
+fn join_incomplete(buckets: &mut IndexMap<String, Bug>) {
     for (index, related) in relations(buckets).into_iter().enumerate() {
         let complete: Vec<_> = related.iter().filter(|(_, why)| *why == Relation::MessageMissing).collect();
-        let is_incomplete = buckets.get_index(index).is_some_and(|(signature, _)| signature.message().is_empty());
+        let is_incomplete = buckets[index].signature.message().is_empty();
         if let ([(other, _)], true) = (complete.as_slice(), is_incomplete) {
             let members = std::mem::take(&mut buckets[index].members);
             buckets[*other].members.extend(members);
@@ -128,8 +143,8 @@ fn join_incomplete(buckets: &mut IndexMap<Signature, Bug>) {
 }
 
 /// Each bucket's relatives. Only buckets that share a function or a message are compared.
-fn relations(buckets: &IndexMap<Signature, Bug>) -> Vec<Vec<(usize, Relation)>> {
-    let signatures: Vec<&Signature> = buckets.keys().collect();
+fn relations(buckets: &IndexMap<String, Bug>) -> Vec<Vec<(usize, Relation)>> {
+    let signatures: Vec<&Signature> = buckets.values().map(|bug| &bug.signature).collect();
     let keys = |index: usize| [signatures[index].function(), Some(signatures[index].message())].into_iter().flatten();
     let mut sharing: HashMap<&str, Vec<usize>> = HashMap::new();
     for index in 0..signatures.len() {

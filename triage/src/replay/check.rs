@@ -10,7 +10,7 @@ use crate::files::{self, Member};
 use crate::issue::{Command, Expectation, Features, Source, Test, unsafe_to_run};
 use crate::store::{Bucket, Example, Finding, Marks, Status, Store};
 use crate::tool::{Case, Target};
-use crate::verdict::{self, Claim, Reruns, Trial, try_claim};
+use crate::verdict::{self, Claim, Failure, Reruns, Trial, is_newer_name, try_claim};
 
 /// In the order in which people want to read them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,16 +80,22 @@ pub(crate) fn bucket(id: &str, target: &Target, store: &Store, is_recorded: bool
         Ok(copy)
     };
     let (example, trial) = try_examples(&bucket, target)?;
-    let (outcome, detail, needs_attention) = match (trial.outcome, trial.failure) {
+    let (outcome, detail, needs_attention) = match (trial.outcome, trial.failure.clone()) {
         (verdict::Outcome::Same, _) => {
-            let now = update(&Bucket::see_now)?;
+            let mut now = update(&Bucket::see_now)?;
+            if is_recorded {
+                now = follow(store, now, example, &trial)?;
+            }
             let outcome = if now.status() == Status::CameBack { Outcome::CameBack } else { Outcome::Fails };
             (outcome, None, now.needs_attention())
         }
         (_, Some(failure)) => {
             let finding = Finding::new(target, trial.case, failure, Marks { reduced: false, ..example.marks });
-            let id = finding.signature.id();
-            let other = if is_recorded { Some(store.record(&finding)?.bucket) } else { store.bucket(&id)? };
+            let other = if is_recorded { Some(store.record(&finding)?.bucket) } else { store.bucket_of(&finding)? };
+            let id = other.as_ref().map_or_else(|| finding.signature.id(), |other| other.id.clone());
+            if is_recorded {
+                store.add_reach(&bucket.id, &id)?;
+            }
             let is_settled = other.is_some_and(|mut other| {
                 other.see_now();
                 !other.needs_attention()
@@ -106,6 +112,17 @@ pub(crate) fn bucket(id: &str, target: &Target, store: &Store, is_recorded: bool
     };
     let is_undone = outcome == Outcome::Skipped && bucket.needs_attention();
     Ok(Some(Replay { detail, needs_attention, is_undone, ..Replay::new(id, outcome, bucket.signature.title()) }))
+}
+
+/// Lets a bucket, with its marks, follow its bug to the id that it has on another build or by better rules.
+pub(crate) fn follow(store: &Store, bucket: Bucket, example: &Example, trial: &Trial) -> Result<Bucket> {
+    let is_renamed = |failure: &&Failure| {
+        trial.outcome == verdict::Outcome::Same && is_newer_name(&bucket.signature, &failure.signature)
+    };
+    let Some(failure) = trial.failure.as_ref().filter(is_renamed) else { return Ok(bucket) };
+    store.add_alias(&bucket.id, &failure.signature.id())?;
+    let finding = Finding::new(&trial.target, trial.case.clone(), failure.clone(), example.marks);
+    Ok(store.record(&Finding { count: 0, ..finding })?.bucket)
 }
 
 /// The example that fails most like the bucket or, if none fails, the one that proves least.

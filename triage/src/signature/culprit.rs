@@ -6,12 +6,14 @@ use std::fmt;
 use super::failure::Failure;
 use super::frame::Frame;
 use super::rules::{self, Group};
-use super::{Kind, name};
+use super::{Kind, name, sharing};
 
 /// The crash handler, the abort and the assertion's machinery take fewer frames than this.
 const MAX_HANDLER_FRAMES: usize = 24;
 /// The signal handler's return into the C library comes within this many frames.
 const MAX_SIGNAL_FRAMES: usize = 6;
+/// A method's own frames, and those of the glue that calls it for an op.
+const MAX_FOLDED_FRAMES: usize = 4;
 /// Libraries are loaded at page boundaries, so these bits of an address are the same in every run.
 pub(super) const PAGE_MASK: u64 = 0xfff;
 
@@ -45,6 +47,8 @@ impl fmt::Display for Role {
 pub(super) struct Culprit {
     pub function: Option<String>,
     pub place: Option<String>,
+    /// The innermost function that no list skips, where a rule passed the blame on from it.
+    pub passed_over: Option<String>,
     /// The index of the responsible frame.
     pub index: Option<usize>,
     /// The index of the innermost frame outside the crash handler.
@@ -161,12 +165,17 @@ impl Search<'_> {
     /// `first_real` is the first frame of the trace itself that lies outside the handler.
     fn innermost(&mut self, first_real: usize) {
         let mut after_abort = self.failure.kind.is_check();
-        let mut fallback = None;
+        let (mut fallback, mut helper) = (None, None);
         for (index, frame) in self.frames.iter().enumerate().skip(self.culprit.start) {
             let rule = rules::classify(frame);
-            let excuse = self.excuse(index, after_abort && index >= first_real);
+            let mut excuse = self.excuse(index, after_abort && index >= first_real);
+            if excuse.is_none() && rule.is_none() && sharing::is_context_free(frame) && !rules::is_kept(frame) {
+                helper = helper.or(Some(index));
+                excuse = Some("a helper that is given no op");
+            }
             if excuse.is_none() && self.blame(index) {
-                return;
+                self.culprit.passed_over = helper.and_then(|helper| Some(self.frames[helper].name()?.to_owned()));
+                return self.unfold(index);
             }
             let group = rule.as_ref().map(|(group, _)| *group);
             after_abort &= index < first_real || group == Some(Group::System);
@@ -174,15 +183,36 @@ impl Search<'_> {
             let why = ruled.or(excuse.map(str::to_owned)).unwrap_or_else(|| "no name and no module".to_owned());
             self.culprit.skipped.insert(index, why);
             match group {
-                Some(Group::SharedDriver) => return self.blame_plumbing(index),
-                Some(Group::PassManager | Group::StartUp) => break,
+                Some(Group::SharedDriver) if helper.is_none() => return self.blame_plumbing(index),
+                Some(Group::SharedDriver | Group::PassManager | Group::StartUp) => break,
                 Some(Group::System) => {}
                 _ => fallback = fallback.or(frame.name().map(|_| index)),
             }
         }
+        // With no caller to blame, the helper is all there is.
+        if helper.is_some_and(|helper| self.blame(helper)) {
+            return;
+        }
         match fallback {
             Some(index) if self.frames.len() > first_real => self.blame_plumbing(index),
             _ => self.blame_file(),
+        }
+    }
+
+    /// Names a function that the linker may have folded after the op that its callers work on.
+    fn unfold(&mut self, index: usize) {
+        let Some(blamed) = self.culprit.function.clone().filter(|_| self.culprit.place.is_none()) else { return };
+        let mut function = blamed.clone();
+        for caller in self.frames[index + 1..].iter().map_while(blamable_name).take(MAX_FOLDED_FRAMES) {
+            match sharing::unfolded(&function, &caller) {
+                Some(unfolded) => function = unfolded,
+                None if caller == function => {}
+                None => break,
+            }
+        }
+        if function != blamed {
+            self.culprit.passed_over.get_or_insert(blamed);
+            self.culprit.function = Some(function);
         }
     }
 

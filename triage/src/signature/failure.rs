@@ -116,7 +116,7 @@ fn whole_assertion(text: &str) -> Option<Failure> {
 /// An assertion without its place, as a title or a sentence quotes it.
 fn quoted_assertion(line: &str) -> Option<Failure> {
     let parts = pattern!(
-        r#"Assertion (?:[Ff]ailure )?[`'](.+?)(?:['`]+ failed|' *`*$)|Assertion ([^`':]*[=(<>&!][^`']*) failed"#
+        r#"[Aa]ssertion (?:[Ff]ailure )?[`'](.+?)(?:['`]+ failed|' *`*$)|Assertion ([^`':]*[=(<>&!][^`']*) failed"#
     )
     .captures(line)?;
     Some(Failure::new(Kind::Assertion, message::assertion(parts.get(1).or(parts.get(2))?.as_str())))

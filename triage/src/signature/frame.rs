@@ -154,6 +154,12 @@ fn entries_on(line: &str, index: usize) -> Vec<Entry> {
         line: index,
     };
     let numbered = pattern!(r"#[0-9]{1,6} +0x[0-9a-fA-F]{4}|^#[0-9]{1,6}  ?[A-Za-z_(].* \(.*(?:=|\) (?:at|from) )");
+    // People who trim a trace by hand keep the numbers and the names.
+    let trimmed =
+        pattern!(r"^[ \t]*#([0-9]{1,6}) +((?:[\w:<>,&*]+ )*(?:\(anonymous namespace\)|[\w~]+(?:<.*>)?)::[\w~(].*)");
+    if let Some(parts) = trimmed.captures(line).filter(|_| !numbered.is_match(line)) {
+        return vec![entry(Format::Numbered, &parts[1], &parts[2])];
+    }
     let starts: Vec<usize> = numbered.find_iter(line).map(|found| found.start()).collect();
     if !starts.is_empty() {
         // Terminal padding joins frames on one line.

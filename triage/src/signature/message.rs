@@ -25,12 +25,12 @@ pub(super) fn general(text: &str) -> String {
     let variable = pattern!(concat!(
         r"(?P<type>[!#][A-Za-z_][A-Za-z0-9_.]*(?:<>)?|[A-Za-z_]+<>|(?-u:\b)(?:[su]?i[0-9]+|[bt]?f[0-9]+[A-Z0-9]*)(?-u:\b)",
         r"|'(?:index|none)'|(?-u:\b)(?:index|none)$)",
-        r"|(?P<name>[%@^][A-Za-z0-9_$#]+)|(?P<path> /[^ :]+)|-?(?-u:\b)(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?)"
+        r"|(?P<name>[%@^][A-Za-z0-9_$#]+)|(?P<path>[ '\x22]/[^ :'\x22]+)|-?(?-u:\b)(?:0x[0-9a-fA-F]+|[0-9]+(?:\.[0-9]+)?(?:e[+-]?[0-9]+)?)"
     ));
     let text = variable.replace_all(&text, |found: &Captures| match found {
         _ if found.name("type").is_some() => "TYPE".to_owned(),
         _ if found.name("name").is_some() => format!("{}NAME", &found[0][..1]),
-        _ if found.name("path").is_some() => " PATH".to_owned(),
+        _ if found.name("path").is_some() => format!("{}PATH", &found[0][..1]),
         _ => "N".to_owned(),
     });
     let text = pattern!(r"'?TYPE'?(?:, '?TYPE'?)*").replace_all(&text, "TYPE");

@@ -2,6 +2,7 @@
 
 mod culprit;
 mod failure;
+mod fault;
 mod frame;
 mod kind;
 mod lines;
@@ -9,6 +10,7 @@ mod message;
 mod name;
 mod rules;
 mod run;
+mod sharing;
 mod site;
 #[cfg(test)]
 mod tests;
@@ -20,6 +22,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 pub(crate) use culprit::Role;
+pub(crate) use fault::Fault;
 pub(crate) use kind::Kind;
 pub(crate) use lines::without_prefix;
 pub(crate) use rules::extend_rules;
@@ -36,7 +39,7 @@ const PLANTED: &str = "planted fault ";
 const FOLD: &str = "fold of ";
 const STATEMENT: &str = "Shakedown's verdict: ";
 
-/// The identity of a bug. Two signatures are equal when their ids are.
+/// The identity of a bug. Two signatures are equal when their ids are, or would be without [`Self::at`].
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Signature {
     kind: Kind,
@@ -49,12 +52,19 @@ pub(crate) struct Signature {
     /// Words for the title that a log may lack, and that are therefore no part of the identity.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     detail: Option<String>,
+    /// The helper or the folded function in which it failed, where `function` is another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    passed_over: Option<String>,
+    /// Which fault of its function it is, where a bucket was there for another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    fault: Option<String>,
 }
 
 impl Signature {
     /// The signature of a failure that has no stack, such as invalid output or wrong code.
     pub(crate) fn new(kind: Kind, pass: Option<&str>, message: &str) -> Self {
-        Self { kind, message: message::general(message), function: pass.map(str::to_owned), place: None, detail: None }
+        let (message, function) = (message::general(message), pass.map(str::to_owned));
+        Self { kind, message, function, place: None, detail: None, passed_over: None, fault: None }
     }
 
     /// The signature of wrong code that comes from folding an op, whichever pass asks for that.
@@ -102,6 +112,23 @@ impl Signature {
         self.in_pass(&format!("{FOLD}{op}"))
     }
 
+    /// The signature of a further fault of the same function, with an id of its own.
+    pub(crate) fn at(&self, fault: &Fault) -> Self {
+        Self { fault: Some(fault.name()), ..self.clone() }
+    }
+
+    /// The one signature that this bug shares with the others of its helper, its folded function or its pass.
+    pub(crate) fn coarser(&self) -> Option<Self> {
+        let plain = Self { passed_over: None, fault: None, ..self.clone() };
+        match &self.passed_over {
+            Some(function) => Some(Self { function: Some(function.clone()), place: None, ..plain }),
+            None if self.kind == Kind::WrongCode && !self.message.is_empty() => {
+                Some(Self { message: String::new(), ..plain })
+            }
+            None => None,
+        }
+    }
+
     pub(crate) fn kind(&self) -> Kind {
         self.kind
     }
@@ -133,7 +160,8 @@ impl Signature {
     /// Twelve hexadecimal digits that name the bucket.
     pub(crate) fn id(&self) -> String {
         let (kind, message, culprit) = self.identity();
-        let digest = Sha256::digest(format!("{}\0{message}\0{}", kind.name(), culprit.unwrap_or_default()));
+        let fault = self.fault.as_ref().map(|fault| format!("\0{fault}")).unwrap_or_default();
+        let digest = Sha256::digest(format!("{}\0{message}\0{}{fault}", kind.name(), culprit.unwrap_or_default()));
         digest.iter().take(6).map(|byte| format!("{byte:02x}")).collect()
     }
 
@@ -145,6 +173,7 @@ impl Signature {
             (message, Kind::Signal | Kind::Sanitizer) => message.to_owned(),
             (message, kind) => format!("{kind}: {message}"),
         };
+        let what = self.fault.iter().fold(what, |what, fault| format!("{what} (at {fault})"));
         match (&self.place, &self.function) {
             (Some(place), Some(function)) => format!("{place} under `{function}`: {what}"),
             (Some(place), None) => format!("{place}: {what}"),
@@ -157,7 +186,7 @@ impl Signature {
     /// How two different signatures are close, if they are.
     pub(crate) fn related(&self, other: &Self) -> Option<Relation> {
         if self == other {
-            return None;
+            return (self.fault != other.fault).then_some(Relation::SameFunction);
         }
         let alike = self.kind == other.kind && self.identity().1 == other.identity().1;
         let same_place = self.place.is_some() && self.place == other.place;
@@ -254,7 +283,17 @@ impl Analysis {
                 None => frame.label(),
             }
         };
-        let frames = frames.map(|(index, frame)| JudgedFrame { text: text(frame), role: role(index) }).collect();
+        // Glue and folded functions are blamed under another name than their own.
+        let blamed = |index| {
+            evidence
+                .culprit
+                .function
+                .clone()
+                .filter(|_| role(index).is_responsible() && evidence.culprit.place.is_none())
+        };
+        let judged =
+            |(index, frame)| JudgedFrame { text: blamed(index).unwrap_or_else(|| text(frame)), role: role(index) };
+        let frames = frames.map(judged).collect();
         Some(Self { signature: evidence.signature(), frames })
     }
 }
@@ -300,6 +339,7 @@ impl Evidence {
         // A trace does not say which signal came, so the signal only tells apart crashes that have nothing else.
         let anonymous = kind == Kind::Signal && function.is_none() && place.is_none();
         let message = if anonymous { detail.clone().unwrap_or_default() } else { message };
-        Signature { kind, message, function, place, detail }
+        let passed_over = self.culprit.passed_over.clone().filter(|_| self.planted_fault.is_none());
+        Signature { kind, message, function, place, detail, passed_over, fault: None }
     }
 }

@@ -98,6 +98,14 @@ fn rule(group: Group, word: &str) -> Rule {
 
 /// The group of a frame, and the pattern that put it there. The last rule that matches wins.
 pub(super) fn classify(frame: &Frame) -> Option<(Group, String)> {
+    last_match(frame).filter(|(group, _)| *group != Group::Keep)
+}
+
+pub(super) fn is_kept(frame: &Frame) -> bool {
+    matches!(last_match(frame), Some((Group::Keep, _)))
+}
+
+fn last_match(frame: &Frame) -> Option<(Group, String)> {
     let rules = RULES.read().unwrap_or_else(PoisonError::into_inner);
     let matching = rules.iter().rev().find(|rule| {
         let text = match rule.subject {
@@ -107,7 +115,7 @@ pub(super) fn classify(frame: &Frame) -> Option<(Group, String)> {
         };
         text.is_some_and(|text| matches(&rule.pattern, text))
     });
-    matching.filter(|rule| rule.group != Group::Keep).map(|rule| (rule.group, rule.pattern.clone()))
+    matching.map(|rule| (rule.group, rule.pattern.clone()))
 }
 
 /// Whether `text` is `pattern`, with any text in place of each `*`.

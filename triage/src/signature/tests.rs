@@ -373,7 +373,7 @@ fn the_analysis_says_why_each_frame_was_skipped() {
 
 #[test]
 fn a_project_adds_rules_of_its_own() {
-    let log = aborted(CAST, &["acme::util::checked(int)", "acme::util::important()", FOLD]);
+    let log = aborted(CAST, &["acme::util::checked(mlir::Operation*)", "acme::util::important(int)", FOLD]);
     assert_eq!(signature(&log).function(), Some("acme::util::checked"));
     extend_rules("acme::util::* # ours\n[keep]\nacme::util::important").unwrap();
     assert_eq!(signature(&log).function(), Some("acme::util::important"));
@@ -386,4 +386,56 @@ fn a_stored_signature_reads_back_the_same() {
     let stored = signature(&stripped(0x7f20_0000_0000, &[0x123, 0x456]));
     let read: Signature = serde_json::from_str(&serde_json::to_string(&stored).unwrap()).unwrap();
     assert_eq!((read.id(), read.title()), (stored.id(), stored.title()));
+}
+
+/// A trace of one build, in which each function is at the offset that stands with it.
+fn trace_of(frames: &[(&str, u64)]) -> String {
+    let line = |(number, (function, offset)): (usize, &(&str, u64))| {
+        format!(" #{number} {:#018x} {function} (/b/opt+{offset:#x})\n", 0x7f00_0000_0000 + offset)
+    };
+    frames.iter().enumerate().map(line).collect()
+}
+
+fn blamed(frames: &[&str]) -> Signature {
+    let frames: Vec<_> = frames.iter().map(|&function| (function, 0x1010)).collect();
+    Signature::of_crash(&trace_of(&frames), 11)
+}
+
+#[test]
+fn a_free_function_that_is_given_no_op_passes_the_blame_to_its_caller() {
+    let (helper, caller) = ("mlir::toy::stride(llvm::ArrayRef<long>, mlir::Type)", "mlir::toy::AOp::verify()");
+    let signature = blamed(&[helper, caller]);
+    assert_eq!(signature.function(), Some("toy::AOp::verify"));
+    assert_eq!(signature.coarser(), Some(blamed(&[helper, "mlir::PassManager::run(mlir::Operation*)"])));
+    for own in ["mlir::toy::unroll(mlir::scf::ForOp, int)", "mlir::toy::Plan::cost(long)", "cost(long)"] {
+        assert_eq!(blamed(&[own, caller]), blamed(&[own, "mlir::toy::BOp::verify()"]), "{own}");
+    }
+}
+
+#[test]
+fn a_folded_function_is_named_after_the_op_that_its_callers_work_on() {
+    let glue = "mlir::RegisteredOperationName::Model<mlir::toy::BOp>::verifyInvariants(mlir::Operation*)";
+    for caller in ["mlir::toy::BOp::verifyInvariantsImpl()", glue] {
+        let signature = blamed(&["mlir::toy::AOp::verifyInvariantsImpl() (.part.0)", caller]);
+        assert_eq!(signature.function(), Some("toy::BOp::verifyInvariantsImpl"));
+    }
+    assert_eq!(blamed(&["mlir::toy::AOp::size()", "mlir::toy::BOp::size()"]).function(), Some("toy::AOp::size"));
+}
+
+#[test]
+fn a_trace_that_was_trimmed_by_hand_and_an_assertion_in_a_title_are_read() {
+    let log = "opt: ADT/ArrayRef.h:9: Assertion `ok' failed.\n  #8 toy::Tiler::pick(int)\n  #11 toy::Tiler::run()\n";
+    assert_eq!(Signature::from_log(log, None).unwrap().title(), "`toy::Tiler::pick`: ok");
+    let title = Signature::from_log("It stops with assertion `n > 0 && \"empty\"' failed.", None).unwrap();
+    assert_eq!((title.kind(), title.message()), (Kind::Assertion, "empty"));
+}
+
+#[test]
+fn two_faults_of_one_function_differ_only_within_one_build() {
+    let fault = |offset, shift: u64| {
+        let callers = [("a::B::b()", 0x2100 + shift), ("a::C::c()", 0x3200 + shift), ("a::D::d()", 0x4300 + shift)];
+        Fault::of(&trace_of(&[&[("a::Long::rewrite()", offset)], &callers[..]].concat())).unwrap()
+    };
+    let differs = |offset, shift| fault(0x1010, 0).differs_from(&fault(offset, shift));
+    assert_eq!([differs(0x1010, 0), differs(0x1540, 0), differs(0x1540, 16)], [Some(false), Some(true), None]);
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 use super::disk::{self, Writer};
 use super::{Bucket, Files, Finding, Store};
-use crate::signature::Signature;
+use crate::signature::{Fault, Signature};
 
 /// An alias names its bucket at once, unless a writer is at work or was killed.
 const MAX_HOPS: usize = 4;
@@ -33,12 +33,24 @@ impl Store {
     }
 
     /// The bucket in which [`Self::record`] would file a finding. It may still be under one of the former ids.
-    #[allow(dead_code)]
     pub(crate) fn bucket_of(&self, finding: &Finding) -> Result<Option<Bucket>> {
+        let finding = &self.told_apart(finding)?;
         match self.predecessors(finding).first() {
             Some(id) => self.bucket(id),
             None => self.bucket_for(&finding.signature),
         }
+    }
+
+    /// The finding, under an id of its own if its signature's bucket is seen to hold another fault of that function.
+    pub(super) fn told_apart(&self, finding: &Finding) -> Result<Finding> {
+        let mut finding = finding.clone();
+        let Some(bucket) = self.bucket_for(&finding.signature)? else { return Ok(finding) };
+        let Some(fault) = Fault::of(&finding.log) else { return Ok(finding) };
+        let stored = bucket.examples().iter().filter_map(|example| Fault::of(&bucket.log(example).ok()?));
+        if stored.filter_map(|stored| stored.differs_from(&fault)).min() == Some(true) {
+            finding.signature = finding.signature.at(&fault);
+        }
+        Ok(finding)
     }
 
     /// The one bucket with an id or an alias that starts with `prefix`.
@@ -63,7 +75,6 @@ impl Store {
     ///
     /// The bucket takes the newer signature, and so the newer id, as soon as the store has it: at once, or with the
     /// next finding that is recorded under `newer_id`. It never goes back to an id that it had before.
-    #[allow(dead_code)]
     pub(crate) fn add_alias(&self, id: &str, newer_id: &str) -> Result<Bucket> {
         ensure!(is_id(newer_id), "{newer_id:?} is no bucket id");
         let writer = Writer::lock(&self.root)?;

@@ -66,7 +66,8 @@ pub(crate) struct Finding {
 impl Finding {
     /// One hit.
     pub(crate) fn new(target: &Target, case: Case, Failure { signature, log }: Failure, marks: Marks) -> Self {
-        Self { signature, former_ids: Vec::new(), case, log, count: 1, marks, target: target.identity().clone() }
+        let former_ids = signature.coarser().iter().map(Signature::id).collect();
+        Self { signature, former_ids, case, log, count: 1, marks, target: target.identity().clone() }
     }
 }
 
@@ -151,6 +152,8 @@ impl Store {
         };
         let files = Files::from([(example.input_file(), finding.case.input.clone()), (example.log_file(), log)]);
         let writer = Writer::lock(&self.root)?;
+        self.put_aside_if_damaged(&finding.signature.id())?;
+        let finding = &self.told_apart(finding)?;
         let id = finding.signature.id();
         self.put_aside_if_damaged(&id)?;
         let predecessors = self.predecessors(finding);
@@ -190,7 +193,6 @@ impl Store {
 
     /// Notes that an input of bucket `id` also fails at the site of bucket `other_id`, as on another build or with
     /// other flags. Buckets that reach each other are shown as one group.
-    #[allow(dead_code)]
     pub(crate) fn add_reach(&self, id: &str, other_id: &str) -> Result<Bucket> {
         self.update(id, |bucket| _ = bucket.reaches.insert(other_id.to_owned()))
     }

@@ -26,7 +26,7 @@ use crate::tool::first_error;
 pub(crate) use claim::Claim;
 pub(crate) use judge::Judge;
 pub(crate) use reruns::{Rate, Reruns};
-pub(crate) use same_bug::is_same_bug;
+pub(crate) use same_bug::{is_newer_name, is_same_bug};
 pub(crate) use trial::{Outcome, Trial, try_claim};
 
 #[derive(Clone, Debug)]

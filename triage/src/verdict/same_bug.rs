@@ -16,13 +16,28 @@ pub(crate) fn is_same_bug(claimed: &Signature, seen: &Signature) -> bool {
         && matches!(seen.kind(), Kind::Error | Kind::InvalidOutput | Kind::RoundTrip)
         && !claimed.message().is_empty()
         && seen.message().ends_with(claimed.message());
-    let names_no_op =
-        claimed.kind() == Kind::WrongCode && claimed.message().is_empty() && claimed.function() == seen.function();
+    // One log may end at a helper, or have been read by coarser rules.
+    let coarse = |signature: &Signature| signature.coarser().unwrap_or_else(|| signature.clone());
+    let (coarse_claimed, coarse_seen) = (coarse(claimed), coarse(seen));
+    let is_coarser = coarse_claimed == coarse_seen
+        && (claimed.coarser().is_none() || seen.coarser().is_none() || claimed.tied_to_build() || seen.tied_to_build());
+    // A tool that cannot print its trace does not say that its stack ran out, either.
+    let lacked_trace = claimed.is_anonymous() && claimed.kind() == Kind::Signal && seen.kind() == Kind::StackOverflow;
     claimed == seen
-        || is_same_kind && (has_moved || names_no_op || claimed.is_anonymous() || seen.is_anonymous())
+        || is_same_kind && (has_moved || claimed.is_anonymous() || seen.is_anonymous())
         || is_same_error
+        || is_coarser
+        || lacked_trace
+        || coarse_claimed.related(&coarse_seen) == Some(Relation::ReleaseBuild)
         || matches!(
             claimed.related(seen),
             Some(Relation::ReleaseBuild | Relation::MessageMissing | Relation::TraceMissing)
         )
+}
+
+/// Whether `seen`, which is the same bug as `stored`, is what a bucket should be found under from now on. What a build
+/// without assertions or a lost trace makes of it is not: other bugs look like that too.
+pub(crate) fn is_newer_name(stored: &Signature, seen: &Signature) -> bool {
+    let says_less = seen.is_anonymous() || stored.coarser().is_some_and(|coarser| coarser == *seen);
+    stored != seen && (stored.kind() == seen.kind() || stored.is_anonymous()) && !says_less
 }

@@ -327,6 +327,55 @@ fn repro_and_bucket_use_the_oracle_that_a_report_claims() {
     }
 }
 
+/// A build whose pass faults at one offset for `@f`, and at another for any other program.
+fn faulting(desk: &Desk, function: &str, [first, second]: [&str; 2]) -> String {
+    let frame = |number, function, offset| {
+        format!("echo \" #{number} 0x00007f000000{offset} {function} (/b/toy-opt+0x{offset})\" >&2")
+    };
+    let callers = [("a::B::b()", "2100"), ("a::C::c()", "3200"), ("a::D::d()", "4300")].into_iter().zip(1..);
+    let callers: Vec<_> = callers.map(|((caller, offset), number)| frame(number, caller, offset)).collect();
+    let crash = format!("{}; {}; exit 139", frame(0, function, "$at"), callers.join("; "));
+    build(
+        desk,
+        "toy-opt",
+        "21",
+        &format!("case $input in *@f*) at={first} ;; *) at={second} ;; esac\ncase $* in *--lower*) {crash} ;; esac"),
+    )
+}
+
+#[test]
+fn marking_one_fault_of_a_function_does_not_hide_another() {
+    let desk = Desk::new();
+    let tool = faulting(&desk, "a::Long::rewrite()", ["1010", "1540"]);
+    for name in ["f", "g", "h"] {
+        desk.write(&format!("in/{name}.mlir"), format!("// RUN: toy-opt %s --lower\nfunc.func private @{name}()\n"));
+        desk.run(&["repro", &format!("in/{name}.mlir"), "--add", "--runs=1", "--target", &tool]).success();
+    }
+    let counts =
+        |rows: Value, field: &str| rows.as_array().unwrap().iter().map(|row| row[field].clone()).collect::<Vec<_>>();
+    assert_eq!(counts(desk.json(&["list"]), "count"), [2, 1]);
+    assert_eq!(counts(desk.json(&["check", "--target", &tool]), "outcome"), ["fails", "fails"]);
+    assert_eq!(
+        counts(desk.json(&["bucket", "in", "--target", &tool]), "members"),
+        [json!(["in/g.mlir", "in/h.mlir"]), json!(["in/f.mlir"])]
+    );
+}
+
+#[test]
+fn a_mark_follows_nameless_code_that_a_rebuild_has_moved() {
+    let desk = Desk::new();
+    desk.write("a.mlir", format!("// RUN: toy-opt %s --lower\n{PROGRAM}"));
+    let add = |offset| {
+        desk.json(&["repro", "a.mlir", "--add", "--target", &faulting(&desk, "", [offset; 2])])["runs"][0]["bucket"]
+            .clone()
+    };
+    let old = add("1010")["id"].as_str().unwrap().to_owned();
+    desk.run(&["mark", "known", &old]).success();
+    assert_eq!(check(&desk, &["--target", &faulting(&desk, "", ["1540"; 2])]).0, 0);
+    let new = add("1540");
+    assert!(new["status"] == "known" && new["id"] != old && desk.json(&["show", &old])["id"] == new["id"], "{new}");
+}
+
 #[test]
 #[ignore = "needs mlir-opt-22"]
 fn a_correct_lowering_is_no_finding_and_a_pipe_reaches_the_translator() {

@@ -76,15 +76,15 @@ struct Related {
 
 /// The buckets, and after them the files that are in none.
 pub(super) fn groups(sorted: Sorted) -> Vec<Group> {
-    let ids: Vec<String> = sorted.buckets.keys().map(Signature::id).collect();
+    let ids: Vec<String> = sorted.buckets.keys().cloned().collect();
     let related = |&(other, why): &(usize, Relation)| Related { id: ids[other].clone(), relation: why.to_string() };
-    let group = |(signature, bug): (&Signature, &Bug)| Group {
-        identity: Identity::of(signature, bug.log.as_ref()),
+    let group = |bug: &Bug| Group {
+        identity: Identity::of(&bug.signature, bug.log.as_ref()),
         members: bug.members.clone(),
         related: bug.related.iter().map(related).collect(),
         reasons: Vec::new(),
     };
-    let mut groups: Vec<Group> = sorted.buckets.iter().map(group).collect();
+    let mut groups: Vec<Group> = sorted.buckets.values().map(group).collect();
     groups.sort_by_cached_key(|group| (Reverse(group.members.len()), group.identity.id.clone()));
     let rest = [
         ("no-failure", "no failure found", sorted.clean),

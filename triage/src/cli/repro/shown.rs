@@ -97,8 +97,10 @@ impl Known {
     }
 
     fn near(signature: &Signature, buckets: &[Bucket]) -> Vec<Self> {
-        let same =
-            buckets.iter().filter(|bucket| bucket.signature == *signature).map(|bucket| Self::of(bucket, None, false));
+        let same = buckets
+            .iter()
+            .filter(|bucket| bucket.ids().any(|id| *id == signature.id()))
+            .map(|bucket| Self::of(bucket, None, false));
         let related =
             |bucket: &Bucket| Some(Self::of(bucket, Some(bucket.signature.related(signature)?.to_string()), false));
         same.chain(buckets.iter().filter_map(related)).collect()
