@@ -7,10 +7,29 @@ use super::GENERIC;
 use super::draft::{Draft, Operand};
 use crate::rewrite::{Rewrite, Term, edit};
 
+/// A producer of up to this many ops never waits.
+const ALWAYS_FUSED_OPS: usize = 32;
+
 pub(super) fn fuse(op: Op<'_>) -> Option<Rewrite> {
     let consumer = op.as_structured()?;
-    let draft = consumer.inputs.iter().enumerate().find_map(|(position, input)| fused(&consumer, position, *input))?;
+    let mut ready = consumer.inputs.iter().enumerate().filter(|(_, input)| !can_wait(&consumer, **input));
+    let draft = ready.find_map(|(position, input)| fused(&consumer, position, *input))?;
     edit(|module| draft.build(module))
+}
+
+/// Fusing moves both bodies, so taking a chain's ops one by one into a growing body is quadratic. A much larger
+/// producer waits while the consumer can first grow into its own user.
+fn can_wait(consumer: &Structured<'_>, input: Value<'_>) -> bool {
+    let is_much_larger = |producer: Op<'_>| {
+        let mut beyond = producer.children().skip(ALWAYS_FUSED_OPS).step_by(2);
+        consumer.body.ops().all(|_| beyond.next().is_some())
+    };
+    let fuses_on = |result: Value<'_>| {
+        let place = result.uses().next()?;
+        let user = result.module().op(place.op).ok().filter(|user| user.name() == GENERIC)?;
+        fused(&user.as_structured()?, place.index, result)
+    };
+    input.defining_op().is_some_and(is_much_larger) && consumer.op.results().any(|result| fuses_on(result).is_some())
 }
 
 /// The op behind `value`, if `value` is the only use of all its results.

@@ -198,3 +198,35 @@ fn subset_hoisting_keeps_results() {
         |module: &Module| module.walk().filter(|op| op.name() == "affine.for").flat_map(Op::children).count();
     assert!(check("loop-invariant-subset-hoisting", sliced_loop, in_loops) > 30);
 }
+
+#[test]
+fn a_long_chain_is_fused_whole_and_in_order() {
+    let link = |at: usize| {
+        format!(
+            r#"%t{next} = linalg.generic {{iterator_types = ["parallel"], indexing_maps = [#each, #each]}}
+                ins(%t{at} : tensor<2xi32>) outs(%t0 : tensor<2xi32>) {{
+              ^bb0(%x: i32, %old: i32):
+                %square = arith.muli %x, %x : i32
+                %y = arith.{op} %square, %k : i32
+                linalg.yield %y : i32
+              }} -> tensor<2xi32>"#,
+            next = at.checked_add(1).unwrap(),
+            op = ["addi", "xori", "subi"][at % 3],
+        )
+    };
+    let links: Vec<String> = (0..300).map(link).collect();
+    let mut module = Module::parse(&format!(
+        "#each = affine_map<(i) -> (i)>
+        func.func @f(%t0: tensor<2xi32>, %k: i32) -> tensor<2xi32> {{ {} return %t300 : tensor<2xi32> }}",
+        links.join("\n")
+    ))
+    .unwrap();
+    let body = |module: &Module| -> Vec<String> {
+        module.walk().filter(|op| op.dialect() == "arith").map(|op| op.name().to_owned()).collect()
+    };
+    let (before, registry) = (body(&module), Registry::standard());
+    let pipeline = Pipeline::parse("builtin.module(linalg-fuse-elementwise-ops)").unwrap();
+    PassManager::new(&registry, &pipeline).unwrap().run(&mut module).unwrap();
+    assert_eq!(module.walk().filter(|op| op.name() == "linalg.generic").count(), 1);
+    assert_eq!(body(&module), before);
+}
