@@ -2,7 +2,7 @@
 
 use super::machine::{Datum, Machine, require_declared};
 use super::scalar::{int_width, unsigned, wrap};
-use super::{Scalar, Step, Stop, printing, tensor};
+use super::{Scalar, Step, Stop, llvm, printing, tensor};
 use crate::{Attribute, Function, Op, Region, Traits};
 
 /// Regions and calls that may be running at once. Past this a recursion counts as out of fuel.
@@ -126,7 +126,7 @@ pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
         },
         "cf.assert" if machine.int(op, op.operand(0)?)? == 0 => Err(Stop::Undefined(op.error("failed"))),
         "cf.assert" => Ok(Vec::new()),
-        "builtin.unrealized_conversion_cast" if op.operand_types().eq(op.result_types()) => machine.all(op.operands()),
+        "builtin.unrealized_conversion_cast" if keeps_values(op) => machine.all(op.operands()),
         "scf.execute_region" => machine.region(op, 0, Vec::new()),
         "scf.if" => machine.region(op, usize::from(machine.int(op, op.operand(0)?)? == 0), Vec::new()),
         "scf.index_switch" => {
@@ -140,6 +140,11 @@ pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
         "scf.forall" => forall(machine, op),
         _ => Err(Stop::unsupported(op)),
     }
+}
+
+fn keeps_values(cast: Op<'_>) -> bool {
+    let mut pairs = cast.operand_types().zip(cast.result_types());
+    cast.operand_count() == cast.result_count() && pairs.all(|(from, to)| llvm::is_held_alike(from, to))
 }
 
 fn callee<'m>(op: Op<'m>, attribute: &str, symbols: &mut crate::SymbolTables) -> Step<Op<'m>> {

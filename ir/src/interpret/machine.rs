@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::memory::{Buffer, Memory};
 use super::view::{conforms, element_count};
 use super::{
-    Data, Outcome, Printout, Scalar, Step, Stop, affine, control, elementwise, linalg, memref, tensor, tosa, vector,
+    Data, Outcome, Printout, Scalar, Step, Stop, affine, control, elementwise, linalg, llvm, memref, tensor, tosa,
+    vector,
 };
 use crate::{Attribute, DYNAMIC, Error, Function, Op, OpId, SymbolTables, Traits, Type, Value, ValueId};
 
@@ -111,7 +112,7 @@ impl Machine {
     /// The indices of a shape, in this run's order.
     pub(super) fn unordered_points(&mut self, op: Op<'_>, shape: &[i64]) -> Step<Vec<Vec<i64>>> {
         let count = self.afford(op, shape)?;
-        self.spend(count.saturating_mul(shape.len() / 8))?;
+        self.spend(count.checked_mul(shape.len() / 8).ok_or(Stop::OutOfFuel)?)?;
         self.order_mattered |= count > 1;
         let mut points: Vec<_> = super::view::points(shape).collect();
         if self.order == Order::Backward {
@@ -189,7 +190,7 @@ impl Machine {
     }
 
     fn results(&mut self, op: Op<'_>) -> Step<Vec<Datum>> {
-        let Some(def) = op.def() else { return Err(Stop::unsupported(op)) };
+        let Some(def) = op.def() else { return llvm::run(self, op) };
         match (def.evaluate, op.dialect()) {
             (evaluate, "tosa") => tosa::run(self, op, evaluate),
             (Some(evaluate), _) => elementwise::run(self, op, evaluate),

@@ -171,7 +171,7 @@ fn expand(source: &View, groups: &[Vec<usize>], sizes: &[i64]) -> Option<View> {
     for ((group, size), stride) in groups.iter().zip(&source.sizes).zip(&source.strides) {
         let part = View::row_major(&result.select(group)?.sizes);
         (element_count(&part.sizes) == usize::try_from(*size).ok()).then_some(())?;
-        strides.extend(part.strides.iter().map(|inner| inner.saturating_mul(*stride)));
+        strides.extend(part.strides.iter().map(|inner| inner.checked_mul(*stride)).collect::<Option<Vec<_>>>()?);
     }
     result.strides = strides;
     Some(result)

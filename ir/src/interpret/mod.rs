@@ -18,6 +18,7 @@ mod data;
 mod elements;
 mod elementwise;
 mod linalg;
+mod llvm;
 mod machine;
 mod memory;
 mod memref;

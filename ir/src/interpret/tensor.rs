@@ -120,12 +120,18 @@ pub(super) fn insert_slice(machine: &mut Machine, op: Op<'_>, dest: &Tensor) -> 
     tensor.paste(op, &window(machine, op, &dest.view())?, &source.elements).map(|()| tensor)
 }
 
+fn overflow(op: Op<'_>) -> Stop {
+    Stop::misuse(op, "has a size that overflows")
+}
+
 fn pad(machine: &mut Machine, op: Op<'_>) -> Step<Tensor> {
     let source = machine.tensor(op, "source")?;
     let (low, high) = (machine.mixed(op, "low", "static_low")?, machine.mixed(op, "high", "static_high")?);
-    let padded = |((size, low), high): ((&i64, &i64), &i64)| size.saturating_add(*low).saturating_add(*high);
-    let shape = source.shape.iter().zip(&low).zip(&high).map(padded).collect();
-    let inside = |((at, low), size): ((&i64, &i64), &i64)| (0..*size).contains(&at.saturating_sub(*low));
+    let padded = |((size, low), high): ((&i64, &i64), &i64)| size.checked_add(*low)?.checked_add(*high);
+    let shape: Option<_> = source.shape.iter().zip(&low).zip(&high).map(padded).collect();
+    let shape = shape.ok_or_else(|| overflow(op))?;
+    let inside =
+        |((at, low), size): ((&i64, &i64), &i64)| at.checked_sub(*low).is_some_and(|at| (0..*size).contains(&at));
     let mut tensor = generate(machine, op, shape, &|point| !point.iter().zip(&low).zip(&source.shape).all(inside))?;
     tensor.paste(op, &tensor.window(op, &low, &source.shape)?, &source.elements).map(|()| tensor)
 }
@@ -136,7 +142,8 @@ pub(super) fn concatenate(machine: &mut Machine, op: Op<'_>, axis: usize) -> Ste
     let along = |shape: &[i64], value| -> Vec<i64> {
         shape.iter().enumerate().map(|(at, size)| if at == axis { value } else { *size }).collect()
     };
-    let total = parts.iter().try_fold(0i64, |sum, part| length(part.shape()).map(|size| sum.saturating_add(size)))?;
+    let total =
+        parts.iter().try_fold(0i64, |sum, part| sum.checked_add(length(part.shape())?).ok_or_else(|| overflow(op)))?;
     let shape = along(parts.first().ok_or_else(|| Stop::unsupported(op))?.shape(), total);
     let (mut tensor, mut start) = (filled(machine, op, shape, Scalar::Poison)?, 0i64);
     for part in &parts {
@@ -146,7 +153,7 @@ pub(super) fn concatenate(machine: &mut Machine, op: Op<'_>, axis: usize) -> Ste
         }
         let window = tensor.window(op, &along(&vec![0; part.shape.len()], start), &part.shape)?;
         tensor.paste(op, &window, &part.elements)?;
-        start = start.saturating_add(length(&part.shape)?);
+        start = start.checked_add(length(&part.shape)?).ok_or_else(|| overflow(op))?;
     }
     Ok(tensor)
 }

@@ -48,6 +48,7 @@ pub(super) struct View {
 }
 
 impl View {
+    /// A stride is too large to hold only in a shape that has no elements, or more than a run can afford.
     pub(super) fn row_major(sizes: &[i64]) -> Self {
         let step = |stride: &mut i64, size: &i64| Some(std::mem::replace(stride, stride.saturating_mul(*size)));
         let mut strides: Vec<i64> = sizes.iter().rev().scan(1, step).collect();
@@ -81,7 +82,7 @@ impl View {
             return None;
         }
         for (((offset, size), step), bound) in offsets.iter().zip(sizes).zip(steps).zip(&self.sizes) {
-            let last = offset.checked_add(size.saturating_sub(1).checked_mul(*step)?)?;
+            let last = offset.checked_add(size.checked_sub(1)?.checked_mul(*step)?)?;
             if *size > 0 && !((0..*bound).contains(offset) && (0..*bound).contains(&last)) {
                 return None;
             }

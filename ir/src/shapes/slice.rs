@@ -48,7 +48,8 @@ impl Slice {
             let Some((extent, offset)) = extent.zip(*offset) else { continue };
             ensure!(offset < extent, "offset {position} is out-of-bounds: {offset} >= {extent}");
             let Some((size, stride)) = size.zip(*stride) else { continue };
-            let last = size.saturating_sub(1).saturating_mul(stride).saturating_add(offset);
+            let last = size.checked_sub(1).and_then(|steps| steps.checked_mul(stride)?.checked_add(offset));
+            let Some(last) = last else { bail!("slice along dimension {position} runs out-of-bounds: it overflows") };
             ensure!(last < extent, "slice along dimension {position} runs out-of-bounds: {last} >= {extent}");
         }
         Ok(())

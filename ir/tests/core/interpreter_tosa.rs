@@ -6,12 +6,12 @@ fn tosa(op: &str, arguments: &[(&str, &str)], shapes: &[&[i64]], result: &str) -
     let types: Vec<String> = arguments.iter().map(|(_, ty)| format!("tensor<{ty}>")).collect();
     let mut operands: Vec<_> = types.iter().zip('a'..).map(|(ty, name)| (format!("%{name}"), ty.clone())).collect();
     let mut body = String::new();
-    for (position, shape) in shapes.iter().enumerate() {
+    for (shape, position) in shapes.iter().zip(1..) {
         let (length, ty) = (shape.len(), format!("!tosa.shape<{}>", shape.len()));
         body += &format!(
             "%s{position} = tosa.const_shape {{values = dense<{shape:?}> : tensor<{length}xindex>}} : () -> {ty}\n"
         );
-        operands.insert(1 + position, (format!("%s{position}"), ty));
+        operands.insert(position, (format!("%s{position}"), ty));
     }
     let (names, inputs): (Vec<_>, Vec<_>) = operands.into_iter().unzip();
     body +=

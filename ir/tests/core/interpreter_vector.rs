@@ -203,3 +203,17 @@ fn a_wide_integer_may_be_printed_as_its_halves() {
     assert_eq!(printing("vector.print %zero : i64").difference(&halves), None);
     assert!(printing("vector.print %one : i8").difference(&halves).is_some());
 }
+
+#[test]
+fn the_lowering_of_a_row_can_be_followed() {
+    let body = r#"%none = "llvm.mlir.poison"() : () -> vector<2xi8>
+      %one = "llvm.mlir.constant"() <{value = 1 : index}> : () -> i64
+      %half = "llvm.insertelement"(%none, %a, %one) : (vector<2xi8>, i8, i64) -> vector<2xi8>
+      %mixed = "llvm.shufflevector"(%half, %none) <{mask = array<i32: 1, 0, 1>}> : (vector<2xi8>, vector<2xi8>) -> vector<3xi8>
+      %at = builtin.unrealized_conversion_cast %b : index to i64
+      %r = "llvm.extractelement"(%mixed, %at) : (vector<3xi8>, i64) -> i8"#;
+    let lanes = ["0", "1", "2", "3"].map(|position| value(body, "i8", &[("7", "i8"), (position, "index")]));
+    assert_eq!(lanes, ["7", "poison", "7", "poison"]);
+    let call = printing("\"llvm.call\"(%zero) <{callee = @printI64}> : (i64) -> ()");
+    assert_eq!(call.printed.to_string(), "0");
+}

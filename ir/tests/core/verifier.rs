@@ -50,3 +50,22 @@ fn symbols_are_unique_and_resolve() {
     refused("func.func @f() { module @inner {}\nreturn }", "SymbolTable trait");
     valid("module @a { func.func private @f() }\nmodule @b { func.func private @f() }");
 }
+
+#[test]
+fn sizes_that_overflow_are_refused() {
+    let (half, most) = (1i64 << 62, i64::MAX);
+    for (ty, op, words) in [
+        (format!("vector<{half}xi8>"), format!("vector.interleave %a, %a : T -> vector<{most}xi8>"), "twice as long"),
+        (format!("vector<{half}xi8>"), format!("vector.bitcast %a : T to vector<{half}xi16>"), "keep the bits"),
+        (
+            format!("vector<{most}xi8>"),
+            format!(
+                "vector.extract_strided_slice %a {{offsets = [{most}], sizes = [2], strides = [1]}} : T to vector<2xi8>"
+            ),
+            "out of bounds",
+        ),
+        ("tensor<4xi8>".into(), format!("tensor.extract_slice %a[0] [4] [-{half}] : T to T"), "overflows"),
+    ] {
+        refused(&format!("func.func @f(%a: T) {{ %r = {op}\nreturn }}").replace('T', &ty), words);
+    }
+}

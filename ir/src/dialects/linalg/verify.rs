@@ -56,8 +56,8 @@ fn stays_inside(map: &AffineMap, last: &[i64], ty: &Type) -> bool {
     map.results.iter().zip(shape_of(ty).into_iter().flatten()).all(|(expr, size)| {
         let ends = expr.evaluate(&first, &[]).zip(expr.evaluate(last, &[]));
         let (Some((start, end)), Some(size @ 1..)) = (ends, *size) else { return true };
-        let reached = start.max(end).saturating_add(1);
-        start.min(end) >= 0 && if expr.as_dim().is_some() { reached == size } else { reached <= size }
+        let fits = |reached| if expr.as_dim().is_some() { reached == size } else { reached <= size };
+        start.min(end) >= 0 && start.max(end).checked_add(1).is_some_and(fits)
     })
 }
 

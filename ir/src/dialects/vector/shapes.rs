@@ -1,5 +1,7 @@
 //! Ops that make vectors, take them apart, and rearrange them.
 
+use std::ops::Mul;
+
 use super::{Extent, MASK, extents, integers, same_element, vector_of};
 use crate::DYNAMIC;
 use crate::dialects::positions::distinct_below;
@@ -201,7 +203,7 @@ fn verify_bitcast(op: Op<'_>) -> Result<()> {
     let measure = |ty: &Type| {
         let mut sizes: Vec<i64> = extents(ty).into_iter().map(|(size, _)| size).collect();
         let (rank, last) = (sizes.len(), sizes.pop().unwrap_or(1));
-        (rank, sizes, ty.element_or_self().bit_width().map(|width| last.saturating_mul(width.into())))
+        (rank, sizes, ty.element_or_self().bit_width().map(|width| num_bigint::BigInt::from(last).mul(width)))
     };
     let (source, result) = (measure(op.operand(0)?.ty()), measure(op.result(0)?.ty()));
     // The width of an index is the data layout's to say.
@@ -234,9 +236,12 @@ fn verify_shuffle(op: Op<'_>) -> Result<()> {
     let (mask, result) = (op.attr_as("mask", Attribute::as_int_array)?, op.result(0)?.ty());
     let fits = op.operand_types().all(|ty| shuffled(ty, mask).is_ok_and(|ty| ty == *result));
     require!(op, fits && op.operand(0)?.ty().rank() == op.operand(1)?.ty().rank(), "requires rows of one type");
-    let rows =
-        op.operand_types().map(|ty| extents(ty).first().map_or(1, |extent| extent.0)).fold(0, i64::saturating_add);
-    require!(op, mask.iter().all(|row| (POISON..rows).contains(row)), "has a mask index out of range");
+    let rows = op.operand_types().map(|ty| extents(ty).first().map_or(1, |extent| extent.0)).map(i128::from).sum();
+    require!(
+        op,
+        mask.iter().all(|row| (POISON.into()..rows).contains(&i128::from(*row))),
+        "has a mask index out of range"
+    );
     Ok(())
 }
 
@@ -256,7 +261,7 @@ fn verify_position(op: Op<'_>, whole: &str, part: &str) -> Result<()> {
 fn verify_window(op: Op<'_>, offsets: &[i64], sizes: &[i64], whole: &[Extent]) -> Result<()> {
     require!(op, integers(op, "strides")?.iter().all(|stride| *stride == 1), "requires strides of 1");
     let inside = |((offset, size), (bound, _)): ((&i64, &i64), &Extent)| {
-        *offset >= 0 && *size >= 1 && offset.saturating_add(*size) <= *bound
+        *offset >= 0 && *size >= 1 && offset.checked_add(*size).is_some_and(|end| end <= *bound)
     };
     require!(op, offsets.iter().zip(sizes).zip(whole).all(inside), "has a slice out of bounds");
     Ok(())

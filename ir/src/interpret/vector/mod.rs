@@ -5,6 +5,7 @@ mod memory;
 mod shapes;
 
 pub(super) use memory::{load, store};
+pub(super) use shapes::shuffle;
 
 use super::machine::{Datum, Machine, Tensor, require_declared};
 use super::{Scalar, Step, Stop, printing};
@@ -79,7 +80,7 @@ fn result_sizes(op: Op<'_>) -> Step<Vec<i64>> {
 }
 
 /// The op's first result with these elements, which is a scalar unless its type says otherwise.
-fn result(op: Op<'_>, elements: Vec<Scalar>) -> Step<Datum> {
+pub(super) fn result(op: Op<'_>, elements: Vec<Scalar>) -> Step<Datum> {
     match (op.result(0)?.ty().as_vector(), &elements[..]) {
         (None, [only]) => Ok(Datum::Scalar(*only)),
         _ => Tensor::new(op, result_sizes(op)?, elements).map(Datum::from),

@@ -30,7 +30,7 @@ pub(super) fn run(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Datum>> {
         "vector.transpose" => {
             machine.operand(op, "vector")?.transposed(op, op.attr_as("permutation", Attribute::as_int_array)?)?.elements
         }
-        "vector.shuffle" => shuffle(machine, op, &shape)?,
+        "vector.shuffle" => shuffle(machine, op)?,
         "vector.interleave" => {
             let (lhs, rhs) = (machine.operand(op, "lhs")?, machine.operand(op, "rhs")?);
             lhs.elements.iter().zip(&rhs.elements).flat_map(|(even, odd)| [*even, *odd]).collect()
@@ -82,10 +82,14 @@ fn part(machine: &Machine, op: Op<'_>, whole: &Tensor, shape: &[i64]) -> Step<Op
     whole.window(op, &offsets, &sizes).map(Some)
 }
 
-fn shuffle(machine: &mut Machine, op: Op<'_>, shape: &[i64]) -> Step<Vec<Scalar>> {
+/// `vector.shuffle` and `llvm.shufflevector`.
+pub(in crate::interpret) fn shuffle(machine: &mut Machine, op: Op<'_>) -> Step<Vec<Scalar>> {
+    let shape = result_sizes(op)?;
+    machine.afford(op, &shape)?;
     let length = shape.get(1..).and_then(element_count).filter(|length| *length > 0);
     let length = length.ok_or_else(|| Stop::unsupported(op))?;
-    let (first, second) = (machine.operand(op, "v1")?, machine.operand(op, "v2")?);
+    let [first, second] = &machine.all(op.operands())?[..] else { return Err(Stop::unsupported(op)) };
+    let (first, second) = (machine.elements_of(op, first)?, machine.elements_of(op, second)?);
     let rows: Vec<&[Scalar]> = first.elements.chunks(length).chain(second.elements.chunks(length)).collect();
     let poison = vec![Scalar::Poison; length];
     let row = |at: &i64| if *at == POISON { Some(&poison[..]) } else { rows.get(usize::try_from(*at).ok()?).copied() };
