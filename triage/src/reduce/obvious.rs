@@ -27,12 +27,14 @@ pub(super) fn own_passes<'h>(help: &'h Help, failure: &Failure, program: &str, p
             _ if dialects.contains(word) => 1,
             _ => -1,
         };
-        pass.split('-').map(worth).sum()
+        pass.split('-').collect::<FxHashSet<_>>().into_iter().map(worth).sum()
     };
+    let is_known = |word: &&str| matches!(*word, "convert" | "to") || fit(word) > 0;
     let least = fit(present).max(0);
     let names = help.passes.iter().filter(|pass| !pass.is_pipeline).map(|pass| pass.name.as_str());
     // Not every build has the test passes.
     let names = names.filter(|name| !name.starts_with("test-"));
+    let names = names.filter(|name| name.split('-').filter(|word| !is_known(word)).count() <= 1);
     let mut better: Vec<(isize, &str)> = names.map(|name| (fit(name), name)).filter(|(fit, _)| *fit > least).collect();
     better.sort_by_key(|&(fit, name)| (Reverse(fit), name.len()));
     better.into_iter().map(|(_, name)| name).collect()

@@ -110,6 +110,8 @@ impl<'a> Search<'a> {
             let Some(found) = self.first(edited, spelling, |next| size_of(next) < size)? else { return Ok(case) };
             size = size_of(&found);
             (cursor, subject, case) = (found.payload.0, found.payload.1.taken_as(&found.case), found.case);
+            // In generic form it may be longer than the best so far, but it has less in it.
+            self.best = (Size::of(&case), case.clone());
             tracing::debug!(step = found.step, tokens = size.tokens, runs = self.test.runs(), "gained");
             tracing::trace!("{}", case.input);
             // Coarse edits that failed on twice the program deserve another try before the fine ones.
