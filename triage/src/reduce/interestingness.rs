@@ -67,6 +67,10 @@ pub(super) trait Interestingness: Sync {
         None
     }
 
+    fn reads_stray_memory(&self) -> bool {
+        self.failure().is_some_and(|failure| failure.signature.kind().is_memory_fault())
+    }
+
     /// The runs so far.
     fn runs(&self) -> u64;
 }

@@ -6,7 +6,7 @@ use shakedown_passes::syntax::Pipeline;
 use super::obvious::{CANONICALIZE, own_passes};
 use super::pipeline::Passes;
 use super::search::Search;
-use super::spelling::Spelling;
+use super::spelling::{Spelling, has_locations};
 use crate::tool::Case;
 use crate::tool::flags::{Flags, GENERIC, LOCATIONS, NO_ALIASES, pass_names};
 
@@ -54,7 +54,10 @@ impl Search<'_> {
         for done in (1..flags.passes().len()).rev() {
             let first = flags.retain_passes(|index, _| index < done);
             let args = flags.retain_passes(|index, _| index >= done).to_args();
-            for form in [&[NO_ALIASES][..], &[GENERIC, LOCATIONS]] {
+            let exact = [GENERIC, LOCATIONS];
+            let forms = [&[NO_ALIASES][..], &exact[..1 + usize::from(has_locations(&case.input))]];
+            // If stray memory faults only for one way of writing a program, it does so by luck, which ends with the next edit.
+            for form in forms.into_iter().take(if self.test.reads_stray_memory() { 1 } else { 2 }) {
                 let Some(input) = self.print(case, &Spelling::new(&first, form))? else { break };
                 let restarted = Case { input, args: args.clone() };
                 if self.accepts(&restarted, "restart before the failing pass")? {

@@ -15,6 +15,7 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use super::edits::{Cursor, START, Subject, candidates};
 use super::interestingness::Interestingness;
 use super::spelling::Spelling;
+use super::structure::HINTED;
 use super::{Progress, Settings, Size};
 use crate::signature::Site;
 use crate::tool::Case;
@@ -23,6 +24,9 @@ use crate::tool::Case;
 const PACK_BYTES: usize = 256 << 10;
 /// Packs start small, since a candidate is wasted when an earlier one is taken.
 const PACK_SIZES: [usize; 3] = [12, 64, 256];
+
+/// What stray memory holds depends on what ran before, so this many of the most promising candidates run alone.
+const MOST_TRIED_ALONE: usize = 24;
 
 /// One bug that follows a stray pointer can crash at any number of sites.
 const MOST_SIDE_FINDINGS: usize = 16;
@@ -138,8 +142,12 @@ impl<'a> Search<'a> {
             })
             .peekable();
         let mut sizes = PACK_SIZES.into_iter().chain(std::iter::repeat(PACK_SIZES[2]));
+        let mut alone = 0..if test.reads_stray_memory() && spelling.is_none() { MOST_TRIED_ALONE } else { 0 };
         loop {
-            let packs = sizes.by_ref().take(self.settings.jobs).map(|size| take_pack(test, &mut candidates, size));
+            let packs = (0..self.settings.jobs).map(|_| {
+                let is_alone = candidates.peek().is_some_and(|next| next.step == HINTED && alone.next().is_some());
+                take_pack(test, &mut candidates, if is_alone { 1 } else { sizes.next().unwrap_or(1) })
+            });
             let mut packs: Vec<Pack<T>> = packs.filter(|pack| !pack.is_empty()).collect();
             self.check_stop()?;
             if packs.is_empty() {
@@ -160,6 +168,7 @@ impl<'a> Search<'a> {
     /// The candidates that the target accepts, as it prints them.
     fn respell<T>(&mut self, packs: Vec<Pack<T>>, spelling: &Spelling) -> Result<Vec<Pack<T>>> {
         let test = self.test;
+        tracing::trace!(step = packs[0][0].step, candidates = packs[0].len(), "printing");
         let printed = in_parallel(&packs, |cases| test.print_each(cases, &spelling.flags));
         let mut respelled = Vec::new();
         for (pack, printed) in packs.into_iter().zip(printed) {
@@ -186,6 +195,7 @@ impl<'a> Search<'a> {
             }
             self.check_stop()?;
             let round: Vec<Pack<T>> = runs.by_ref().take(self.settings.jobs).collect();
+            tracing::trace!(step = round[0][0].step, candidates = round[0].len(), "trying");
             let screenings = in_parallel(&round, |cases| test.first_interesting(cases));
             for (mut pack, screening) in round.into_iter().zip(screenings) {
                 let screening = screening?;

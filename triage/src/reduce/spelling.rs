@@ -1,5 +1,6 @@
 //! The ways in which the target can print a program.
 
+use crate::text::pattern;
 use crate::tool::flags::{ALLOW_UNREGISTERED, Flags, NO_THREADS, is_needed_to_read};
 
 pub(super) struct Spelling {
@@ -27,4 +28,8 @@ pub(super) fn without_module(text: &str) -> Option<String> {
     let body = wrappers.iter().find_map(|(open, close)| text.trim_end().strip_prefix(open)?.strip_suffix(close))?;
     let lines = body.lines().flat_map(|line| [line.strip_prefix("  ").unwrap_or(line), "\n"]);
     Some(lines.collect())
+}
+
+pub(super) fn has_locations(text: &str) -> bool {
+    pattern!(r"(?-u)\bloc\(").is_match(text)
 }

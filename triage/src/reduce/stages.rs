@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::edits::Subject;
 use super::flaws::Statement;
 use super::search::Search;
-use super::spelling::{Spelling, without_module};
+use super::spelling::{Spelling, has_locations, without_module};
 use super::structure::{Context, Program};
 use super::text::{Reach, Text};
 use super::{Found, aliases, tokens};
@@ -82,7 +82,7 @@ impl Search<'_> {
     /// The case in custom syntax, if the failure survives that.
     fn present(&mut self, case: Case) -> Result<Shown> {
         let mut forms = vec![&[NO_ALIASES][..]];
-        forms.extend(case.input.contains("loc(").then_some(&[LOCATIONS, NO_ALIASES][..]));
+        forms.extend(has_locations(&case.input).then_some(&[LOCATIONS, NO_ALIASES][..]));
         let mut forms = forms.into_iter();
         let mut form = forms.next();
         while let Some(flags) = form {
@@ -151,7 +151,7 @@ impl Search<'_> {
         let log = self.test.failure().map_or("", |failure| &failure.log);
         let mut context = Context::new(&case.args, log, self.test.packs());
         let mut form = vec![GENERIC];
-        form.extend(case.input.contains("loc(").then_some(LOCATIONS));
+        form.extend(has_locations(&case.input).then_some(LOCATIONS));
         let mut generic = self.print(case, &self.spelling(case, &form))?;
         if generic.is_none() {
             context.is_invalid = true;

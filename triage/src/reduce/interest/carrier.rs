@@ -13,9 +13,9 @@ use shakedown_passes::syntax::{PassCall, Pipeline, Step};
 use crate::exec::RunOptions;
 use crate::text::pattern;
 use crate::tool::Target;
-use crate::tool::flags::{Flags, NO_ALIASES, NO_THREADS, SPLIT, flag_name, with_flags};
+use crate::tool::flags::{ALLOW_UNREGISTERED, Flags, NO_ALIASES, NO_THREADS, SPLIT, flag_name, with_flags};
 
-const ALWAYS: [&str; 4] = [NO_THREADS, NO_ALIASES, SPLIT, "--run-reproducer"];
+const ALWAYS: [&str; 5] = [ALLOW_UNREGISTERED, NO_THREADS, NO_ALIASES, "--run-reproducer", SPLIT];
 
 /// What stands in for some flags.
 #[derive(Clone)]

@@ -4,39 +4,40 @@ mod carrier;
 mod defined;
 mod study;
 
+use std::hash::BuildHasher;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU8, AtomicU64, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 use super::interestingness::{Interestingness, Printed, Screening};
 use super::{Goal, Script};
 use crate::exec::{Exit, Run, RunOptions};
-use crate::signature::{Kind, Signature, Site};
-use crate::tool::flags::{
-    DUMP_AFTER_FAILURE, Flags, GENERIC, NO_ALIASES, NO_THREADS, TO_GENERIC, has_flag, with_flags,
-};
+use crate::signature::{Kind, Site};
+use crate::tool::flags::{DUMP_AFTER_FAILURE, Flags, GENERIC, NO_ALIASES, TO_GENERIC, has_flag, with_flags};
 use crate::tool::pack::split;
 use crate::tool::{Case, Help, Target};
 use crate::verdict::{Failure, Judge, Rate, Reruns};
 use carrier::Carrier;
 
-/// Each costs a run. Where nearly every candidate crashes somewhere else, the rest of a pack is given up.
-const MOST_OTHER_CRASHES: usize = 32;
+/// Where nearly every candidate ends its run in another way, the rest of a pack is given up.
+const MOST_RUNS_FOR_A_PACK: usize = 32;
 
 pub(super) struct Interest<'a> {
     target: Target,
     /// The opt tool that reads and prints candidates.
     reader: Target,
+    /// The last program that it read. A fork server takes a repeated input for a wish to be started anew.
+    last_read: Mutex<Option<(String, Run)>>,
     goal: Goal<'a>,
     /// How the original failed. `None` under a script or a pattern.
     failure: Option<Failure>,
-    /// Where it crashed. Without it, every crash has to be symbolized to be compared.
+    /// Where it crashed. Without it, crashes are compared by their signatures.
     site: Option<Site>,
-    /// For each other site with the same failed check, whether it differs only in who called the culprit.
-    nearby_sites: Mutex<FxHashMap<Site, bool>>,
+    /// For a failed check, its place in the responsible function. It is the same bug there whoever called that.
+    place_of_check: Option<Site>,
     /// Whether a pattern needs names in the stack trace.
     symbolize: bool,
     stall: Option<Duration>,
@@ -44,6 +45,8 @@ pub(super) struct Interest<'a> {
     rate: Rate,
     route: Route,
     carrier: Carrier,
+    /// The [key](Self::carried_key) of the case so far.
+    taken: AtomicU64,
     /// What the case so far leaves [undefined](defined::undefined). No candidate may add to it.
     undefined: AtomicU8,
     was_valid: bool,
@@ -73,8 +76,6 @@ enum Answer {
     Yes,
     No,
     OtherCrash(Site),
-    /// The same check failed at another site.
-    Nearby(Site),
 }
 
 impl<'a> Interest<'a> {
@@ -88,16 +89,27 @@ impl<'a> Interest<'a> {
         Confirmation { failure: self.failure.clone(), flaky, is_valid: self.was_valid }
     }
 
-    /// The result with a flag that the search took for needless, but could not leave out to see.
-    pub(super) fn with_untested_flag(&self, case: &Case, original: &Case) -> Option<Case> {
-        let was_dropped = has_flag(&original.args, NO_THREADS) && !has_flag(&case.args, NO_THREADS);
-        let args = [NO_THREADS.to_owned()].into_iter().chain(case.args.clone()).collect();
-        (was_dropped && self.route == Route::Carried).then(|| Case { input: case.input.clone(), args })
+    pub(super) fn is_carried(&self) -> bool {
+        self.route == Route::Carried
+    }
+
+    /// What tells the runs of carried cases apart.
+    fn carried_key(&self, case: &Case) -> Result<u64> {
+        let carried = self.carrier.carry(&self.target, &case.args)?;
+        Ok(FxBuildHasher.hash_one((&case.input, carried.args, carried.resource)))
     }
 
     /// Has the target read the program and run no pass.
     fn read(&self, case: &Case) -> Result<Run> {
-        self.reader.run(&case.input, &TO_GENERIC, &RunOptions::unsymbolized())
+        let known = self.last_read.lock().ok().and_then(|last| last.clone()).filter(|(input, _)| *input == case.input);
+        if let Some((_, run)) = known {
+            return Ok(run);
+        }
+        let run = self.reader.run(&case.input, &TO_GENERIC, &RunOptions::unsymbolized())?;
+        if let Ok(mut last) = self.last_read.lock() {
+            *last = Some((case.input.clone(), run.clone()));
+        }
+        Ok(run)
     }
 
     fn options(&self) -> RunOptions {
@@ -119,34 +131,11 @@ impl<'a> Interest<'a> {
             _ if self.route == Route::Carried => self.run_pack(&[case])?.pop().unwrap_or(Answer::No),
             _ => self.guess(&self.target.run(&case.input, &case.args, &self.options())?),
         };
-        let answer = self.resolve(answer, case)?;
         if matches!(answer, Answer::Yes) && self.undefined(case)? & !self.undefined.load(Ordering::Relaxed) != 0 {
             return Ok(Answer::No);
         }
         let must_be_valid = matches!(answer, Answer::Yes) && self.was_valid && self.is_careful;
         Ok(if must_be_valid { Answer::from(self.read(case)?.exit == Exit::Code(0)) } else { answer })
-    }
-
-    /// A check that fails at the same place in the same function is the same bug, whoever called that function. Only
-    /// names can tell, since without them a helper such as `cast` looks like the culprit.
-    fn resolve(&self, answer: Answer, case: &Case) -> Result<Answer> {
-        let (&Answer::Nearby(site), Some(original)) = (&answer, self.failure()) else { return Ok(answer) };
-        let is_same = match self.nearby_sites.lock().ok().and_then(|known| known.get(&site).copied()) {
-            Some(is_same) => is_same,
-            None => {
-                let options = RunOptions { symbolize: true, ..self.options() };
-                let named = match self.route {
-                    Route::Carried => self.run_carried(&[case], &options)?.pop(),
-                    _ => Some(self.target.run(&case.input, &case.args, &options)?),
-                };
-                let has_names = !original.signature.tied_to_build();
-                has_names && named.is_some_and(|run| Site::of(&run.stderr, None) == Site::of(&original.log, None))
-            }
-        };
-        if let Ok(mut known) = self.nearby_sites.lock() {
-            known.insert(site, is_same);
-        }
-        Ok(if is_same { Answer::Yes } else { Answer::OtherCrash(site) })
     }
 
     /// It matters only for wrong code.
@@ -177,16 +166,15 @@ impl<'a> Interest<'a> {
         let is_alike = match (self.goal, self.failure()) {
             (Goal::Output(pattern), _) => pattern.is_match(&run.stderr) || pattern.is_match(&run.stdout),
             (_, None) => false,
-            (_, Some(_)) if self.site.is_some() => site == self.site,
+            (_, Some(_)) if self.site.is_some() => {
+                let is_same_check = |place| site.is_some() && Site::of(&run.stderr, None) == place;
+                site == self.site || self.place_of_check.is_some_and(is_same_check)
+            }
             (_, Some(original)) => Judge::suggests(&original.signature, run),
         };
-        let fails_same_check = |original: &Failure| {
-            let is_same = |crash: Signature| crash.message() == original.signature.message();
-            original.signature.kind().is_check() && run.crash().is_some_and(is_same)
-        };
+        let is_own_bug = || self.failure().is_some_and(|original| run.crash().as_ref() == Some(&original.signature));
         match site {
-            Some(site) if !is_alike && self.failure().is_some_and(fails_same_check) => Answer::Nearby(site),
-            Some(site) if !is_alike => Answer::OtherCrash(site),
+            Some(site) if !is_alike && !is_own_bug() => Answer::OtherCrash(site),
             _ => Answer::from(is_alike),
         }
     }
@@ -218,9 +206,8 @@ impl<'a> Interest<'a> {
     /// One try at each case in order, until one is interesting.
     fn screen(&self, cases: &[&Case], screening: &mut Screening) -> Result<()> {
         let has_site = self.site.is_some() && !self.is_careful && self.packs();
-        let reads_stray_memory = self.kind().is_some_and(Kind::is_memory_fault);
-        let mut index = 0;
-        while index < cases.len() && screening.other_crashes.len() < MOST_OTHER_CRASHES {
+        let (mut index, mut runs) = (0, 0..MOST_RUNS_FOR_A_PACK);
+        while index < cases.len() && runs.next().is_some() {
             let is_packed = has_site || cases.len() - index > 1;
             let mut guesses = if is_packed { self.run_pack(&cases[index..])? } else { Vec::new() };
             let (first, has_run) = (index, !guesses.is_empty());
@@ -228,15 +215,14 @@ impl<'a> Interest<'a> {
                 guesses.push(Answer::Yes);
             }
             for guess in guesses {
-                let guess = self.resolve(guess, cases[index])?;
                 // Nothing ran before the first of a pack, so it was as good as alone.
-                let is_sure = has_site && has_run && (index == first || !reads_stray_memory);
+                let is_sure = has_site && has_run && (index == first || !self.reads_stray_memory());
                 match if matches!(guess, Answer::Yes) && !is_sure { self.alone(cases[index])? } else { guess } {
                     Answer::Yes => {
                         screening.found = Some(index);
                         return Ok(());
                     }
-                    Answer::OtherCrash(site) | Answer::Nearby(site) => screening.other_crashes.push((index, site)),
+                    Answer::OtherCrash(site) => screening.other_crashes.push((index, site)),
                     Answer::No => {}
                 }
                 index += 1;
@@ -254,6 +240,10 @@ impl<'a> Interest<'a> {
 impl Interestingness for Interest<'_> {
     fn first_interesting(&self, cases: &[&Case]) -> Result<Screening> {
         let mut screening = Screening::default();
+        // Flags that are only written differently need no run.
+        if self.is_carried() && self.carried_key(cases[0])? == self.taken.load(Ordering::Relaxed) {
+            return Ok(Screening { found: Some(0), ..screening });
+        }
         Reruns::UntilFailure(self.rate.attempts()).run(|_| {
             self.screen(cases, &mut screening)?;
             Ok(screening.found.is_some())
@@ -276,6 +266,9 @@ impl Interestingness for Interest<'_> {
 
     fn taken(&self, case: &Case) -> Result<()> {
         self.undefined.store(self.undefined(case)?, Ordering::Relaxed);
+        if self.is_carried() {
+            self.taken.store(self.carried_key(case)?, Ordering::Relaxed);
+        }
         Ok(())
     }
 
@@ -284,6 +277,10 @@ impl Interestingness for Interest<'_> {
         let runs = if self.route == Route::Carried && has_flag(flags, NO_ALIASES) && !has_flag(flags, GENERIC) {
             let (programs, args) = self.carried(cases.iter().map(|case| (&*case.input, flags)))?;
             split::run_all(&self.reader, &borrowed(&programs), &borrowed(&args), &options)?
+        } else if let [case] = cases
+            && flags == TO_GENERIC
+        {
+            vec![self.read(case)?]
         } else {
             split::run_all(&self.reader, &programs(cases), &borrowed(flags), &options)?
         };

@@ -12,6 +12,7 @@ use crate::reduce::Goal;
 use crate::reduce::interestingness::Interestingness;
 use crate::signature::{Kind, Signature, Site};
 use crate::text::one_line;
+use crate::tool::flags::{SPLIT, has_flag};
 use crate::tool::{Case, Target, first_error};
 use crate::verdict::{Failure, Judge, Oracle, Oracles, Rate, Reruns, Verdict};
 
@@ -19,24 +20,32 @@ use crate::verdict::{Failure, Judge, Oracle, Oracles, Rate, Reruns, Verdict};
 const SHORTEST_HANG: Duration = Duration::from_millis(50);
 /// While anything else is reduced, a candidate is given up after this much.
 const SHORTEST_PATIENCE: Duration = Duration::from_millis(300);
+const PATIENCE_FOR_A_CRASH: Duration = Duration::from_secs(1);
 
 impl<'a> Interest<'a> {
     /// Learns how `case` fails, or else says what happened instead.
-    pub(in crate::reduce) fn study(target: &Target, case: &Case, goal: Goal<'a>) -> Result<Result<Self, String>> {
-        let target = target.counting();
+    pub(in crate::reduce) fn study(
+        target: &Target,
+        case: &Case,
+        goal: Goal<'a>,
+        may_carry: bool,
+    ) -> Result<Result<Self, String>> {
+        let target = target.clone();
         let reader = target.reader()?.map_or_else(|| Target::built_in(None, target.limits()), Ok)?;
         let mut interest = Self {
             target,
             reader,
+            last_read: Default::default(),
             goal,
             failure: None,
             site: None,
-            nearby_sites: Default::default(),
+            place_of_check: None,
             symbolize: false,
             stall: None,
             rate: Rate::ALWAYS,
             route: Route::Alone,
             carrier: Carrier::default(),
+            taken: AtomicU64::new(0),
             undefined: AtomicU8::new(0),
             was_valid: false,
             is_careful: !matches!(goal, Goal::Failure(_)),
@@ -47,6 +56,7 @@ impl<'a> Interest<'a> {
             interest.refuse_unreadable(&reading.stderr)?;
         }
         let studied = match goal {
+            Goal::Failure(expected) if may_carry && interest.carries(case, expected)? => Ok(()),
             Goal::Failure(expected) => interest.study_failure(case, expected, reading.cpu)?,
             Goal::Output(_) | Goal::Script(_) => interest.study_test(case)?,
         };
@@ -54,6 +64,8 @@ impl<'a> Interest<'a> {
             return Ok(Err(instead));
         }
         interest.was_valid = reading.exit == Exit::Code(0);
+        let check = interest.failure().filter(|it| it.signature.kind().is_check() && !it.signature.tied_to_build());
+        interest.place_of_check = check.map(|failure| Site::of(&failure.log, None));
         interest.taken(case)?;
         if interest.route == Route::Alone {
             interest.choose_route(case)?;
@@ -62,7 +74,6 @@ impl<'a> Interest<'a> {
     }
 
     fn choose_route(&mut self, case: &Case) -> Result<()> {
-        self.route = Route::Alone;
         let mut packs = self.survives_packing(case)?;
         // The probe is also the third sample of a crash, so a miss may mean that it is flaky.
         if !packs && self.site.is_some() && !self.rate.is_flaky() {
@@ -73,23 +84,27 @@ impl<'a> Interest<'a> {
         Ok(())
     }
 
-    /// Takes the cheapest route, if the case crashes steadily on it as `expected`.
-    fn carries(&mut self, case: &Case, expected: &Signature) -> Result<bool> {
-        let is_possible = self.target.is_opt() && !self.target.is_built_in() && !case.input.contains("mlir_reproducer");
-        if !is_possible || !expected.kind().is_crash() {
+    /// Takes the cheapest route, if the case crashes steadily on it, and as `expected`.
+    fn carries(&mut self, case: &Case, expected: Option<&Signature>) -> Result<bool> {
+        let is_own = self.target.is_built_in() || case.input.contains("mlir_reproducer") || has_flag(&case.args, SPLIT);
+        if is_own || !self.target.is_opt() || expected.is_some_and(|expected| !expected.kind().is_crash()) {
             return Ok(false);
         }
-        let Some(named) = self.run_carried(&[case], &RunOptions::default())?.pop() else { return Ok(false) };
-        let Some(signature) = named.crash().filter(|signature| signature == expected) else { return Ok(false) };
-        let mut sites = Vec::new();
-        for _ in 0..if signature.kind().is_memory_fault() { 2 } else { 1 } {
-            sites.push(self.run_carried(&[case], &RunOptions::unsymbolized())?.pop().and_then(|run| run.crash_site()));
-        }
-        let Some(site) = sites[0].filter(|site| sites.iter().all(|other| *other == Some(*site))) else {
+        // A hang is left to the plain route, which waits for it.
+        let options = RunOptions { stall: Some(PATIENCE_FOR_A_CRASH), ..RunOptions::default() };
+        let run_once = || anyhow::Ok(self.run_carried(&[case], &options)?.pop());
+        let Some(run) = run_once()? else { return Ok(false) };
+        let is_expected = |crash: &Signature| expected.is_none_or(|expected| expected == crash);
+        let crash = run.crash().filter(|crash| crash.kind().is_crash() && !crash.is_anonymous() && is_expected(crash));
+        let Some((signature, site)) = crash.zip(run.crash_site()) else { return Ok(false) };
+        // Whoever expects a crash has seen it before. Stray memory is the same in every fork, so only the plain run of
+        // the result can tell more about that.
+        let is_in_doubt = expected.is_none() && !signature.kind().is_memory_fault();
+        if is_in_doubt && run_once()?.and_then(|again| again.crash_site()) != Some(site) {
             return Ok(false);
-        };
-        self.stall = Some(SHORTEST_PATIENCE.max(named.cpu * 10));
-        self.failure.get_or_insert(Failure { signature, log: named.stderr });
+        }
+        self.stall = Some(SHORTEST_PATIENCE.max(run.cpu * 10));
+        self.failure = Some(Failure { signature, log: run.stderr });
         (self.site, self.route) = (Some(site), Route::Carried);
         Ok(true)
     }
@@ -113,11 +128,6 @@ impl<'a> Interest<'a> {
         expected: Option<&Signature>,
         reading: Duration,
     ) -> Result<Result<(), String>> {
-        if let Some(expected) = expected
-            && self.carries(case, expected)?
-        {
-            return Ok(Ok(()));
-        }
         let short = SHORTEST_HANG.max(reading * 5);
         let mut last = None;
         let rate = Reruns::PERSISTENT.run(|misses| {
@@ -145,11 +155,8 @@ impl<'a> Interest<'a> {
             Verdict::Failed(failure) if expected.is_none_or(|expected| *expected == failure.signature) => failure,
             verdict => return Ok(Err(self.describe(&verdict, rate.runs))),
         };
-        let (kind, signature) = (failure.signature.kind(), failure.signature.clone());
+        let kind = failure.signature.kind();
         self.failure = Some(failure);
-        if expected.is_none() && rate.runs == 1 && self.carries(case, &signature)? {
-            return Ok(Ok(()));
-        }
         if kind == Kind::Hang {
             self.stall = Some(short);
         } else if kind.is_crash() {
@@ -226,8 +233,8 @@ impl<'a> Interest<'a> {
         if self.was_valid && !is_valid {
             return Ok(None);
         }
-        // The search has seen such a crash at every step, and one more run follows.
-        let is_steady = self.site.is_some() && !self.rate.is_flaky() && !self.kind().is_some_and(Kind::is_memory_fault);
+        // The search has seen such a crash at every step, and a run with another layout of memory follows.
+        let is_steady = self.is_carried() || self.site.is_some() && !self.rate.is_flaky() && !self.reads_stray_memory();
         let is_slow = self.kind().is_some_and(Kind::is_stall);
         let rate = if is_slow || is_steady { None } else { Some(self.measure(case)?) };
         let flaky = rate.filter(|rate| rate.failures < rate.runs);
@@ -237,8 +244,11 @@ impl<'a> Interest<'a> {
         let may_miss = flaky.is_some() || self.rate.is_flaky() || original.signature.kind().is_memory_fault();
         let mut failure = None;
         let pasted = if may_miss { Reruns::PERSISTENT } else { Reruns::Exactly(1) }.run(|_| {
-            failure = judge.judge(case)?.failure().filter(|failure| failure.signature == original.signature);
-            Ok(failure.is_some())
+            let verdict = judge.judge(case)?;
+            let is_refused =
+                self.is_carried() && matches!(&verdict, Verdict::Refused { log } if log.contains("unregistered"));
+            failure = verdict.failure().filter(|failure| failure.signature == original.signature);
+            Ok((!is_refused).then_some(failure.is_some()))
         })?;
         let flaky = flaky.or(Some(pasted).filter(Rate::is_flaky));
         Ok(failure.map(|failure| Confirmation { failure: Some(failure), flaky, is_valid }))
@@ -248,10 +258,6 @@ impl<'a> Interest<'a> {
     pub(in crate::reduce) fn tighten(&mut self, original: &Case) -> Result<bool> {
         let had_shortcut = !std::mem::replace(&mut self.is_careful, true);
         self.taken(original)?;
-        if self.route == Route::Carried {
-            self.locate(original, false)?;
-            self.choose_route(original)?;
-        }
         if self.kind() == Some(Kind::Hang) {
             let stall = self.stall;
             self.stall = stall.map(|stall| stall * 8).filter(|stall| *stall < self.target.limits().time);

@@ -35,6 +35,7 @@ use repair::Surcharge;
 /// An op's C++ class in a stack frame, or its name in a diagnostic.
 static OP_IN_LOG: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(\w+)::(\w+)Op\b|'(\w+)\.([\w.]+)' op\b").expect("a valid pattern"));
+pub(super) const HINTED: &str = "the op in the stack";
 const MOST_HINTS: usize = 3;
 
 /// What holds for all candidates.
@@ -144,7 +145,7 @@ impl<'a> Edits<'a, Program> {
 
 impl Subject for Program {
     const FAMILIES: &'static [(&'static str, Family<Self>)] = &[
-        ("the op in the stack", focus::hinted_ops),
+        (HINTED, focus::hinted_ops),
         ("one part", focus::windows),
         ("one op", focus::each_op),
         ("ops", removal::ops),
