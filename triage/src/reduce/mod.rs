@@ -29,7 +29,7 @@ use regex::Regex;
 
 use crate::interrupt::Interrupted;
 use crate::signature::Signature;
-use crate::tool::flags::{ALLOW_UNREGISTERED, NO_THREADS, has_flag};
+use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag};
 use crate::tool::{Case, Target};
 use crate::verdict::{Failure, Rate};
 pub(crate) use flaws::Flaw;
@@ -114,7 +114,7 @@ pub(crate) fn reduce(target: &Target, original: &Case, settings: &Settings<'_>) 
         let mut search = Search::new(&interest, settings, original);
         let mut found = search.run(original)?;
         side_findings.extend(search.into_side_findings());
-        match confirm(&interest, &mut found.case, original) {
+        match interest.confirm(&mut found.case, original) {
             Ok(Some(confirmation)) => break (found, confirmation),
             Ok(None) if found.complete && interest.is_carried() => {
                 tracing::info!("the result did not hold under its own flags; starting again");
@@ -135,24 +135,6 @@ pub(crate) fn reduce(target: &Target, original: &Case, settings: &Settings<'_>) 
     let Confirmation { failure, flaky, is_valid } = confirmation;
     let reduction = Reduction { case, failure, flaky, invalid_input: !is_valid, needs, runs, complete, side_findings };
     Ok(Outcome::Reduced(Box::new(reduction)))
-}
-
-/// A carried case always runs with two flags, so the search takes them for needless. They come back if they are not.
-fn confirm(interest: &Interest<'_>, case: &mut Case, original: &Case) -> Result<Option<Confirmation>> {
-    let was_dropped = |flag: &&str| has_flag(&original.args, flag) && !has_flag(&case.args, flag);
-    let dropped = [ALLOW_UNREGISTERED, NO_THREADS].into_iter().filter(|_| interest.is_carried()).filter(was_dropped);
-    let dropped: Vec<&str> = dropped.collect();
-    let mut choices: Vec<&[&str]> = vec![&[]];
-    choices.extend(dropped.chunks(1).chain((dropped.len() > 1).then_some(&dropped[..])));
-    for flags in choices {
-        let args = flags.iter().map(ToString::to_string).chain(case.args.clone()).collect();
-        let tried = Case { input: case.input.clone(), args };
-        if let Some(confirmation) = interest.confirm(&tried)? {
-            *case = tried;
-            return Ok(Some(confirmation));
-        }
-    }
-    Ok(None)
 }
 
 /// Where a search ended.

@@ -84,6 +84,7 @@ fn a_crash_of_the_parser_is_reduced_as_text() {
     assert_eq!(reduce(&desk, &["in.mlir", "--", "--cse"])["args"], json!([]));
     assert!(result(&desk).starts_with("func.func @f(") && result(&desk).lines().count() <= 9, "{}", result(&desk));
 
+    let desk = Desk::new();
     desk.write("in.mlir", "some [[ words, 2 ]] and ?? more");
     reduce(&desk, &["in.mlir", "--", "--cse"]);
     assert_eq!(result(&desk).replace(char::is_whitespace, ""), "[[??");

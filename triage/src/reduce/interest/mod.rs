@@ -1,6 +1,7 @@
 //! Whether a case still fails as the original did.
 
 mod carrier;
+mod confirm;
 mod defined;
 mod study;
 

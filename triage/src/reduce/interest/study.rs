@@ -1,4 +1,4 @@
-//! The runs before and after the search: how the original fails, and whether the result still does.
+//! The runs before the search: how the original fails, and which shortcuts keep that.
 
 use std::sync::atomic::{AtomicU8, AtomicU64};
 use std::time::Duration;
@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
-use super::{Answer, Carrier, Confirmation, Interest, Route};
+use super::{Answer, Carrier, Interest, Route};
 use crate::exec::{Exit, RunOptions};
 use crate::reduce::Goal;
 use crate::reduce::interestingness::Interestingness;
@@ -20,6 +20,7 @@ use crate::verdict::{Failure, Judge, Oracle, Oracles, Rate, Reruns, Verdict};
 const SHORTEST_HANG: Duration = Duration::from_millis(50);
 /// While anything else is reduced, a candidate is given up after this much.
 const SHORTEST_PATIENCE: Duration = Duration::from_millis(300);
+/// A first run that takes longer than this is taken to show no crash.
 const PATIENCE_FOR_A_CRASH: Duration = Duration::from_secs(1);
 
 impl<'a> Interest<'a> {
@@ -215,7 +216,7 @@ impl<'a> Interest<'a> {
     }
 
     /// How often `case` is interesting.
-    fn measure(&self, case: &Case) -> Result<Rate> {
+    pub(super) fn measure(&self, case: &Case) -> Result<Rate> {
         Reruns::UntilSure.run(|_| Ok(matches!(self.alone(case)?, Answer::Yes)))
     }
 
@@ -225,33 +226,6 @@ impl<'a> Interest<'a> {
         }
         let hits = |_| Ok(self.run_pack(&[case])?.iter().any(|answer| matches!(answer, Answer::Yes)));
         Ok(Reruns::UntilFailure(self.rate.attempts()).run(hits)?.failures > 0)
-    }
-
-    /// Checks a result without the shortcuts of the search. `None` if one of them misled it.
-    pub(in crate::reduce) fn confirm(&self, case: &Case) -> Result<Option<Confirmation>> {
-        let is_valid = self.read(case)?.exit == Exit::Code(0);
-        if self.was_valid && !is_valid {
-            return Ok(None);
-        }
-        // The search has seen such a crash at every step, and a run with another layout of memory follows.
-        let is_steady = self.is_carried() || self.site.is_some() && !self.rate.is_flaky() && !self.reads_stray_memory();
-        let is_slow = self.kind().is_some_and(Kind::is_stall);
-        let rate = if is_slow || is_steady { None } else { Some(self.measure(case)?) };
-        let flaky = rate.filter(|rate| rate.failures < rate.runs);
-        let Some(original) = self.failure() else { return Ok(Some(Confirmation { failure: None, flaky, is_valid })) };
-        let judge = Judge::expecting(&self.target, original.signature.kind())
-            .with_options(RunOptions { as_pasted: true, ..RunOptions::default() });
-        let may_miss = flaky.is_some() || self.rate.is_flaky() || original.signature.kind().is_memory_fault();
-        let mut failure = None;
-        let pasted = if may_miss { Reruns::PERSISTENT } else { Reruns::Exactly(1) }.run(|_| {
-            let verdict = judge.judge(case)?;
-            let is_refused =
-                self.is_carried() && matches!(&verdict, Verdict::Refused { log } if log.contains("unregistered"));
-            failure = verdict.failure().filter(|failure| failure.signature == original.signature);
-            Ok((!is_refused).then_some(failure.is_some()))
-        })?;
-        let flaky = flaky.or(Some(pasted).filter(Rate::is_flaky));
-        Ok(failure.map(|failure| Confirmation { failure: Some(failure), flaky, is_valid }))
     }
 
     /// Gives up a shortcut, for a second try after [`Self::confirm`] failed. False if none is left.
