@@ -13,14 +13,16 @@ from pathlib import Path
 from campaign import buckets_of, fuzz, replays
 
 TECHNIQUES = ["packing", "mutation", "generation", "discovery", "lowering", "feedback", "avoidance", "hints", "options"]
+VARIANTS = "'all', what to switch off (a or a,b), or what to switch on (+coverage-feedback)"
 
 
 def measure(variant: str, seed: int, seconds: int, seeds: list[Path]) -> list[float]:
     """Buckets, those that replay, those of them with valid input, and programs a second."""
     with tempfile.TemporaryDirectory() as folder:
         store = Path(folder, "store")
-        without = [] if variant == "all" else ["--without", variant]
-        summary = fuzz(store, seeds, seconds, seed, "--jobs=1", "--oracles=crash", *without)
+        switch = f"--with={variant[1:]}" if variant.startswith("+") else f"--without={variant}"
+        switches = [] if variant == "all" else [switch]
+        summary = fuzz(store, seeds, seconds, seed, "--jobs=1", "--oracles=crash", *switches)
         buckets = buckets_of(store)
         replayed = [bucket for bucket in buckets if replays(bucket)]
         valid = [bucket for bucket in replayed if not bucket["marks"]["invalid_input"]]
@@ -29,7 +31,7 @@ def measure(variant: str, seed: int, seconds: int, seeds: list[Path]) -> list[fl
 
 def main() -> None:
     cli = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    cli.add_argument("variants", nargs="*", default=["all", *TECHNIQUES], help="'all', or what to switch off: a or a,b")
+    cli.add_argument("variants", nargs="*", default=["all", *TECHNIQUES], help=VARIANTS)
     cli.add_argument("--seeds", type=Path, action="append", default=[], help="a folder of MLIR tests")
     cli.add_argument("--seconds", type=int, default=120)
     cli.add_argument("--repeats", type=int, default=3)
@@ -39,7 +41,8 @@ def main() -> None:
     for variant in options.variants:
         runs = [measure(variant, seed, options.seconds, options.seeds) for seed in range(1, options.repeats + 1)]
         figures = " | ".join(f"{statistics.median(column):.0f}" for column in zip(*runs))
-        print(f"| {'Everything' if variant == 'all' else f'Without {variant}'} | {figures} |", flush=True)
+        name = f"With {variant[1:]}" if variant.startswith("+") else f"Without {variant}"
+        print(f"| {'Everything' if variant == 'all' else name} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ pub(super) enum Priority {
     First,
     /// Its first try was cut short. This and the next get only spare time.
     SecondTry,
-    /// No pass that the campaign is aimed at is to blame.
+    /// No pass that the campaign is aimed at is to blame, or it is slow to minimize.
     Aside,
 }
 

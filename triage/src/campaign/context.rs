@@ -7,12 +7,13 @@ use anyhow::{Context, Result};
 use fastrand::Rng;
 
 use super::backlog::{Backlog, Priority};
+use super::coverage::CoverageObserver;
 use super::findings::Findings;
 use super::health::Health;
 use super::known::{FailureKey, KnownFailures, Recognition};
 use super::progress::{Progress, Status};
 use super::scope::Scope;
-use super::settings::Settings;
+use super::settings::{Settings, Technique};
 use super::tally::Tally;
 use super::tuning::TUNING;
 use crate::exec::RunOptions;
@@ -20,9 +21,9 @@ use crate::interrupt;
 use crate::signature::{Kind, Signature};
 use crate::store::{Bucket, Finding, Marks, Store, Workspace};
 use crate::text::one_line;
-use crate::tool::flags::{ALLOW_UNREGISTERED, pass_names};
+use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag, pass_names};
 use crate::tool::{Case, Target};
-use crate::verdict::{Failure, Judge, Verdict, oracle_for};
+use crate::verdict::{Failure, Judge, Oracle, Verdict, oracle_for};
 
 /// One way to look for failures, and the state that its workers share.
 pub(super) trait Engine: Sync {
@@ -63,6 +64,7 @@ pub(super) struct Campaign {
     pub(super) findings: Findings,
     pub(super) backlog: Backlog,
     pub(super) tally: Tally,
+    pub(super) coverage: Option<CoverageObserver>,
     pub(super) progress: Progress,
     pub(super) start: Instant,
     /// Programs that parsed, verified and reached a pass.
@@ -73,7 +75,13 @@ pub(super) struct Campaign {
 
 impl Campaign {
     pub(super) fn new(target: Target, store: Store, settings: Settings, scope: Scope) -> Result<Self> {
+        let is_observed = !target.is_built_in() && settings.uses(Technique::Coverage);
         Ok(Self {
+            coverage: if is_observed {
+                CoverageObserver::start(&target, scope.is_aimed && target.is_opt())?
+            } else {
+                None
+            },
             health: Health::of(&target)?,
             known: KnownFailures::default(),
             findings: Findings::default(),
@@ -122,6 +130,7 @@ impl Campaign {
             elapsed: self.start.elapsed(),
             programs: self.programs.load(Relaxed),
             corpus: self.corpus_size.load(Relaxed),
+            blocks: self.coverage.as_ref().map(CoverageObserver::blocks),
             buckets,
             new_buckets,
         }
@@ -141,14 +150,17 @@ impl Campaign {
 
     /// Runs the case alone. If it fails, stores it and files later failures with this key under its bucket.
     pub(super) fn confirm(&self, key: FailureKey, unconfirmed: Unconfirmed) -> Result<Option<Bucket>> {
-        let Unconfirmed { mut case, kind, seen, invalid_input } = unconfirmed;
+        let Unconfirmed { case, kind, seen, invalid_input } = unconfirmed;
+        let mut case = self.scope.fixed.apply(case);
         let stall = kind.is_crash().then(|| TUNING.least_patience.max(self.target.limits().time / 10));
         let options = RunOptions { stall, as_pasted: true, ..RunOptions::default() };
         let judge = Judge::expecting(&self.target, kind).with_options(options);
         let is_cut_short = |failure: &Failure| kind.is_crash() && failure.signature.kind() == Kind::Hang;
         let mut marks = Marks { invalid_input, ..Marks::default() };
         let mut verdict = judge.judge(&case)?;
-        if matches!(&verdict, Verdict::Refused { log } if log.contains("unregistered")) {
+        if matches!(&verdict, Verdict::Refused { log } if log.contains("unregistered"))
+            && !has_flag(&case.args, ALLOW_UNREGISTERED)
+        {
             marks.unregistered_ops = true;
             case.args.insert(0, ALLOW_UNREGISTERED.to_owned());
             verdict = judge.judge(&case)?;
@@ -175,7 +187,10 @@ impl Campaign {
         }
         let is_news = self.findings.meet(&bucket.id, recorded.is_new, is_on_aim);
         if is_news && self.settings.reduce && !is_minimized(&bucket) {
-            self.backlog.push(&bucket.id, if is_on_aim { Priority::First } else { Priority::Aside });
+            // Each try at a stall of an external tool takes as long as hundreds at a crash.
+            let is_slow = finding.signature.kind().is_stall() && !self.target.is_built_in();
+            let can_wait = !is_on_aim || is_slow && self.settings.watches(Oracle::Crash);
+            self.backlog.push(&bucket.id, if can_wait { Priority::Aside } else { Priority::First });
         }
         Ok(bucket)
     }

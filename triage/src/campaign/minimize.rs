@@ -6,13 +6,15 @@ use anyhow::{Context, Result};
 
 use super::backlog::Priority;
 use super::context::{Campaign, StoreFailed, Unconfirmed, is_minimized};
+use super::coverage::CoverageObserver;
 use super::known::{FailureKey, ObservedFailure};
 use super::tuning::TUNING;
 use crate::exec::RunOptions;
 use crate::reduce::{self, Goal};
-use crate::store::{Bucket, Marks};
+use crate::store::{Bucket, Finding, Marks};
 use crate::tool::Case;
 use crate::tool::flags::ALLOW_UNREGISTERED;
+use crate::verdict::Judge;
 
 pub(super) struct Minimizer<'c> {
     campaign: &'c Campaign,
@@ -30,9 +32,7 @@ impl<'c> Minimizer<'c> {
     pub(super) fn catch_up(&self) -> Result<()> {
         let campaign = self.campaign;
         while !campaign.is_cut_short() && !self.time_left().is_zero() {
-            let spare_time =
-                if campaign.is_over() { Duration::MAX } else { campaign.share_of_time(TUNING.spare_share) };
-            let Some((id, priority)) = campaign.backlog.pop(spare_time) else { break };
+            let Some((id, priority)) = campaign.backlog.pop(campaign.share_of_time(TUNING.spare_share)) else { break };
             let Some(bucket) = campaign.store.bucket(&id)?.filter(|bucket| !is_minimized(bucket)) else { continue };
             let start = Instant::now();
             let allowed = self.first_try * if priority == Priority::SecondTry { TUNING.second_try } else { 1 };
@@ -62,8 +62,11 @@ impl<'c> Minimizer<'c> {
             ..Default::default()
         };
         let outcome = reduce::reduce(&campaign.target, &bucket.case(bucket.best())?, &settings)?;
+        campaign.coverage.iter().for_each(CoverageObserver::forget_other_patterns);
         let reduce::Outcome::Reduced(reduction) = outcome else { return Ok(false) };
-        if let Some(mut finding) = reduction.finding(&campaign.target) {
+        if let Some(finding) = reduction.finding(&campaign.target)
+            && let Some(mut finding) = self.with_fixed_flags(finding)?
+        {
             finding.marks.flaky |= bucket.best().marks.flaky;
             campaign.health.ensure_same(&campaign.target)?;
             campaign.store.record(&finding).context(StoreFailed)?;
@@ -72,6 +75,22 @@ impl<'c> Minimizer<'c> {
             self.report_side_finding(case)?;
         }
         Ok(!reduction.complete)
+    }
+
+    /// The reducer drops the flags that a failure does not need. The user's go back in: all of them if the small
+    /// program then fails in the same way, and otherwise the options.
+    fn with_fixed_flags(&self, finding: Finding) -> Result<Option<Finding>> {
+        let Campaign { target, scope, .. } = self.campaign;
+        for case in [scope.fixed.apply(finding.case.clone()), scope.fixed.apply_options(finding.case.clone())] {
+            if case == finding.case {
+                return Ok(Some(finding));
+            }
+            let failure = Judge::expecting(target, finding.signature.kind()).judge(&case)?.failure();
+            if let Some(failure) = failure.filter(|failure| failure.signature == finding.signature) {
+                return Ok(Some(Finding { case, log: failure.log, ..finding }));
+            }
+        }
+        Ok(None)
     }
 
     /// Most are known, which one quick run shows.

@@ -7,8 +7,10 @@
 mod backlog;
 mod context;
 mod corpus;
+mod coverage;
 mod feedback;
 mod findings;
+mod fixed;
 mod health;
 mod in_process;
 mod known;
@@ -40,6 +42,7 @@ use crate::store::{Statistics, Store};
 use crate::text::one_line;
 use crate::tool::Target;
 use context::{Campaign, Engine, StoreFailed};
+pub(crate) use coverage::CoverageOutcome;
 use health::TargetChanged;
 pub(crate) use in_process::serve as serve_batch;
 use minimize::Minimizer;
@@ -115,7 +118,9 @@ impl Driver<'_> {
         let (mut checked, mut saved) = (Instant::now(), Instant::now());
         while !is_done() {
             thread::sleep(TICK);
-            self.campaign.progress.show(&self.campaign.status());
+            let status = self.campaign.status();
+            self.campaign.progress.show(&status);
+            self.campaign.coverage.iter().for_each(|coverage| coverage.sample(status.elapsed, status.programs));
             if checked.elapsed() >= CHECK_TARGET_EVERY {
                 self.check_target()?;
                 checked = Instant::now();
@@ -141,7 +146,9 @@ impl Driver<'_> {
             campaign.findings.flush(&campaign.store)?;
             rebuild::remember_met(campaign)?;
             let passes = outcome::passes(campaign).into_iter().map(|(name, pass)| (name, pass.figures)).collect();
-            let statistics = Statistics { coverage: Vec::new(), passes };
+            let status = campaign.status();
+            let series = campaign.coverage.as_ref().map(|coverage| coverage.series(status.elapsed, status.programs));
+            let statistics = Statistics { coverage: series.unwrap_or_default(), passes };
             if statistics != Statistics::default() {
                 campaign.workspace().save_statistics(&statistics)?;
             }

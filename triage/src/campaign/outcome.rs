@@ -6,6 +6,7 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::context::Campaign;
+use super::coverage::{CoverageObserver, CoverageOutcome};
 use super::tally::{PassTally, SeedTally};
 use crate::interrupt;
 use crate::store::{Bucket, Store};
@@ -25,6 +26,7 @@ pub(crate) struct Outcome {
     /// By name. Empty for the built-in pipeline.
     pub(crate) passes: Vec<(String, PassTally)>,
     pub(crate) seeds: SeedTally,
+    pub(crate) coverage: Option<CoverageOutcome>,
     /// Why a lack of findings would prove nothing, if that is so.
     pub(crate) undone: Option<String>,
 }
@@ -42,6 +44,7 @@ impl Outcome {
             is_aimed: campaign.scope.is_aimed,
             passes: passes(campaign),
             seeds: campaign.tally.seeds().clone(),
+            coverage: campaign.coverage.as_ref().map(CoverageObserver::outcome),
             undone: None,
         };
         outcome.undone = damage(&campaign.store)?.or_else(|| outcome.shortfall(campaign));

@@ -15,6 +15,7 @@ pub(super) struct Status {
     pub(super) elapsed: Duration,
     pub(super) programs: u64,
     pub(super) corpus: usize,
+    pub(super) blocks: Option<usize>,
     pub(super) buckets: usize,
     pub(super) new_buckets: usize,
 }
@@ -55,10 +56,13 @@ impl Progress {
         }
     }
 
-    fn line(&self, &Status { elapsed, programs, corpus, buckets, new_buckets }: &Status) -> String {
+    fn line(&self, &Status { elapsed, programs, corpus, blocks, buckets, new_buckets }: &Status) -> String {
         let rate = programs as f64 / elapsed.as_secs_f64();
+        let blocks = blocks.map(|blocks| format!("{blocks} blocks, ")).unwrap_or_default();
         let time = clock(elapsed) + &self.of_time;
-        format!("{time}: {programs} programs ({rate:.0}/s), corpus {corpus}, {buckets} buckets ({new_buckets} new)")
+        format!(
+            "{time}: {programs} programs ({rate:.0}/s), corpus {corpus}, {blocks}{buckets} buckets ({new_buckets} new)"
+        )
     }
 
     pub(super) fn finish(&self) {

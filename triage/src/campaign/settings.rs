@@ -23,6 +23,10 @@ pub(crate) struct Settings {
     pub(crate) oracles: Oracles,
     /// Techniques that are switched off, to measure what each is worth.
     pub(crate) without: Vec<Technique>,
+    /// Those that are off by default, and switched on.
+    pub(crate) with: Vec<Technique>,
+    /// For the target, in every run.
+    pub(crate) flags: Vec<String>,
 }
 
 impl Settings {
@@ -36,7 +40,8 @@ impl Settings {
     }
 
     pub(super) fn uses(&self, technique: Technique) -> bool {
-        !self.without.contains(&technique)
+        let is_on = technique != Technique::CoverageFeedback || self.with.contains(&technique);
+        is_on && !self.without.contains(&technique)
     }
 }
 
@@ -56,6 +61,10 @@ pub(crate) enum Technique {
     /// A seed's `RUN:` lines.
     Hints,
     Options,
+    /// The target's basic blocks are counted.
+    Coverage,
+    /// A new block keeps the program that reached it, and pays the pass. It is off by default.
+    CoverageFeedback,
 }
 
 /// One of several campaigns that split the work between them.

@@ -33,6 +33,11 @@ tuning! {
     /// Confirming failures that are no crashes.
     confirm_weight: f32 = 0.5,
 
+    /// On a translator: translating.
+    translate_weight: f32 = 0.5,
+    /// On a translator: lowering testcases to what it takes.
+    lower_to_translate_weight: f32 = 0.08,
+
     // The corpus.
 
     /// Larger programs are slow to run, and a crash in one hides the rest of it.
@@ -72,6 +77,8 @@ tuning! {
     lowered_a_run: usize = 50,
     /// Batches that may wait for that.
     lowering_queue: usize = 400,
+    /// For a translator, the smallest of so many testcases is lowered, since one op without a lowering spoils it.
+    lowering_rivals: usize = 3,
     /// Larger outputs are not kept.
     most_lowered_ops: usize = 120,
 
@@ -95,6 +102,8 @@ tuning! {
     parent_count_power: f32 = 0.2,
     /// With `--passes`, the chance of a parent that descends from a test of those passes.
     aimed_parent: f32 = 0.5,
+    /// The chance of a parent that reached new blocks, and on a translator of one that it took.
+    favoured_parent: (f32, f32) = (0.25, 0.8),
     /// With `--passes`, the interest in an op that makes it worth discovering.
     aimed_discovery: f32 = 0.05,
     /// Features miss much, such as which value flows where. So this share of mutants with none that is new is kept.
@@ -206,6 +215,10 @@ tuning! {
 
     // Feedback.
 
+    /// So many new blocks in one batch pay a pass as a new bug does.
+    blocks_a_bug: f32 = 500.0,
+    /// After so many programs of a dialect in vain, a translation gets a quarter of them.
+    tries_a_dialect: f32 = 10.0,
     /// Every pass may trip over any op.
     least_interest: f32 = 0.01,
     /// The interest in features that belong to no op.
@@ -269,11 +282,11 @@ tuning! {
     /// The first try at a finding lasts as long as so many starts of the target.
     starts_to_minimize: u32 = 100,
     /// But no less and no more than this.
-    time_to_minimize: (Duration, Duration) = (Duration::from_secs(4), Duration::from_secs(120)),
+    time_to_minimize: (Duration, Duration) = (Duration::from_secs(10), Duration::from_secs(120)),
     /// One that was cut short gets a second try, this many times as long.
-    second_try: u32 = 4,
-    /// The share of time for second tries, and for findings that no named pass is to blame for.
-    spare_share: f64 = 0.1,
+    second_try: u32 = 3,
+    /// The share of time for second tries, for stalls, and for findings that no named pass is to blame for.
+    spare_share: f64 = 0.05,
     /// The last findings may take the campaign this far past its time.
     overtime: Duration = Duration::from_secs(5),
 

@@ -19,6 +19,8 @@ Examples:
   shakedown fuzz --faults all --time 30s
   shakedown fuzz --target mlir-opt --seeds mlir/test --time 5m
   shakedown fuzz --target build/bin/my-opt --seeds test --passes 'my-new-pass,canonicalize'
+  shakedown fuzz --target mlir-opt --seeds test -- --load-pass-plugin=my.so --my-pass --cse
+  shakedown fuzz --target mlir-translate --seeds mlir/test --time 5m
   shakedown fuzz --target mlir-opt --oracles wrong-code --time 30m
   shakedown fuzz --target my-opt --seeds test --time 1h --fail-on-finding";
 
@@ -77,10 +79,16 @@ pub(super) struct Args {
     /// Switch techniques off, to measure what each is worth
     #[arg(long, hide = true, value_delimiter = ',')]
     without: Vec<Technique>,
+    /// Switch on techniques that are off by default
+    #[arg(long, hide = true, value_delimiter = ',')]
+    with: Vec<Technique>,
     #[command(flatten)]
     store: StoreOptions,
     #[command(flatten)]
     output: JsonOption,
+    /// Flags for every run of the target, such as a plugin. Passes among them are the one pipeline to fuzz
+    #[arg(last = true, value_name = "FLAGS")]
+    flags: Vec<String>,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
@@ -100,6 +108,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         passes: PassFilter { only: args.passes, skip: args.skip_passes },
         oracles: if args.oracles.is_empty() { default_oracles } else { args.oracles.into_iter().collect() },
         without: args.without,
+        with: args.with,
+        flags: args.flags,
     };
     let has_faults = target.faults().is_some();
     let outcome = campaign::run(target, &args.store.store, settings)?;

@@ -5,10 +5,12 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::table;
-use crate::campaign::{Outcome, PassTally, SeedTally};
+use crate::campaign::{CoverageOutcome, Outcome, PassTally, SeedTally};
 use crate::text::{one_line, shell_command};
 
 const REASONS_SHOWN: usize = 5;
+const PATTERNS_SHOWN: usize = 20;
+const PATTERN_WIDTH: usize = 116;
 const OPTIONS_WIDTH: usize = 200;
 
 pub(crate) fn campaign_json(outcome: &Outcome, seed: u64) -> Value {
@@ -34,7 +36,9 @@ pub(crate) fn campaign_json(outcome: &Outcome, seed: u64) -> Value {
         "unconfirmed": outcome.unconfirmed,
         "seconds": outcome.elapsed.as_secs_f64(),
         "seed": seed,
-        "coverage": null,
+        "coverage": outcome.coverage.as_ref().map(|CoverageOutcome { blocks, total, patterns }| {
+            json!({"blocks": blocks, "total": total, "patterns": patterns})
+        }),
         "passes": outcome.passes.iter().map(pass).collect::<Vec<_>>(),
         "seeds": {
             "accepted": seeds.accepted,
@@ -58,6 +62,7 @@ pub(crate) fn campaign_summary(outcome: &Outcome, has_faults: bool, store: &Path
         sections.push(passes(&outcome.passes));
     }
     sections.extend(seeds(&outcome.seeds));
+    sections.extend(outcome.coverage.as_ref().map(coverage));
     sections.push(totals(outcome, has_faults, store));
     sections.join("\n")
 }
@@ -133,6 +138,20 @@ fn idle_pass(name: &str, PassTally { figures, compared, refusals }: &PassTally) 
         )
     };
     Some(format!("warning: {name} {cause}.\n"))
+}
+
+fn coverage(CoverageOutcome { blocks, total, patterns }: &CoverageOutcome) -> String {
+    let share = 100.0 * *blocks as f64 / *total as f64;
+    let mut text =
+        format!("Coverage: {blocks} of {total} basic blocks ({share:.1}%), beyond those of an empty program.\n");
+    if let Some(patterns) = patterns {
+        text += &format!("Patterns that the named passes entered: {}.\n", patterns.len());
+        text.extend(patterns.iter().take(PATTERNS_SHOWN).map(|name| format!("  {}\n", one_line(name, PATTERN_WIDTH))));
+        if patterns.len() > PATTERNS_SHOWN {
+            text += "  --json lists them all.\n";
+        }
+    }
+    text
 }
 
 fn seeds(seeds: &SeedTally) -> Option<String> {

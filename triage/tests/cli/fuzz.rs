@@ -15,10 +15,15 @@ fn fragile() -> String {
 
 /// Runs a campaign until it has announced so many buckets, and then presses Ctrl-C.
 fn until_buckets(desk: &Desk, buckets: usize, args: &[&str]) -> (Option<i32>, Value) {
-    let mut command = desk.command(&[&["fuzz", "--json", "--time", "2m", "--jobs", "1", "--seed", "1"], args].concat());
+    until(desk, buckets, |line| line.starts_with("new bucket "), &[args, &["--without=coverage"]].concat())
+}
+
+/// The same for so many lines of any kind.
+fn until(desk: &Desk, lines: usize, counts: fn(&String) -> bool, args: &[&str]) -> (Option<i32>, Value) {
+    let mut command = desk.command(&[&["fuzz", "--json", "--time", "3m", "--jobs", "1", "--seed", "1"], args].concat());
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
-    assert_eq!(log.by_ref().filter(|line| line.starts_with("new bucket ")).take(buckets).count(), buckets);
+    assert_eq!(log.by_ref().filter(counts).take(lines).count(), lines);
     Command::new("sh").args(["-c", "kill -s INT $0", &child.id().to_string()]).status().unwrap();
     log.for_each(drop);
     let output = child.wait_with_output().unwrap();
@@ -71,6 +76,9 @@ fn mistakes_are_refused_before_any_fuzzing() {
     fuzz(&["--skip-passes", "fold,tidy"]).refused("no pass is left");
     fuzz(&["--seeds", "missing"]).refused("cannot read the seeds at missing");
     fuzz(&["--seeds", "empty"]).refused("holds no .mlir file");
+    fuzz(&["--", "-o", "out.mlir"]).refused("cannot run with `-o=out.mlir`");
+    fuzz(&["--", "--load-pass-plugin=missing.so"]).refused("there is no file");
+    fuzz(&["--passes=tidy", "--", "--fold"]).refused("fix the pipeline");
     fuzz(&["--shard", "0/2"]).refused("counts from 1");
     desk.write("custom.mlir", "toy.print");
     desk.run(&["fuzz", "--seeds", "custom.mlir"]).refused("accepts none of the seeds");
@@ -165,6 +173,53 @@ fn an_aimed_campaign_lists_other_crashes_apart_and_tells_of_idle_passes_and_refu
 }
 
 #[test]
+fn fixed_flags_reach_the_target_and_stay_in_the_minimized_command() {
+    let desk = Desk::new();
+    let tool = wrapped(&desk, "gpu-opt", "case $* in *--chip=7*|*--version*|*--help*|-) ;; *--fold*) exit 1 ;; esac");
+    desk.write("seed.mlir", SEED.replace("4x", ""));
+    let flags = ["--chip=7", "--spare", "--tidy", "--fold"];
+    let summary =
+        desk.json(&[&["fuzz", "--target", &tool, "--seeds=seed.mlir", "--time=10s", "-j1", "--"], &flags[..]].concat());
+    assert_eq!(summary["passes"].as_array().unwrap().len(), 2);
+    let bucket = &desk.json(&["list"])[0];
+    assert!(flags.iter().all(|flag| bucket["args"].as_array().unwrap().contains(&Value::from(*flag))), "{bucket}");
+    assert_eq!(bucket["marks"]["reduced"], true);
+}
+
+#[test]
+fn where_writes_are_not_confined_no_pass_gets_a_script_that_names_a_file() {
+    let script = r#""transform.apply_registered_pass"() {options = "filename=out", pass_name = "snap"} : () -> ()"#;
+    let desk = Desk::new();
+    let (log, fragile) = (desk.path("inputs").display().to_string(), fragile());
+    let first = format!("case $* in *--tidy*) tee -a '{log}' | '{fragile}' \"$@\"; exit ;; esac");
+    let tool = wrapped(&desk, "scripted-opt", &first);
+    desk.write("seeds/script.mlir", format!("// RUN: opt --tidy %s\n{script}"));
+    desk.write("seeds/plain.mlir", "// RUN: opt --tidy %s\n\"toy.plain\"() : () -> ()");
+    let args = ["fuzz", "--target", &tool, "--seeds=seeds", "--passes=tidy", "--time=8s", "-j1"];
+    Ran::of(desk.command(&args).env("SHAKEDOWN_WRITABLE", "/")).success();
+    assert!(desk.read("inputs").contains("toy.plain") && !desk.read("inputs").contains("filename=out"));
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_translator_gets_lowered_programs_for_each_of_its_translations() {
+    let desk = Desk::new();
+    desk.write(
+        "seed.mlir",
+        "func.func @f(%a: f32) -> f32 {
+  %b = arith.addf %a, %a : f32
+  return %b : f32
+}",
+    );
+    let without = "--without=discovery,generation,coverage";
+    let summary = desk.json(&["fuzz", "--target=mlir-translate-22", "--seeds=seed.mlir", "--time=40s", "-j1", without]);
+    for name in ["mlir-to-llvmir", "serialize-spirv", "mlir-to-cpp"] {
+        let pass = summary["passes"].as_array().unwrap().iter().find(|pass| pass["name"] == name).unwrap();
+        assert!(pass["changed"].as_u64() > Some(0), "{pass}");
+    }
+}
+
+#[test]
 fn a_known_bug_stays_known_when_a_rebuild_moves_it() {
     let desk = Desk::new();
     let build = |offset: &str| {
@@ -194,11 +249,13 @@ fn a_pass_that_only_moves_ops_is_seen_to_change_programs() {
           return
         }";
     desk.write("seed.mlir", seed);
-    let flags = ["--target=mlir-opt-22", "--seeds=seed.mlir", "--time=10s", "--jobs=1", "--no-reduce"];
-    let summary = desk.json(&[&["fuzz", "--passes=loop-invariant-code-motion"], &flags[..]].concat());
+    let flags = ["--target=mlir-opt-22", "--seeds=seed.mlir", "--no-reduce", "--passes=loop-invariant-code-motion"];
+    let (_, summary) = until(&desk, 2, |line| line.contains(" blocks, ") && !line.contains(": 0 programs"), &flags);
     let pass = &summary["passes"][0];
     assert_eq!(pass["name"], "loop-invariant-code-motion");
     assert!(pass["changed"].as_u64() > Some(0) && pass["changed"].as_u64() < pass["programs"].as_u64(), "{pass}");
+    let coverage = &summary["coverage"];
+    assert!(coverage["blocks"].as_u64() > Some(1000) && coverage["blocks"].as_u64() < coverage["total"].as_u64());
 }
 
 /// One in a folder and one in a verifier. An unoptimized campaign would take minutes to come upon its own.

@@ -20,6 +20,8 @@ pub(super) struct Corpus {
     by_op: IndexMap<OpKey, Vec<Arc<Testcase>>, FxBuildHasher>,
     /// Those that descend from a test of a fuzzed pass.
     with_hints: Vec<Arc<Testcase>>,
+    /// Those that a feedback wants more of, oldest first.
+    favoured: Vec<Arc<Testcase>>,
     features: FxHashSet<Key>,
     bytes: usize,
 }
@@ -70,8 +72,14 @@ impl Corpus {
 
     /// Old mutants go first: they have had their turns. Seeds go last, and so do the few programs of a rare op.
     fn shrink(&mut self, bytes: usize) {
-        let rare: FxHashSet<_> =
-            self.by_op.values().flat_map(|list| list.iter().take(TUNING.few_testcases)).map(Arc::as_ptr).collect();
+        let favoured = self.favoured.iter().rev().take(TUNING.testcases_a_save);
+        let rare: FxHashSet<_> = self
+            .by_op
+            .values()
+            .flat_map(|list| list.iter().take(TUNING.few_testcases))
+            .chain(favoured)
+            .map(Arc::as_ptr)
+            .collect();
         let is_precious = |program: &&Arc<Testcase>| {
             matches!(program.origin, Origin::Seed | Origin::BuiltIn) || rare.contains(&Arc::as_ptr(program))
         };
@@ -83,6 +91,7 @@ impl Corpus {
             }
         }
         self.programs.retain(|program| !program.is_retired());
+        self.favoured.retain(|program| !program.is_retired());
         self.with_hints.retain(|program| !program.is_retired());
         self.bytes = self.programs.iter().map(|program| size(program)).sum();
         self.by_op.retain(|_, list| {
@@ -114,6 +123,15 @@ impl Corpus {
         let from_an_end = (rng.f32().powi(2) * list.len() as f32) as usize;
         let program = if rng.bool() { list.get(from_an_end) } else { list.iter().nth_back(from_an_end) };
         program.filter(|program| !program.is_retired())
+    }
+
+    /// Makes a testcase of the corpus a likely parent, and one of the last to be dropped.
+    pub(super) fn favour(&mut self, program: &Arc<Testcase>) {
+        self.favoured.push(Arc::clone(program));
+    }
+
+    pub(super) fn any_favoured(&self, rng: &mut Rng) -> Option<&Arc<Testcase>> {
+        rng.choice(&self.favoured).filter(|program| !program.is_retired())
     }
 
     /// The older the likelier, since the first are the tests themselves.

@@ -4,6 +4,7 @@
 //! in a [`Merit`] what deserves more time. The scheduler reads both.
 
 mod avoidance;
+mod coverage;
 mod effects;
 mod model;
 mod outcomes;
@@ -13,8 +14,10 @@ mod sketch;
 use super::corpus::Batch;
 use super::corpus::features::Key;
 use super::known::ObservedFailure;
+use crate::exec::coverage::NewBlocks;
 use crate::tool::pack::{NestedPass, ProgramReport};
 pub(super) use avoidance::{Avoidance, SiteHistories};
+pub(super) use coverage::NewCoverage;
 use model::setting_keys;
 pub(super) use model::{CommonModel, LearnedPass, Models, PassModel, Refusals};
 pub(super) use outcomes::{Counts, Outcomes};
@@ -25,6 +28,8 @@ pub(super) struct Observation<'a> {
     pub(super) batch: &'a Batch,
     /// Of its first programs: those that came to an orderly end.
     pub(super) reports: &'a [ProgramReport<'a>],
+    /// Of the whole run.
+    pub(super) new_blocks: &'a [NewBlocks],
 }
 
 /// A failure in a pass.
@@ -40,6 +45,8 @@ pub(super) struct PassFailure<'a> {
 pub(super) struct Merit {
     /// For each program: how rare its rarest output was, from 0 to 1, and the position of the pass that made it.
     pub(super) rarities: Vec<(f32, usize)>,
+    /// The programs to keep and to mutate more, by position, with how much that is new each showed.
+    pub(super) favoured: Vec<(usize, usize)>,
     /// For the pass, in new bugs.
     pub(super) reward: f32,
     /// For the pass, in starts of the target.

@@ -10,7 +10,7 @@ use crate::tool::pack::NestedPass;
 pub(crate) struct Outcomes;
 
 impl Feedback for Outcomes {
-    fn observe(&self, &Observation { batch, reports }: &Observation<'_>, models: &Models, merit: &mut Merit) {
+    fn observe(&self, &Observation { batch, reports, .. }: &Observation<'_>, models: &Models, merit: &mut Merit) {
         merit.rarities.resize(reports.len(), (0.0, 0));
         let mut common = write(&models.common);
         for (position, pass) in batch.passes.iter().enumerate() {
@@ -55,7 +55,7 @@ impl Feedback for Outcomes {
 pub(crate) struct Counts<'t>(pub(crate) &'t Tally);
 
 impl Feedback for Counts<'_> {
-    fn observe(&self, &Observation { batch, reports }: &Observation<'_>, _: &Models, _: &mut Merit) {
+    fn observe(&self, &Observation { batch, reports, .. }: &Observation<'_>, _: &Models, _: &mut Merit) {
         for (position, pass) in batch.passes.iter().enumerate() {
             let mut tally = self.0.pass(pass.pass);
             let before = tally.figures.programs;

@@ -15,7 +15,7 @@ use super::feedback::Models;
 use super::settings::{Settings, Technique};
 use super::sync::{lock, read};
 use super::tuning::TUNING;
-use crate::tool::pack::Packer;
+use crate::tool::pack::{NestedPass, Packer};
 use hints::Hints;
 use pipeline::Composer;
 use select::Room;
@@ -25,6 +25,8 @@ pub(super) use turns::Turns;
 pub(super) struct Scheduler<'c> {
     settings: &'c Settings,
     pub(super) hints: Hints,
+    /// The pipeline of every batch, unless it is empty.
+    fixed: Vec<NestedPass>,
     accounts: Mutex<Accounts>,
 }
 
@@ -44,14 +46,14 @@ struct Account {
 }
 
 impl<'c> Scheduler<'c> {
-    pub(super) fn new(settings: &'c Settings, passes: usize) -> Self {
+    pub(super) fn new(settings: &'c Settings, passes: usize, fixed: Vec<NestedPass>) -> Self {
         let base_weight = |pass| if settings.shard.owns(pass) { 1.0 } else { TUNING.foreign_pass };
         let account = |pass| Account { base_weight: base_weight(pass), promise: 1.0, reward: 0.0, slowness: 1.0 };
         let mut turns = Turns::new((0..passes).map(base_weight));
         // So that the passes of other shards do not get the first turns.
         (0..passes).for_each(|pass| turns.charge(pass, 2.0 * TUNING.seconds_a_batch));
         let accounts = Mutex::new(Accounts { turns, passes: (0..passes).map(account).collect() });
-        Self { settings, hints: Hints::new(passes), accounts }
+        Self { settings, hints: Hints::new(passes), fixed, accounts }
     }
 
     pub(super) fn next(&self, corpus: &Corpus, models: &Models, packer: &Packer<'_>, rng: &mut Rng) -> Option<Batch> {
@@ -77,7 +79,9 @@ impl<'c> Scheduler<'c> {
         let handled = model.learned.effects.rewritten().filter(|&op| model.interest(op, common) > TUNING.handled_op);
         let breadth = handled.count();
         drop(model);
-        if gain.is_some() {
+        if !self.fixed.is_empty() {
+            batch.passes.clone_from(&self.fixed);
+        } else if gain.is_some() {
             composer.extend(&mut batch, rng);
         }
         self.account(&batch, gain, breadth);

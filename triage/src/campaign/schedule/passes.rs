@@ -47,6 +47,11 @@ pub(crate) fn is_fuzzed_by_default(pass: &PassInfo) -> bool {
     !pass.is_pipeline && !has_unwanted_word(&pass.name) && !reaches_outside
 }
 
+/// The others read formats that a campaign does not write.
+pub(crate) fn is_translation_from_mlir(translation: &PassInfo) -> bool {
+    pattern!(r"^(?:mlir-to-|serialize-|export-)").is_match(&translation.name)
+}
+
 /// The pass with a few of its options set.
 pub(crate) fn sample(pass: &PassInfo, rng: &mut Rng) -> PassCall {
     let usable: Vec<_> = pass.options.iter().filter(|option| !has_unwanted_word(&option.name)).collect();

@@ -2,7 +2,9 @@
 //!
 //! `seed` fills the corpus, `mutate` makes candidates of it, `validate` keeps the valid ones, `run` puts them through
 //! passes, `lower` keeps unusual outputs, `compare` applies the costly oracles, and `confirm` tries slow failures
-//! alone. A run of the target costs as much as many programs do, so every stage packs them.
+//! alone. On a translator, `translate` takes the place of `run`.
+//!
+//! A run of the target costs as much as many programs do, so every stage packs them.
 
 mod compare;
 mod confirm;
@@ -12,6 +14,7 @@ mod mutate;
 mod run;
 mod seed;
 mod state;
+mod translate;
 mod validate;
 
 use std::time::{Duration, Instant};
@@ -45,16 +48,22 @@ struct Queues {
 
 impl Engine for State<'_> {
     fn worker(&self, rng: Rng) -> Box<dyn Worker + '_> {
-        let stages: Vec<(_, _, Box<dyn Stage>)> = vec![
+        let mut stages: Vec<(_, _, Box<dyn Stage>)> = vec![
             ("seed", TUNING.seed_weight, Box::<seed::Seed>::default()),
-            ("run", TUNING.run_weight, Box::<run::RunPasses>::default()),
             ("mutate", TUNING.mutate_weight, Box::<mutate::Mutate>::default()),
             ("validate", TUNING.validate_weight, Box::new(validate::Validate)),
-            ("lower", TUNING.lower_weight, Box::<lower::Lower>::default()),
-            ("compare results", TUNING.results_weight, Box::new(compare::Results)),
-            ("compare round trips", TUNING.round_trip_weight, Box::new(compare::RoundTrips)),
             ("confirm", TUNING.confirm_weight, Box::new(confirm::Confirm)),
         ];
+        if self.campaign.target.is_opt() {
+            stages.insert(1, ("run", TUNING.run_weight, Box::<run::RunPasses>::default()));
+            stages.push(("lower", TUNING.lower_weight, Box::<lower::Lower>::default()));
+            stages.push(("compare results", TUNING.results_weight, Box::new(compare::Results)));
+            stages.push(("compare round trips", TUNING.round_trip_weight, Box::new(compare::RoundTrips)));
+        } else {
+            stages.insert(1, ("translate", TUNING.translate_weight, Box::new(translate::Translate)));
+            stages.push(("plan lowering", TUNING.lower_to_translate_weight, Box::new(translate::PlanLowering)));
+            stages.push(("lower", TUNING.lower_to_translate_weight, Box::<lower::Lower>::default()));
+        }
         Box::new(StageWorker {
             state: self,
             turns: Turns::new(stages.iter().map(|&(_, weight, _)| weight)),

@@ -190,7 +190,9 @@ impl Mutate {
 fn parents(state: &State<'_>, ops: &OpChoice, rng: &mut Rng) -> Option<(OpKey, Arc<Testcase>, Arc<Testcase>)> {
     let corpus = read(&state.corpus);
     let is_aimed = state.campaign.scope.is_aimed && rng.f32() < TUNING.aimed_parent;
-    let (op, parent) = match is_aimed.then(|| corpus.any_with_hints(rng)).flatten() {
+    let chance = if state.campaign.target.is_opt() { TUNING.favoured_parent.0 } else { TUNING.favoured_parent.1 };
+    let special = (rng.f32() < chance).then(|| corpus.any_favoured(rng)).flatten();
+    let (op, parent) = match special.or_else(|| is_aimed.then(|| corpus.any_with_hints(rng)).flatten()) {
         Some(parent) => (rng.choice(&parent.features)?.op, parent),
         None => {
             let op = ops.pick(rng)?;

@@ -12,7 +12,7 @@ use crate::campaign::corpus::{Batch, Testcase};
 use crate::campaign::feedback::{Merit, Observation, PassFailure};
 use crate::campaign::known::ObservedFailure;
 use crate::campaign::settings::Technique;
-use crate::campaign::sync::read;
+use crate::campaign::sync::{read, write};
 use crate::campaign::tuning::TUNING;
 use crate::exec::{Exit, Run};
 use crate::signature::Kind;
@@ -60,6 +60,7 @@ impl RunPasses {
         let pack = watched(&batches);
         let output = if rng.f32() < TUNING.printing_runs { Output::Custom } else { Output::Nothing };
         let run = state.packer.run_packed(&pack, output)?;
+        state.campaign.coverage.iter().for_each(|coverage| coverage.observe(&run));
         let mut reports = pack::reports(&pack, &run.stderr);
         let failure = ObservedFailure::of(&run);
         if failure.is_some() || run.ended_early() || !reports.last().is_some_and(PartReport::was_reached) {
@@ -73,7 +74,7 @@ impl RunPasses {
             if report.was_reached() {
                 let ends_in_failure = failure.is_some() && position + 1 == reports.len();
                 let reports = &report.programs[..report.programs.len().saturating_sub(ends_in_failure.into())];
-                follow_up(state, &Observation { batch, reports }, queues, rng)?;
+                follow_up(state, &Observation { batch, reports, new_blocks: &run.new_blocks }, queues, rng)?;
             } else {
                 state.feedbacks.iter().for_each(|it| it.observe_refused_pipeline(&batch.passes, &state.models));
             }
@@ -93,6 +94,7 @@ fn run_alone(state: &State<'_>, batch: &Batch, rng: &mut Rng) -> Result<()> {
     let case = state.packer.case(&programs[0].text, passes);
     let run = state.packer.run_alone(&case)?;
     state.campaign.count_programs(1);
+    state.campaign.coverage.iter().for_each(|coverage| coverage.observe(&run));
     if let Some(failure) = ObservedFailure::of(&run).map(|failure| failure.in_pass(passes[0].pass)) {
         let is_new = state.confirmer.report(&failure, case, false)?;
         // With several passes nothing tells which one failed.
@@ -101,14 +103,16 @@ fn run_alone(state: &State<'_>, batch: &Batch, rng: &mut Rng) -> Result<()> {
             feed_back_failure(state, &PassFailure { failure: &failure, pass, features: features.as_deref(), is_new });
         }
     } else if run.exit == Exit::Code(0) {
-        let reports = &[ProgramReport { censuses: vec![Vec::new(); passes.len() + 1], error: None }];
-        feed_back(state, &Observation { batch, reports });
-        look_for_changes(state, &Observation { batch, reports }, rng)?;
+        let reports =
+            &[ProgramReport { censuses: vec![Vec::new(); passes.len() + 1], error: None, span: 0..=usize::MAX }];
+        feed_back(state, &Observation { batch, reports, new_blocks: &run.new_blocks });
+        look_for_changes(state, &Observation { batch, reports, new_blocks: &run.new_blocks }, rng)?;
         state.confirmer.defer(Kind::WrongCode, &case.input.clone(), case);
     } else {
         if passes.len() == 1 {
-            let reports = &[ProgramReport { censuses: vec![Vec::new()], error: first_error(&run.stderr) }];
-            feed_back(state, &Observation { batch, reports });
+            let reports =
+                &[ProgramReport { censuses: vec![Vec::new()], error: first_error(&run.stderr), span: 0..=usize::MAX }];
+            feed_back(state, &Observation { batch, reports, new_blocks: &run.new_blocks });
         }
         state.confirmer.defer(Kind::InvalidOutput, &passes[0].call.name, case);
     }
@@ -119,6 +123,12 @@ fn feed_back(state: &State<'_>, observation: &Observation<'_>) -> Merit {
     let mut merit = Merit::default();
     state.feedbacks.iter().for_each(|feedback| feedback.observe(observation, &state.models, &mut merit));
     settle(state, &observation.batch.passes[0], &merit);
+    for &(position, novelty) in &merit.favoured {
+        if let Some(program) = observation.batch.programs.get(position) {
+            write(&state.corpus).favour(program);
+            state.save_later(program, novelty);
+        }
+    }
     merit
 }
 
@@ -134,15 +144,14 @@ fn settle(state: &State<'_>, pass: &NestedPass, merit: &Merit) {
 
 fn time(state: &State<'_>, batches: &[Batch], reports: &[PartReport<'_>], run: &Run) {
     if !matches!(run.exit, Exit::TimedOut | Exit::OutOfMemory) {
-        let overhead = state.packer.start_up * if run.ended_early() { 2 } else { 1 };
         let ran = batches.iter().zip(reports.iter().map(|report| report.programs.len()));
-        state.scheduler.time(ran, run.cpu.saturating_sub(overhead).as_secs_f32());
+        state.scheduler.time(ran, run.cpu.saturating_sub(state.packer.overhead).as_secs_f32());
     }
 }
 
 /// Hands the programs that came to an orderly end to the feedbacks, and to the later stages.
 fn follow_up(state: &State<'_>, observation: &Observation<'_>, queues: &mut Queues, rng: &mut Rng) -> Result<()> {
-    let &Observation { batch, reports } = observation;
+    let &Observation { batch, reports, .. } = observation;
     let merit = feed_back(state, observation);
     if state.uses(Technique::Lowering) {
         lower::offer(&mut queues.to_lower, batch, &merit.rarities, rng);
@@ -162,19 +171,20 @@ fn follow_up(state: &State<'_>, observation: &Observation<'_>, queues: &mut Queu
 
 /// A census misses what a pass changes in place. So while a named pass seems to change nothing, texts are compared.
 fn look_for_changes(state: &State<'_>, observation: &Observation<'_>, rng: &mut Rng) -> Result<()> {
-    let (&Observation { batch, reports }, campaign) = (observation, state.campaign);
-    let pass = &batch.passes[0];
-    let tally = campaign.tally.pass(pass.pass);
-    let is_due = tally.compared < TUNING.texts_compared || rng.f32() < TUNING.texts_compared_later;
-    if !campaign.scope.is_aimed || tally.figures.changed > 0 || !is_due || campaign.is_over() {
-        return Ok(());
+    let (&Observation { batch, reports, .. }, campaign) = (observation, state.campaign);
+    for (position, pass) in batch.passes.iter().enumerate().filter(|_| campaign.scope.is_aimed) {
+        let tally = campaign.tally.pass(pass.pass);
+        let is_due = tally.compared < TUNING.texts_compared || rng.f32() < TUNING.texts_compared_later;
+        if tally.figures.changed > 0 || !is_due || campaign.is_over() {
+            continue;
+        }
+        drop(tally);
+        let passed = batch.programs.iter().zip(reports).filter(|(_, report)| report.passes_done() > position);
+        let changes = state.packer.changes(&batch.passes[..=position], passed.map(|(it, _)| &*it.text).collect())?;
+        let mut tally = campaign.tally.pass(pass.pass);
+        tally.compared += changes.len() as u64;
+        tally.figures.changed += changes.iter().filter(|&&is_changed| is_changed).count() as u64;
     }
-    drop(tally);
-    let passed = batch.programs.iter().zip(reports).filter(|(_, report)| report.passes_done() > 0);
-    let changes = state.packer.changes(pass, passed.map(|(program, _)| &*program.text).collect())?;
-    let mut tally = campaign.tally.pass(pass.pass);
-    tally.compared += changes.len() as u64;
-    tally.figures.changed += changes.iter().filter(|&&is_changed| is_changed).count() as u64;
     Ok(())
 }
 

@@ -99,7 +99,7 @@ impl Seed {
     fn read(&mut self, state: &State<'_>, source: Source, rng: &mut Rng) -> Result<()> {
         let campaign = state.campaign;
         match source {
-            Source::File(path) => match seeds::read(&campaign.target, &path) {
+            Source::File(path) => match seeds::read(&campaign.scope.reader, &path) {
                 Ok(text) => self.queue_file(state, &text, Some(path.into())),
                 Err(error) => {
                     tracing::warn!("skipped a seed: {}", one_line(&format!("{error:#}"), 300));
@@ -115,7 +115,7 @@ impl Seed {
                 modules.for_each(|module| self.admit(state, module, &Arc::default(), Origin::Stored, rng));
             }
             Source::OpNames => {
-                let names = discover::names_in(campaign.health.files(), &campaign.target.help()?.dialects);
+                let names = discover::names_in(campaign.health.files(), &campaign.scope.reader.help()?.dialects);
                 lock(&state.vocabulary).add_names(names, rng);
             }
         }
@@ -166,7 +166,7 @@ impl Seed {
             match (ObservedFailure::of(&run), &bundle[..]) {
                 (Some(failure), [part]) => {
                     part.file.iter().for_each(|file| state.campaign.tally.seeds().refuse("it crashes or hangs", file));
-                    state.confirmer.report(&failure, state.packer.case(&part.text, &[]), true)?;
+                    state.report_without_passes(&failure, &part.text)?;
                 }
                 _ => self.take(state, bundle, &run, rng),
             }
@@ -188,7 +188,9 @@ impl Seed {
         }
         for (part, module) in bundle.iter().zip(modules) {
             state.campaign.tally.seeds().accepted += u64::from(part.file.is_some());
-            state.campaign.health.note_accepted(|| state.packer.lenient(state.packer.case(&part.text, &[])));
+            if state.campaign.target.is_opt() {
+                state.campaign.health.note_accepted(|| state.packer.reading(&part.text));
+            }
             by_function(module).into_iter().for_each(|it| self.admit(state, it, &part.hints, part.origin, rng));
         }
     }

@@ -11,17 +11,19 @@ use shakedown_ir::Module;
 use super::confirm::Confirmer;
 use super::discover::Vocabulary;
 use super::seed::Source;
+use super::translate::{Translations, is_lowering};
 use crate::campaign::context::Campaign;
 use crate::campaign::corpus::features::Feature;
 use crate::campaign::corpus::{Corpus, HintId, Origin, Testcase};
-use crate::campaign::feedback::{Avoidance, Counts, Feedback, Models, Outcomes};
+use crate::campaign::feedback::{Avoidance, Counts, Feedback, Models, NewCoverage, Outcomes};
+use crate::campaign::known::ObservedFailure;
 use crate::campaign::saved::SavedState;
 use crate::campaign::schedule::Scheduler;
 use crate::campaign::settings::Technique;
 use crate::campaign::sync::write;
 use crate::exec::is_confined;
 use crate::issue::scripts_unsafe_pass;
-use crate::tool::pack::{Packer, parse};
+use crate::tool::pack::{NestedPass, Packer, parse};
 use crate::verdict::Oracle;
 
 /// Locks are taken in the order of the fields.
@@ -34,6 +36,7 @@ pub(crate) struct State<'c> {
     pub(super) models: Models,
     pub(super) feedbacks: Vec<Box<dyn Feedback + 'c>>,
     pub(super) scheduler: Scheduler<'c>,
+    pub(super) translations: Translations,
     pub(super) confirmer: Confirmer<'c>,
     pub(super) saved: SavedState,
 }
@@ -47,14 +50,29 @@ impl<'c> State<'c> {
         if settings.uses(Technique::Avoidance) {
             feedbacks.push(Box::new(Avoidance));
         }
+        if settings.uses(Technique::CoverageFeedback) {
+            feedbacks.push(Box::new(NewCoverage));
+        }
+        let (help, may_pack) = (scope.reader.help()?, settings.uses(Technique::Packing));
+        let packer = if target.is_opt() {
+            Packer::new(target, scope.passes.clone(), &scope.fixed.options, may_pack)?
+        } else {
+            let lowerings = help.passes.iter().filter(|pass| is_lowering(&pass.name));
+            Packer::new(&scope.reader, lowerings.cloned().collect(), &[], may_pack)?
+        };
+        let fixed = scope.fixed.passes.iter().filter_map(|(call, anchors)| {
+            let usual = packer.nested(packer.passes.iter().position(|pass| pass.name == call.name)?, call.clone());
+            Some(NestedPass { anchors: anchors.clone().unwrap_or(usual.anchors), ..usual })
+        });
         Ok(Self {
-            packer: Packer::new(target, scope.passes.clone(), settings.uses(Technique::Packing))?,
             sources: Mutex::new(Source::all(campaign, &saved.corpus()?, learned.is_some())),
             corpus: RwLock::default(),
             vocabulary: Mutex::default(),
-            models: learned.unwrap_or_default().into_models(&scope.passes, &target.help()?.dialects),
-            scheduler: Scheduler::new(settings, scope.passes.len()),
+            models: learned.unwrap_or_default().into_models(&packer.passes, &help.dialects),
+            scheduler: Scheduler::new(settings, packer.passes.len(), fixed.collect()),
+            translations: Translations::new(if target.is_opt() { &[] } else { &scope.passes }),
             confirmer: Confirmer::new(campaign),
+            packer,
             feedbacks,
             campaign,
             saved,
@@ -106,8 +124,20 @@ impl<'c> State<'c> {
             self.scheduler.hints.forget_retired();
         }
         self.scheduler.hints.offer(&program);
-        if new_features > 0 && !matches!(program.origin, Origin::Seed | Origin::BuiltIn | Origin::Stored) {
-            self.saved.offer(&program, new_features);
+        self.translations.offer(&program, rng);
+        self.save_later(&program, new_features);
+    }
+
+    /// Offers a testcase for the stored corpus, unless a later campaign has it anyway.
+    pub(super) fn save_later(&self, program: &Arc<Testcase>, novelty: usize) {
+        if novelty > 0 && !matches!(program.origin, Origin::Seed | Origin::BuiltIn | Origin::Stored) {
+            self.saved.offer(program, novelty);
         }
+    }
+
+    /// Reports a failure of the parser or the verifier, and says whether it is new. Those of a translator's opt tool
+    /// are not the target's.
+    pub(super) fn report_without_passes(&self, failure: &ObservedFailure, program: &str) -> Result<bool> {
+        Ok(self.campaign.target.is_opt() && self.confirmer.report(failure, self.packer.case(program, &[]), true)?)
     }
 }

@@ -197,7 +197,7 @@ impl Validation<'_> {
 
     fn report(&self, failure: &ObservedFailure, Candidate { program, mutation, .. }: &Candidate) -> Result<()> {
         let state = self.state;
-        let is_new = state.confirmer.report(failure, state.packer.case(&program.text, &[]), true)?;
+        let is_new = state.report_without_passes(failure, &program.text)?;
         tracing::debug!("{} in the verifier, on a {} program, new: {is_new}", failure.kind, program.origin);
         if state.uses(Technique::Avoidance) {
             let corpus = read(&state.corpus);

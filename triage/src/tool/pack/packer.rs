@@ -10,7 +10,7 @@ use super::pipeline::{flags, on_module};
 use super::split;
 use super::{Event, NestedPass, Pack, Syntax, events, nested_steps, parse, siblings};
 use crate::exec::{Run, RunOptions};
-use crate::tool::flags::{ALLOW_UNREGISTERED, GENERIC, NO_ALIASES, NO_THREADS, SPLIT};
+use crate::tool::flags::{ALLOW_UNREGISTERED, GENERIC, NO_ALIASES, NO_THREADS, SPLIT, with_flags};
 use crate::tool::{Case, PassInfo, Target};
 
 /// Programs are small, so one that takes this much processor time in one pass is set aside as a likely hang.
@@ -33,7 +33,8 @@ pub(crate) enum Output {
 
 pub(crate) struct Packer<'c> {
     target: &'c Target,
-
+    /// The user's options for every run.
+    fixed: &'c [String],
     /// Those that are fuzzed.
     pub(crate) passes: Vec<PassInfo>,
     /// For each pass, the op that it must be nested under.
@@ -44,15 +45,19 @@ pub(crate) struct Packer<'c> {
     /// The verifier goes on to the next sibling after an error.
     pub(crate) reports_every_error: bool,
     can_skip_regions: bool,
+    /// The processor time of a new process.
     pub(crate) start_up: Duration,
+    /// That of any run, which is far less where the tool is forked.
+    pub(crate) overhead: Duration,
 }
 
 impl<'c> Packer<'c> {
     /// Learns how `passes` can be run. Unless it `may_pack`, each program gets a process of its own.
-    pub(crate) fn new(target: &'c Target, passes: Vec<PassInfo>, may_pack: bool) -> Result<Self> {
+    pub(crate) fn new(target: &'c Target, passes: Vec<PassInfo>, fixed: &'c [String], may_pack: bool) -> Result<Self> {
         let with_properties = target.run(PROPERTIES, &[NO_THREADS], &RunOptions::question())?;
         let mut packer = Self {
             target,
+            fixed,
             anchors: vec![None; passes.len()],
             passes,
             syntax: Syntax { has_properties: !with_properties.stderr.contains("error") },
@@ -60,6 +65,7 @@ impl<'c> Packer<'c> {
             reports_every_error: false,
             can_skip_regions: target.help()?.has_option("--mlir-print-skip-regions"),
             start_up: with_properties.cpu,
+            overhead: with_properties.cpu,
         };
         packer.try_packing()?;
         if packer.packs() {
@@ -80,6 +86,7 @@ impl<'c> Packer<'c> {
             let run = self.run_packed(&pack, Output::Nothing)?;
             if let [errors @ .., Event::Part(1), Event::Enters(_)] = &events(&run.stderr)[..] {
                 self.reports_every_error = errors.len() == 2;
+                self.overhead = run.cpu.min(self.start_up);
                 return Ok(());
             }
         }
@@ -146,12 +153,12 @@ impl<'c> Packer<'c> {
 
     /// A run for each text, which prints it in generic form.
     pub(crate) fn to_generic(&self, texts: &[&str]) -> Result<Vec<Run>> {
-        let flags = [ALLOW_UNREGISTERED, NO_THREADS, GENERIC, NO_ALIASES];
+        let flags = with_flags(self.fixed, &[ALLOW_UNREGISTERED, NO_THREADS, GENERIC, NO_ALIASES]);
         split::run_all(self.target, texts, &flags, &self.options(SILENT_STALLS))
     }
 
     /// For a quick run, which is stopped once it has been silent for so many `stalls`.
-    fn options(&self, stalls: u32) -> RunOptions {
+    pub(crate) fn options(&self, stalls: u32) -> RunOptions {
         RunOptions { stall: Some(STALL.max(self.start_up * STALL_IN_STARTS) * stalls), ..RunOptions::unsymbolized() }
     }
 
@@ -161,13 +168,12 @@ impl<'c> Packer<'c> {
             Output::Nothing | Output::Custom => &[],
             Output::Generic => &[GENERIC, NO_ALIASES],
         };
-        self.target.run(input, &[flags, printing].concat(), &self.options(1))
+        self.target.run(input, &with_flags(self.fixed, &[flags, printing].concat()), &self.options(1))
     }
 
     /// One program and its pipeline, in a process of their own.
     pub(crate) fn run_alone(&self, case: &Case) -> Result<Run> {
-        let Case { input, args } = self.lenient(case.clone());
-        self.run(&input, &args.iter().map(String::as_str).collect::<Vec<_>>(), Output::Custom)
+        self.run(&case.input, &with_flags(&case.args, &[ALLOW_UNREGISTERED]), Output::Custom)
     }
 
     /// The case that runs `passes` on one program alone.
@@ -175,15 +181,15 @@ impl<'c> Packer<'c> {
         Case { input: program.to_owned(), args: [NO_THREADS.to_owned()].into_iter().chain(flags(passes)).collect() }
     }
 
-    /// The case with unregistered ops allowed, as they are in a packed run.
-    pub(crate) fn lenient(&self, mut case: Case) -> Case {
-        case.args.insert(0, ALLOW_UNREGISTERED.to_owned());
-        case
+    /// The case that has the target read a program, with the options of a packed run.
+    pub(crate) fn reading(&self, program: &str) -> Case {
+        let args = with_flags(self.fixed, &[ALLOW_UNREGISTERED, NO_THREADS]).into_iter().map(str::to_owned);
+        Case { input: program.to_owned(), args: args.collect() }
     }
 
-    /// Whether `pass` changes the text of each program. Those that cannot be compared are left out.
-    pub(crate) fn changes(&self, pass: &NestedPass, programs: Vec<&str>) -> Result<Vec<bool>> {
-        let pipelines = [&[], std::slice::from_ref(pass)];
+    /// Whether the last of `passes` changes the text of each program. Those that cannot be compared are left out.
+    pub(crate) fn changes(&self, passes: &[NestedPass], programs: Vec<&str>) -> Result<Vec<bool>> {
+        let pipelines = [passes.split_last().map_or(passes, |(_, before)| before), passes];
         let texts: Vec<Vec<String>> = if self.packs() {
             let outputs = self.outputs(pipelines.map(|passes| (passes, programs.clone())))?;
             outputs.iter().map(|part| part.iter().map(|it| it.print(PrintOptions::GENERIC)).collect()).collect()

@@ -1,6 +1,9 @@
 //! What became of each program of a packed run.
 
-use super::{Census, Event, Pack, events};
+use std::ops::RangeInclusive;
+
+use super::transcript::placed_events;
+use super::{Census, Event, Pack};
 
 /// One program's way through a watched pipeline.
 #[derive(Debug)]
@@ -8,6 +11,8 @@ pub(crate) struct ProgramReport<'a> {
     /// Before the first pass, and after each that it came through.
     pub(crate) censuses: Vec<Census>,
     pub(crate) error: Option<&'a str>,
+    /// The lengths that the log had while its passes ran.
+    pub(crate) span: RangeInclusive<usize>,
 }
 
 impl ProgramReport<'_> {
@@ -39,7 +44,7 @@ pub(crate) fn reports<'a>(pack: &Pack, log: &'a str) -> Vec<PartReport<'a>> {
     let mut reports: Vec<_> = (0..pack.parts()).map(|_| PartReport::default()).collect();
     let mut current = 0;
     let mut unplaced = None;
-    for event in events(log) {
+    for (offset, event) in placed_events(log) {
         let place = if let Event::Error { line: Some(line), .. } = event { pack.place(line) } else { None };
         if let Event::Part(part) = event {
             current = part;
@@ -48,12 +53,18 @@ pub(crate) fn reports<'a>(pack: &Pack, log: &'a str) -> Vec<PartReport<'a>> {
         let Some(report) = reports.get_mut(current) else { continue };
         match (event, place, report.programs.last_mut()) {
             (Event::Part(_), ..) => report.started = true,
-            (Event::Enters(census), ..) => report.programs.push(ProgramReport { censuses: vec![census], error: None }),
+            (Event::Enters(census), ..) => {
+                report.programs.push(ProgramReport { censuses: vec![census], error: None, span: offset + 1..=offset })
+            }
             (Event::Passed(census), _, Some(program)) => {
                 program.censuses.push(census);
                 program.error = None;
+                program.span = *program.span.start()..=offset;
             }
-            (Event::Error { message, .. }, _, Some(program)) => program.error = program.error.or(Some(message)),
+            (Event::Error { message, .. }, _, Some(program)) => {
+                program.error = program.error.or(Some(message));
+                program.span = *program.span.start()..=offset;
+            }
             (Event::Error { .. }, Some(place), None) if place.is_fence => {
                 report.fences = place.program + 1;
                 report.refused.extend(unplaced.take().map(|message| (place.program, message)));
@@ -86,5 +97,7 @@ mod tests {
         let programs: Vec<_> = hunted.programs.iter().map(|program| (program.passes_done(), program.error)).collect();
         assert_eq!(programs, [(0, Some("illegal")), (1, None)]);
         assert!(!later.was_reached());
+        let running = |text| hunted.programs.iter().position(|program| program.span.contains(&log.find(text).unwrap()));
+        assert_eq!(["Operations", "-:11:1", "{\n  \"a.c", "Stack"].map(running), [None, Some(0), Some(1), None]);
     }
 }

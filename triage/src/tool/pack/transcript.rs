@@ -27,20 +27,26 @@ pub(crate) enum Event<'a> {
 }
 
 pub(crate) fn events(log: &str) -> Vec<Event<'_>> {
+    placed_events(log).into_iter().map(|(_, event)| event).collect()
+}
+
+/// Each with the offset in the log at which it starts.
+pub(super) fn placed_events(log: &str) -> Vec<(usize, Event<'_>)> {
     let mut events = Vec::new();
     let mut lines = log.lines().peekable();
     while let Some(line) = lines.next() {
+        let offset = line.as_ptr().addr() - log.as_ptr().addr();
         if line == "Operations encountered:" {
             lines.next();
             let rows = std::iter::from_fn(|| lines.next_if(|line| line.starts_with("  ")));
-            events.push(Event::Enters(census(rows.filter_map(|row| row.rsplit_once(" , ")))));
+            events.push((offset, Event::Enters(census(rows.filter_map(|row| row.rsplit_once(" , "))))));
         } else if line == "{" {
             let rows = std::iter::from_fn(|| lines.next_if(|line| line.starts_with("  \"")));
             let rows: Vec<_> = rows.filter_map(|row| row[3..].trim_end_matches(',').rsplit_once("\" : ")).collect();
             let part = rows.iter().find_map(|(name, _)| name.strip_prefix(LABEL)?.parse().ok());
-            events.push(part.map_or_else(|| Event::Passed(census(rows.into_iter())), Event::Part));
+            events.push((offset, part.map_or_else(|| Event::Passed(census(rows.into_iter())), Event::Part)));
         } else if let Some((location, message)) = line.split_once(": error: ") {
-            events.push(Event::Error { line: line_number(location), message });
+            events.push((offset, Event::Error { line: line_number(location), message }));
         }
     }
     events

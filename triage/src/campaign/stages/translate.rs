@@ -1,0 +1,169 @@
+//! The work on a translator. Its opt tool lowers testcases, and each new testcase goes through the translations
+//! that take its dialects.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+use fastrand::Rng;
+use rustc_hash::FxHashMap;
+use shakedown_passes::syntax::PassCall;
+
+use super::{Queues, Stage, State};
+use crate::campaign::corpus::features::{Key, OpKey};
+use crate::campaign::corpus::{Batch, Testcase};
+use crate::campaign::known::ObservedFailure;
+use crate::campaign::sync::{lock, read, write};
+use crate::campaign::tuning::TUNING;
+use crate::tool::flags::with_flags;
+use crate::tool::pack::split;
+use crate::tool::{Case, PassInfo};
+
+const SPIRV: &str = "serialize-spirv";
+const NO_MODULE: &str = "--no-implicit-module";
+/// What a SPIR-V module needs to be serialized.
+const SPIRV_ATTRIBUTES: &str = "addressing_model = #spirv.addressing_model<Logical>, \
+    memory_model = #spirv.memory_model<GLSL450>, vce_triple = #spirv.vce<v1.0, [Shader], []>";
+
+/// A translation, the dialect that it is known to take, and the way to that. A pass that the opt tool lacks is left out.
+const LOWERINGS: [(&str, &str, &str); 3] = [
+    (
+        "mlir-to-llvmir",
+        "llvm",
+        "convert-linalg-to-loops convert-vector-to-scf expand-strided-metadata lower-affine convert-scf-to-cf \
+         convert-vector-to-llvm convert-to-llvm convert-openmp-to-llvm reconcile-unrealized-casts",
+    ),
+    (
+        SPIRV,
+        "spirv",
+        "lower-affine convert-scf-to-spirv convert-func-to-spirv convert-cf-to-spirv convert-vector-to-spirv \
+         convert-math-to-spirv convert-index-to-spirv convert-arith-to-spirv reconcile-unrealized-casts",
+    ),
+    (
+        "mlir-to-cpp",
+        "emitc",
+        "lower-affine convert-math-to-emitc convert-memref-to-emitc convert-scf-to-emitc convert-arith-to-emitc \
+         convert-func-to-emitc reconcile-unrealized-casts",
+    ),
+];
+
+pub(super) fn is_lowering(pass: &str) -> bool {
+    LOWERINGS.iter().any(|(.., passes)| passes.split(' ').any(|name| name == pass))
+}
+
+/// Offers random testcases to the lower stage, each on the way to one of the translations.
+pub(super) struct PlanLowering;
+
+impl Stage for PlanLowering {
+    fn step(&mut self, state: &State<'_>, queues: &mut Queues, rng: &mut Rng) -> Result<bool> {
+        let is_fuzzed = |name: &str| state.campaign.scope.passes.iter().any(|pass| pass.name == name);
+        let ways = LOWERINGS.iter().filter(|(translation, ..)| is_fuzzed(translation)).collect::<Vec<_>>();
+        let Some((.., names)) = rng.choice(ways).filter(|_| queues.to_lower.len() < TUNING.lowered_a_run) else {
+            return Ok(false);
+        };
+        let nested = |name| {
+            let pass = state.packer.passes.iter().position(|pass| pass.name == name)?;
+            Some(state.packer.nested(pass, PassCall::new(name)))
+        };
+        let passes: Vec<_> = names.split(' ').filter_map(nested).collect();
+        let (corpus, before) = (read(&state.corpus), queues.to_lower.len());
+        // A program that a pass refuses takes its batch with it.
+        let alone = |program: &Arc<Testcase>| Batch { passes: passes.clone(), programs: vec![Arc::clone(program)] };
+        let small = |_| (0..TUNING.lowering_rivals).filter_map(|_| corpus.any(rng)).min_by_key(|it| it.text.len());
+        queues.to_lower.extend((0..TUNING.lowered_a_run).filter_map(small).map(alone));
+        Ok(queues.to_lower.len() > before)
+    }
+}
+
+/// One for each translation that is fuzzed.
+pub(super) struct Translations(Vec<Mutex<Translation>>);
+
+struct Translation {
+    waiting: VecDeque<Arc<Testcase>>,
+    /// How many programs with each dialect were sent before one was translated. `None` from then on.
+    tries: FxHashMap<Key, Option<u32>>,
+}
+
+impl Translations {
+    pub(super) fn new(fuzzed: &[PassInfo]) -> Self {
+        let translation = |fuzzed: &PassInfo| {
+            let own = LOWERINGS.iter().filter(|(name, ..)| *name == fuzzed.name).map(|&(_, dialect, _)| dialect);
+            let tries = own.chain(["builtin"]).map(|dialect| (OpKey::of(dialect).dialect(), None)).collect();
+            Mutex::new(Translation { waiting: VecDeque::new(), tries })
+        };
+        Self(fuzzed.iter().map(translation).collect())
+    }
+
+    /// Queues a new testcase for each translation that has taken all its dialects, and ever more seldom for others.
+    pub(super) fn offer(&self, program: &Arc<Testcase>, rng: &mut Rng) {
+        for translation in &self.0 {
+            let Translation { waiting, tries } = &mut *lock(translation);
+            let in_vain = dialects(program).filter_map(|dialect| *tries.entry(dialect).or_insert(Some(0))).max();
+            if rng.f32() * (1.0 + in_vain.unwrap_or(0) as f32 / TUNING.tries_a_dialect).powi(2) < 1.0 {
+                for dialect in dialects(program) {
+                    tries.entry(dialect).and_modify(|tries| *tries = tries.map(|count| count.saturating_add(1)));
+                }
+                waiting.push_back(Arc::clone(program));
+                waiting.drain(..waiting.len().saturating_sub(TUNING.hint_queue));
+            }
+        }
+    }
+}
+
+fn dialects(program: &Testcase) -> impl Iterator<Item = Key> {
+    let groups = program.features.chunk_by(|a, b| a.op.dialect() == b.op.dialect());
+    groups.filter(|group| group[0].op != OpKey::ANY).map(|group| group[0].op.dialect())
+}
+
+pub(super) struct Translate;
+
+impl Stage for Translate {
+    fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {
+        let (campaign, all) = (state.campaign, &state.translations.0);
+        let busy: Vec<_> = (0..all.len()).filter(|&position| !lock(&all[position]).waiting.is_empty()).collect();
+        let Some(position) = rng.choice(busy) else { return Ok(false) };
+        let (name, translation) = (&campaign.scope.passes[position].name, &all[position]);
+        let mut programs: Vec<_> = {
+            let waiting = &mut lock(translation).waiting;
+            waiting.drain(..waiting.len().min(TUNING.batch_programs)).collect()
+        };
+        let mut args = vec![format!("--{name}")];
+        args.extend((name == SPIRV && campaign.target.help()?.has_option(NO_MODULE)).then(|| NO_MODULE.to_owned()));
+        let input =
+            |program: &Arc<Testcase>| if name == SPIRV { as_spirv(&program.text) } else { program.text.clone() };
+        let inputs: Vec<_> = programs.iter().map(input).collect();
+        let own: Vec<_> = args.iter().map(String::as_str).collect();
+        let flags = with_flags(&campaign.scope.fixed.options, &own);
+        let texts: Vec<_> = inputs.iter().map(String::as_str).collect();
+        let runs = split::run_until_failure(&campaign.target, &texts, &flags, &state.packer.options(1))?;
+        // A run that came to none of them would come to none again.
+        lock(translation).waiting.extend(programs.drain(runs.len()..).filter(|_| !runs.is_empty()));
+        campaign.count_programs(runs.len() as u64);
+        campaign.tally.pass(position).figures.programs += runs.len() as u64;
+        for ((program, input), run) in programs.iter().zip(inputs).zip(runs) {
+            if let Some(failure) = ObservedFailure::of(&run) {
+                state.confirmer.report(&failure.in_pass(position), Case { input, args: args.clone() }, false)?;
+            } else if let Some((_, error)) = run.stderr.split_once("error: ") {
+                let mut tally = campaign.tally.pass(position);
+                tally.figures.refused += 1;
+                tally.refusals.add(error.lines().next().unwrap_or_default(), None);
+            } else {
+                campaign.tally.pass(position).figures.changed += 1;
+                lock(translation).tries.extend(dialects(program).map(|dialect| (dialect, None)));
+                write(&state.corpus).favour(program);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// The serializer takes one `spirv.module`: the program's own, or one around its functions.
+fn as_spirv(program: &str) -> String {
+    let lines: Vec<_> = program.trim_end().lines().collect();
+    let body = lines.get(1..lines.len().saturating_sub(1)).unwrap_or_default().join("\n");
+    if body.trim_start().starts_with("\"spirv.module\"") {
+        body
+    } else {
+        format!("\"spirv.module\"() ({{\n{body}\n}}) {{{SPIRV_ATTRIBUTES}}} : () -> ()")
+    }
+}
