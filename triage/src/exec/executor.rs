@@ -35,13 +35,22 @@ pub(crate) struct RunOptions {
     pub(crate) stall: Option<Duration>,
     /// Runs it as a pasted command does: in a new process, with the program in a file.
     pub(crate) as_pasted: bool,
-    /// Starts the tool anew instead of forking it.
-    pub(crate) in_new_process: bool,
+    pub(crate) start: Start,
+}
+
+/// How the tool's process comes about.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Start {
+    /// A fork, unless the input has just been run on the same server.
+    Any,
+    /// A fork wherever there can be one, since only those are sure to count blocks.
+    Fork,
+    NewProcess,
 }
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { symbolize: true, timeout: None, stall: None, as_pasted: false, in_new_process: false }
+        Self { symbolize: true, timeout: None, stall: None, as_pasted: false, start: Start::Any }
     }
 }
 
@@ -52,7 +61,7 @@ impl RunOptions {
 
     /// For a question such as `--help`.
     pub(crate) fn question() -> Self {
-        Self { timeout: Some(TIME_TO_ANSWER), in_new_process: true, ..Self::unsymbolized() }
+        Self { timeout: Some(TIME_TO_ANSWER), start: Start::NewProcess, ..Self::unsymbolized() }
     }
 }
 
@@ -159,8 +168,13 @@ impl Executor {
         if self.subcommand.is_some() {
             return run(job());
         }
-        if !options.as_pasted
-            && !options.in_new_process
+        let may_fork = match options.start {
+            Start::Any => !self.servers.is_rerun(&args, input),
+            Start::Fork => true,
+            Start::NewProcess => false,
+        };
+        if may_fork
+            && !options.as_pasted
             && let Some(run) = self.servers.while_busy(|| self.run_forked(input, &args, options))?
         {
             return Ok(run);
@@ -197,7 +211,7 @@ impl Executor {
                 return Ok(None);
             }
         }
-        if let Some(mut server) = self.servers.take(args, input)
+        if let Some(mut server) = self.servers.take(args)
             && let Some(run) = server.process.run(input, self.budget(options))?
         {
             self.servers.put_back(server, input, &run);

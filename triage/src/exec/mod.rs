@@ -28,7 +28,7 @@ pub(crate) use binary::demangle;
 pub(crate) use cell::clean_up;
 pub(crate) use confine::is_confined;
 use coverage::NewBlocks;
-pub(crate) use executor::{Executor, RunOptions};
+pub(crate) use executor::{Executor, RunOptions, Start};
 use limits::Budget;
 pub(crate) use limits::Limits;
 use process::{Custody, Process};

@@ -58,12 +58,17 @@ impl Servers {
     }
 
     /// Whoever runs an input again wants to know whether it does the same, and that takes another layout of memory.
-    pub(super) fn take(&self, arguments: &[&str], input: &[u8]) -> Option<Server> {
+    pub(super) fn is_rerun(&self, arguments: &[&str], input: &[u8]) -> bool {
+        let last = Some((hash(input), false));
+        lock(&self.idle).iter().any(|server| server.last == last && server.arguments == arguments)
+    }
+
+    pub(super) fn take(&self, arguments: &[&str]) -> Option<Server> {
         let mut idle = lock(&self.idle);
         let position = idle.iter().rposition(|server| server.arguments == arguments)?;
         let server = idle.remove(position);
         drop(idle);
-        Some(server).filter(|server| server.last != Some((hash(input), false)) && server.is_current())
+        Some(server).filter(Server::is_current)
     }
 
     pub(super) fn put_back(&self, mut server: Server, input: &[u8], run: &Run) {

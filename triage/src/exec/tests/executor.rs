@@ -54,6 +54,10 @@ fn questions_pasted_commands_and_reruns_get_a_start_of_their_own() {
     }
     assert_eq!(feed(&tool, "c", &[]).stdout, served);
     assert_ne!(feed(&tool, "c", &[]).stdout, served);
+    assert_eq!(
+        tool.run(b"c", &[], &RunOptions { start: Start::Fork, ..RunOptions::default() }).unwrap().stdout,
+        served
+    );
 }
 
 #[test]

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 
 use super::{Meter, add};
 use crate::exec::coverage::Block;
-use crate::exec::{Run, RunOptions};
+use crate::exec::{Run, RunOptions, Start};
 use crate::issue::unsafe_to_run;
 use crate::store::{PassStatistics, Store, Workspace};
 use crate::tool::flags::{ALLOW_UNREGISTERED, NO_THREADS, SPLIT, with_flags};
@@ -134,7 +134,7 @@ fn search(meter: &Meter<'_>, programs: &[&str], args: &[String], mut finds: Opti
 
 /// `None` for a case that is not safe to run, since a store may come from elsewhere.
 pub(super) fn run(target: &Target, case: &Case) -> Result<Option<Run>> {
-    let options = RunOptions { stall: Some(PATIENCE), ..RunOptions::default() };
+    let options = RunOptions { stall: Some(PATIENCE), start: Start::Fork, ..RunOptions::default() };
     let run = || target.run(&case.input, &with_flags(&case.args, &[NO_THREADS]), &options);
     unsafe_to_run(case).is_none().then(run).transpose()
 }

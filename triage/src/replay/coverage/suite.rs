@@ -82,7 +82,8 @@ impl Suite {
         let complaints = meter.each(&self.lines, |line| {
             let runs = line.run(meter.target, &[])?;
             let complaint = runs.last().filter(|run| run.output().is_none()).and_then(|run| usage_error(&run.stderr));
-            Ok(complaint.map(|complaint| (line.file.clone(), one_line(&complaint, 200))))
+            let without_advice = complaint.as_ref().and_then(|complaint| complaint.split("  Try: ").next());
+            Ok(without_advice.map(|complaint| (line.file.clone(), one_line(complaint, 200))))
         })?;
         let ran = complaints.iter().filter(|complaint| complaint.is_none()).count();
         let mut skipped: Vec<_> = complaints.into_iter().flatten().chain(self.skipped.iter().cloned()).collect();
