@@ -221,6 +221,10 @@ impl Executor {
             if self.has_plain_wrapper.get() == Some(&true) { AtInput::ServeDespiteWrapper } else { AtInput::Serve };
         let mut process = self.start(args, at_input)?;
         let run = process.run(input, self.budget(options))?;
+        if self.servers.should_bind(args) && process.files().is_empty() {
+            self.servers.never_bind(args);
+            return Ok(None);
+        }
         match (&run, process.obstacle) {
             (Some(run), None) if process.can_run_again() => {
                 self.failed_attempts.store(0, Ordering::Relaxed);
@@ -239,7 +243,9 @@ impl Executor {
     fn start(&self, args: &[&str], at_input: AtInput) -> Result<Process> {
         let arguments = args.iter().map(|&argument| argument.to_owned()).collect();
         let plan = Plan { arguments, at_input, coverage: lock(&self.coverage).clone() };
-        Process::start(self.job(b"", args, &RunOptions::default()), Custody::Traced(Some(plan)))
+        let mut job = self.job(b"", args, &RunOptions::default());
+        job.command.envs(self.servers.should_bind(args).then_some(("LD_BIND_NOW", "1")));
+        Process::start(job, Custody::Traced(Some(plan)))
     }
 
     /// Takes note of a start that led to no server.

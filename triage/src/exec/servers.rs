@@ -6,6 +6,8 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use rustc_hash::FxHashMap;
+
 use super::binary::Stamp;
 use super::process::Process;
 use super::{Run, lock};
@@ -16,12 +18,16 @@ const SERVERS_KEPT: usize = 6;
 const MOST_SERVERS: usize = 96;
 /// All forks of a server have one layout of memory, and miss what its wrapper would do differently by now.
 const LIFETIME: Duration = Duration::from_secs(30);
+/// Each fork looks up the library functions that it calls, which is a fifth of a small run. After this many runs it
+/// pays to start the server again with all of them bound at once.
+const RUNS_BEFORE_BINDING: usize = 32;
 
 pub(super) struct Server {
     pub(super) process: Process,
     arguments: Vec<String>,
     files: Vec<(PathBuf, Option<Stamp>)>,
     started: Instant,
+    runs: usize,
     /// The hash of the last input, and whether it may be run here once more.
     last: Option<(u64, bool)>,
 }
@@ -31,7 +37,7 @@ impl Server {
         let files = process.files().into_iter().chain([program.to_owned()]);
         let files = files.map(|path| (Stamp::of(&path), path)).map(|(stamp, path)| (path, stamp)).collect();
         let arguments = arguments.iter().map(|&argument| argument.to_owned()).collect();
-        Self { process, arguments, files, started: Instant::now(), last: None }
+        Self { process, arguments, files, started: Instant::now(), runs: 0, last: None }
     }
 
     fn is_current(&self) -> bool {
@@ -44,6 +50,8 @@ impl Server {
 pub(super) struct Servers {
     /// The one that was used last comes last.
     idle: Mutex<Vec<Server>>,
+    /// The arguments that have had many runs, and whether binding works for them.
+    much_used: Mutex<FxHashMap<u64, bool>>,
     busy: AtomicUsize,
     most_busy: AtomicUsize,
 }
@@ -71,8 +79,25 @@ impl Servers {
         Some(server).filter(Server::is_current)
     }
 
+    /// Whether a new server for these arguments should bind its symbols at its start.
+    pub(super) fn should_bind(&self, arguments: &[&str]) -> bool {
+        lock(&self.much_used).get(&hash(arguments)) == Some(&true)
+    }
+
+    /// For a tool that has symbols which are defined nowhere.
+    pub(super) fn never_bind(&self, arguments: &[&str]) {
+        lock(&self.much_used).insert(hash(arguments), false);
+    }
+
     pub(super) fn put_back(&self, mut server: Server, input: &[u8], run: &Run) {
-        if !server.process.can_run_again() {
+        server.runs += 1;
+        // A plugin that cannot be bound would be left out with no more than a warning.
+        let is_due = server.runs == RUNS_BEFORE_BINDING && !server.arguments.iter().any(|flag| flag.contains("-load"));
+        let is_replaced = is_due && {
+            let (mut much_used, key) = (lock(&self.much_used), hash(&server.arguments));
+            !much_used.contains_key(&key) && much_used.insert(key, true).is_none()
+        };
+        if is_replaced || !server.process.can_run_again() {
             return;
         }
         // A failed check seldom depends on the layout, so its first rerun is not worth a start.
@@ -91,8 +116,8 @@ impl Servers {
     }
 }
 
-fn hash(input: &[u8]) -> u64 {
+fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
-    input.hash(&mut hasher);
+    value.hash(&mut hasher);
     hasher.finish()
 }

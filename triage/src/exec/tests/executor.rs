@@ -104,6 +104,14 @@ fn a_wrapper_is_seen_through_only_if_it_changes_nothing() {
 }
 
 #[test]
+fn a_much_used_server_is_started_again_with_its_symbols_bound_unless_that_fails() {
+    let (_folder, tool) = wrapped(r#"echo "bound: $LD_BIND_NOW" >&2; exec "$tool" "$@""#);
+    assert_eq!((starts(&tool, &[], 70), feed(&tool, "", &[]).stderr.as_str()), (2, "bound: 1\n"));
+    let (_folder, tool) = wrapped(r#"[ "$LD_BIND_NOW" ] && exit 127; exec "$tool" "$@""#);
+    assert_eq!(starts(&tool, &[], 70), 3);
+}
+
+#[test]
 fn a_tool_with_no_handler_has_a_stack_that_reads_back_from_its_log() {
     let (_folder, behind_a_script) = wrapped(r#""$tool" "$@"; exit $?"#);
     for tool in [executor(native_opt()), behind_a_script] {
