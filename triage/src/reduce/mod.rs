@@ -133,6 +133,8 @@ pub(crate) fn reduce(target: &Target, original: &Case, settings: &Settings<'_>) 
     };
     let (needs, runs, Found { case, complete, .. }) = (found.flaws(), interest.runs(), found);
     let Confirmation { failure, flaky, is_valid } = confirmation;
+    // An op that crashes its verifier does so at a new site for each further fault, and all are one report.
+    side_findings.retain(|_| is_valid);
     let reduction = Reduction { case, failure, flaky, invalid_input: !is_valid, needs, runs, complete, side_findings };
     Ok(Outcome::Reduced(Box::new(reduction)))
 }

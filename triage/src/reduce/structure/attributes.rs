@@ -36,15 +36,17 @@ pub(super) fn removal<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) 
             optional[chunk].iter().try_for_each(|(op, name, _)| draft.module.remove_attr(op.id(), name).ok())
         });
     }
-    let may_go = |(_, name, _): &(Op<'_>, &str, &Attribute)| !program.context.is_invalid || *name != query::SYMBOL_NAME;
-    for (position, (op, name, _)) in others.into_iter().filter(may_go).enumerate() {
+    for (position, (op, name, _)) in others.into_iter().filter(|_| !program.context.is_invalid).enumerate() {
         edits.draft(program, (usize::MAX, position), move |draft| draft.module.remove_attr(op.id(), name).ok());
     }
 }
 
 pub(super) fn simplification<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
     let all = || program.module.walk().flat_map(|op| query::attributes(op).map(move |(name, value)| (op, name, value)));
-    for (position, (op, name, value)) in all().enumerate().filter(|(_, (_, name, _))| !query::is_segment_sizes(name)) {
+    let may_change = |op: Op<'_>, name: &str| {
+        !query::is_segment_sizes(name) && (!program.context.is_invalid || query::is_constant(op))
+    };
+    for (position, (op, name, value)) in all().enumerate().filter(|(_, (op, name, _))| may_change(*op, name)) {
         for simpler in simpler(value) {
             edits.draft(program, (0, position), move |draft| draft.module.set_attr(op.id(), name, simpler).ok());
         }

@@ -48,7 +48,8 @@ pub(super) struct Context {
     long_shots: usize,
     /// The dialects that the target has. Empty if that is unknown, or if no other can occur.
     pub(super) dialects: Vec<String>,
-    /// The target refuses the program, so nothing but care keeps an edit from adding a second fault to it.
+    /// The target refuses the program, so ops keep their operands, attributes and bodies: nothing would tell that an edit
+    /// adds a second fault.
     pub(super) is_invalid: bool,
     /// Print the ops that we know in custom syntax.
     pub(super) custom: bool,

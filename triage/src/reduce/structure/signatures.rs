@@ -20,7 +20,7 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
                 edits.draft(program, (round, position), move |draft| drop_results(draft, op, chunk, is_carried));
             }
         }
-        if !query::is_return(op) && !has_undeclared_groups(op) {
+        if !query::is_return(op) && !has_undeclared_groups(op) && !program.context.is_invalid {
             all_operands(program, op, position, edits);
         }
         for argument in query::entries(op).flat_map(|entry| entry.arguments()) {
@@ -32,7 +32,9 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
 /// MLIR does not check that a required group has its operand, and often crashes without it. As each such crash costs
 /// a run, these edits come last.
 pub(super) fn undeclared_groups<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
-    for (position, op) in program.ops().enumerate().filter(|(_, op)| has_undeclared_groups(*op)) {
+    for (position, op) in
+        program.ops().enumerate().filter(|(_, op)| !program.context.is_invalid && has_undeclared_groups(*op))
+    {
         all_operands(program, op, position, edits);
     }
 }
