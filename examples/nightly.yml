@@ -30,12 +30,10 @@ jobs:
         run: | # CHANGE
           cmake -S . -B build -G Ninja -DCMAKE_BUILD_TYPE=Release -DLLVM_ENABLE_ASSERTIONS=ON
           cmake --build build --target my-opt
-      - name: Install Shakedown and a symbolizer
+      - name: Install Shakedown
         env:
           SHAKEDOWN_GIT: ${{ vars.SHAKEDOWN_GIT }}
-        run: |
-          sudo apt-get update && sudo apt-get install -y llvm
-          cargo install --locked --git "$SHAKEDOWN_GIT" shakedown
+        run: cargo install --locked --git "$SHAKEDOWN_GIT" shakedown
       - id: restore
         uses: actions/cache/restore@v4
         with:

@@ -7,7 +7,8 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 use indicatif::ProgressBar;
 
-use super::{FOUND, JsonOption, StoreOptions, TargetOptions, print_json, print_text};
+use super::options::SeveralTargets;
+use super::{FOUND, JsonOption, StoreOptions, print_json, print_text};
 use crate::files;
 use crate::replay::check::{self, Outcome, Replay};
 use crate::replay::in_parallel;
@@ -27,6 +28,7 @@ Outcomes:
 Examples:
   shakedown check --target build/bin/mlir-opt --fail-on-finding
   shakedown check --target mlir-opt-19 --dry-run
+  shakedown check --target mlir-opt-19 --target mlir-opt-22 --target build/bin/mlir-opt
   shakedown check corpus";
 
 /// Replay a store or test files against a target, to see what still fails
@@ -37,7 +39,7 @@ pub(super) struct Args {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    target: TargetOptions,
+    targets: SeveralTargets,
     #[command(flatten)]
     store: StoreOptions,
     /// How many runs at a time [default: one a core]
@@ -54,23 +56,27 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let target = args.target.open()?;
+    let mut targets = args.targets.open()?;
+    targets.sort_by_key(|target| target.identity().llvm_version());
+    let target = &targets[targets.len() - 1];
     let mut replays = Vec::new();
     if args.paths.is_empty() {
-        replays = check_store(&args.store.open()?, &target, &args)?;
+        replays = check_store(&args.store.open()?, &targets, &args)?;
     }
     for path in &args.paths {
         replays.extend(if Store::is_at(path) {
-            check_store(&Store::open(path)?, &target, &args)?
+            check_store(&Store::open(path)?, &targets, &args)?
         } else {
-            with_progress(&test_files(path)?, args.jobs, |file| check::file(file, &target))?
+            with_progress(&test_files(path)?, args.jobs, |file| {
+                check::on_each(&targets, |target, _| check::file(file, target))
+            })?
         });
     }
     replays.sort_by(|a, b| (a.outcome, &a.id).cmp(&(b.outcome, &b.id)));
     if args.output.json {
         print_json(&replays)?;
     } else {
-        print_text(&table(&replays, &target))?;
+        print_text(&if targets.len() > 1 { by_version(&replays, &targets) } else { table(&replays, target) })?;
     }
     if args.fail_on_finding && replays.iter().any(|replay| replay.needs_attention) {
         return Ok(FOUND);
@@ -85,8 +91,10 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn check_store(store: &Store, target: &Target, args: &Args) -> Result<Vec<Replay>> {
-    with_progress(&store.ids()?, args.jobs, |id| check::bucket(id, target, store, !args.dry_run))
+fn check_store(store: &Store, targets: &[Target], args: &Args) -> Result<Vec<Replay>> {
+    with_progress(&store.ids()?, args.jobs, |id| {
+        check::on_each(targets, |target, is_last| check::bucket(id, target, store, is_last && !args.dry_run))
+    })
 }
 
 fn test_files(path: &Path) -> Result<Vec<PathBuf>> {
@@ -120,4 +128,28 @@ fn table(replays: &[Replay], target: &Target) -> String {
     let groups = replays.chunk_by(|a, b| a.outcome == b.outcome);
     let counts: String = groups.map(|group| format!(", {}: {}", group[0].outcome.name(), group.len())).collect();
     format!("{table}Replayed on {}: {}{counts}", target.name(), replays.len())
+}
+
+/// A column for each build, oldest first.
+fn by_version(replays: &[Replay], targets: &[Target]) -> String {
+    let name = |name: &str| one_line(name, 200);
+    let heading = targets.iter().map(|target| name(target.name())).chain(["FIRST FAILS".into(), "TITLE".into()]);
+    let mut rows: Vec<Vec<String>> = vec![["ID".to_owned()].into_iter().chain(heading).collect()];
+    let mut reasons = String::new();
+    for (replay, history) in replays.iter().filter_map(|replay| Some((replay, replay.history.as_ref()?))) {
+        let outcomes = history.targets.iter().map(|build| build.outcome.name().to_owned());
+        let last = [name(history.first_failing.as_deref().unwrap_or("-")), one_line(&replay.title, 140)];
+        rows.push([name(&replay.id)].into_iter().chain(outcomes).chain(last).collect());
+        for build in history.targets.iter().filter(|build| matches!(build.outcome, Outcome::Skipped | Outcome::Changed))
+        {
+            let why = one_line(build.detail.as_deref().unwrap_or_default(), 300);
+            reasons += &format!("\n{} on {}: {why}", name(&replay.id), name(&build.target));
+        }
+    }
+    let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
+    let widths: Vec<usize> = (0..rows[0].len()).filter_map(width).collect();
+    let line = |row: &Vec<String>| {
+        row.iter().zip(&widths).map(|(cell, &width)| format!("{cell:width$}  ")).collect::<String>()
+    };
+    rows.iter().map(|row| line(row).trim_end().to_owned() + "\n").chain([reasons]).collect()
 }

@@ -1,5 +1,6 @@
 //! The command line: one file a command, and what the commands share.
 
+mod bisect;
 mod bucket;
 mod check;
 mod completions;
@@ -7,6 +8,7 @@ mod coverage;
 mod export;
 mod fuzz;
 mod generate;
+mod import;
 mod list;
 mod mark;
 mod merge;
@@ -72,7 +74,9 @@ enum Command {
     Show(show::Args),
     Check(check::Args),
     Coverage(coverage::Args),
+    Bisect(bisect::Args),
     Mark(mark::Args),
+    Import(import::Args),
     Export(export::Args),
     Report(report::Args),
     Merge(merge::Args),
@@ -97,7 +101,9 @@ impl Command {
             Self::Show(args) => show::run(args),
             Self::Check(args) => check::run(args),
             Self::Coverage(args) => coverage::run(args),
+            Self::Bisect(args) => bisect::run(args),
             Self::Mark(args) => mark::run(args),
+            Self::Import(args) => import::run(args),
             Self::Export(args) => export::run(args),
             Self::Report(args) => report::run(args),
             Self::Merge(args) => merge::run(args),

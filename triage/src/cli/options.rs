@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueHint};
 
 use crate::exec::Limits;
+use crate::issue::Report;
 use crate::store::{Bucket, Store};
 use crate::tool::Target;
 
@@ -33,14 +34,37 @@ impl TargetOptions {
 }
 
 #[derive(Args, Clone, Debug)]
-pub(crate) struct ReaderOption {
+pub(crate) struct SeveralTargets {
+    /// The tool to try; repeat it to compare versions [default: the built-in pipeline]
+    #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName, conflicts_with = "faults")]
+    target: Vec<PathBuf>,
+    #[command(flatten)]
+    reader: ReaderOption,
+    #[command(flatten)]
+    faults: FaultOptions,
+    #[command(flatten)]
+    limits: LimitOptions,
+}
+
+impl SeveralTargets {
+    /// At least one.
+    pub(crate) fn open(&self) -> Result<Vec<Target>> {
+        if self.target.is_empty() {
+            return Ok(vec![self.limits.built_in(&self.faults)?]);
+        }
+        self.target.iter().map(|executable| self.reader.open(executable, &self.limits)).collect()
+    }
+}
+
+#[derive(Args, Clone, Debug)]
+struct ReaderOption {
     /// The opt tool that reads and checks programs for a translator or a compiler driver [default: the one beside it]
     #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName, requires = "target")]
     opt: Option<PathBuf>,
 }
 
 impl ReaderOption {
-    pub(crate) fn open(&self, executable: &Path, limits: &LimitOptions) -> Result<Target> {
+    fn open(&self, executable: &Path, limits: &LimitOptions) -> Result<Target> {
         let target = Target::external(executable, limits.limits())?;
         self.opt.iter().try_fold(target, |target, opt| target.with_reader(opt))
     }
@@ -96,6 +120,11 @@ impl StoreOptions {
             .and_then(|store| store.find(id))
             .map(Some)
             .with_context(|| format!("{id} is neither a file nor a bucket"))
+    }
+
+    /// The report in a file, or the bucket that a word stands for.
+    pub(crate) fn report(&self, word: &Path) -> Result<Report> {
+        self.bucket_named(word)?.map_or_else(|| Report::read(word), |bucket| Report::of_bucket(&bucket))
     }
 
     pub(crate) fn open_or_create(&self) -> Result<Store> {

@@ -8,8 +8,8 @@ use std::process::ExitCode;
 use anyhow::{Result, bail, ensure};
 use clap::ValueHint;
 
-use super::options::ReaderOption;
-use super::{FOUND, FaultOptions, JsonOption, LimitOptions, StoreOptions, print_json, print_text};
+use super::options::SeveralTargets;
+use super::{FOUND, JsonOption, StoreOptions, print_json, print_text};
 use crate::issue::Report;
 use crate::replay::repro::{self, Replay};
 use crate::store::{Bucket, Finding, Marks, Store};
@@ -34,11 +34,8 @@ pub(super) struct Args {
     /// bucket's id
     #[arg(default_value = "-", value_hint = ValueHint::FilePath)]
     report: PathBuf,
-    /// The tool to try; repeat it to compare versions [default: the built-in pipeline]
-    #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName, conflicts_with = "faults")]
-    target: Vec<PathBuf>,
     #[command(flatten)]
-    reader: ReaderOption,
+    targets: SeveralTargets,
     /// The program, where the report only links to it
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
@@ -59,10 +56,7 @@ pub(super) struct Args {
     fail_on_finding: bool,
     #[command(flatten)]
     store: StoreOptions,
-    #[command(flatten)]
-    faults: FaultOptions,
-    #[command(flatten)]
-    limits: LimitOptions,
+
     #[command(flatten)]
     output: JsonOption,
     /// Flags to use in place of the report's. These are yours, so they are passed on unchecked
@@ -79,7 +73,7 @@ struct Answer {
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
-    let targets = args.targets()?;
+    let targets = args.targets.open()?;
     let report = args.report(&targets)?;
     let mut store = args.store.store.exists().then(|| args.store.open()).transpose()?;
     let known = store.as_ref().map(Store::buckets).transpose()?;
@@ -112,18 +106,8 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 }
 
 impl Args {
-    fn targets(&self) -> Result<Vec<Target>> {
-        if self.target.is_empty() {
-            return Ok(vec![self.limits.built_in(&self.faults)?]);
-        }
-        self.target.iter().map(|executable| self.reader.open(executable, &self.limits)).collect()
-    }
-
     fn report(&self, targets: &[Target]) -> Result<Report> {
-        let mut report = match self.store.bucket_named(&self.report)? {
-            Some(bucket) => Report::of_bucket(&bucket)?,
-            None => Report::read(&self.report)?,
-        };
+        let mut report = self.store.report(&self.report)?;
         if let Some((path, target)) = self.input.as_ref().zip(targets.first()) {
             report.use_input(&target.read_program(path)?);
         }

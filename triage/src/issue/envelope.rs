@@ -28,7 +28,7 @@ fn issue_text(text: &str) -> Option<String> {
     (!texts.is_empty()).then(|| texts.iter().map(|text| with_fences_closed(text)).collect::<Vec<_>>().join("\n\n"))
 }
 
-fn with_fences_closed(text: &str) -> String {
+pub(super) fn with_fences_closed(text: &str) -> String {
     let is_open = pattern!("`{3,}").find_iter(text).count() % 2 == 1;
     format!("{text}{}", if is_open { "\n```" } else { "" })
 }

@@ -13,6 +13,7 @@ mod reproducer;
 mod shell;
 #[cfg(test)]
 mod tests;
+mod tracker;
 mod words;
 
 use std::path::Path;
@@ -29,6 +30,7 @@ pub(crate) use command::{Command, Expectation, Source, run_lines};
 pub(crate) use flags::{scripts_unsafe_pass, unsafe_to_run};
 pub(crate) use lit::{Features, Test};
 pub(crate) use program::INPUT_HEADING;
+pub(crate) use tracker::Issue;
 
 /// Reports offer alternatives, and each costs runs of the target.
 const MAX_INPUTS: usize = 4;

@@ -15,6 +15,12 @@ pub(crate) fn issue(bucket: &Bucket) -> Result<String> {
     let (example, subject) = (Published::of(bucket)?, bucket.subject());
     let title = format!("# {}", title(bucket, &subject, example.target.common_name()));
     let mut parts = vec![title, introduction(bucket), reminder(bucket, &subject)];
+    for (what, commit) in [("It first fails at", &bucket.introduced_by), ("It no longer fails from", &bucket.fixed_by)]
+    {
+        parts.extend(
+            commit.iter().map(|it| format!("{what} {} ({}), by bisection.", inline(&it.id), code(&it.subject))),
+        );
+    }
     if !example.target.version.is_empty() {
         parts.extend(["### Version".to_owned(), fenced("", &example.target.version)]);
     }

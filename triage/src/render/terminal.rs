@@ -86,7 +86,9 @@ fn facts(Entry { bucket, subject, .. }: &Entry<'_>) -> String {
         ("caveats", Some(best.marks.caveats().join(", ")).filter(|caveats| !caveats.is_empty())),
         ("hits", Some(format!("{}, from {} to {}", bucket.count(), bucket.first_seen, bucket.last_seen))),
         ("found on", Some(build_name(&best.target))),
+        ("since", bucket.introduced_by.as_ref().map(|commit| format!("{} {}", commit.id, commit.subject))),
         ("fixed", fix),
+        ("fixed by", bucket.fixed_by.as_ref().map(|commit| format!("{} {}", commit.id, commit.subject))),
         ("log", Some(bucket.log_path(best).display().to_string())),
     ];
     facts.into_iter().filter_map(|(name, fact)| Some(format!("{name:9}{}\n", one_line(&fact?, FIELD_WIDTH)))).collect()

@@ -55,12 +55,58 @@ pub(crate) struct Replay {
     /// It was skipped, and nobody has said that it does not matter.
     #[serde(skip)]
     pub(crate) is_undone: bool,
+    #[serde(flatten)]
+    pub(crate) history: Option<History>,
+}
+
+/// What several builds did with one bucket or test.
+#[derive(Debug, Serialize)]
+pub(crate) struct History {
+    /// Oldest first.
+    pub(crate) targets: Vec<Build>,
+    pub(crate) first_failing: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Build {
+    pub(crate) target: String,
+    pub(crate) outcome: Outcome,
+    pub(crate) detail: Option<String>,
+}
+
+/// The replays on the last of `targets`, each with its history. `replay` is told whether it has the last, whose word
+/// alone may be recorded: an older build that lacks a bug has not fixed it.
+pub(crate) fn on_each<R>(targets: &[Target], replay: impl Fn(&Target, bool) -> Result<R>) -> Result<Vec<Replay>>
+where
+    R: IntoIterator<Item = Replay>,
+{
+    let mut all: Vec<Vec<Replay>> = Vec::new();
+    for (position, target) in targets.iter().enumerate() {
+        all.push(replay(target, position + 1 == targets.len())?.into_iter().collect());
+    }
+    let history = |row: usize| {
+        let build = |(position, (target, replays)): (usize, (&Target, &Vec<Replay>))| {
+            let Replay { outcome, detail, title, .. } = replays.get(row)?;
+            let outcome = match outcome {
+                Outcome::Fixed if position + 1 < targets.len() => Outcome::Passes,
+                Outcome::CameBack if position + 1 < targets.len() => Outcome::Fails,
+                outcome => *outcome,
+            };
+            Some(Build { target: target.name().to_owned(), outcome, detail: detail.clone().or(Some(title.clone())) })
+        };
+        let targets: Vec<Build> = targets.iter().zip(&all).enumerate().filter_map(build).collect();
+        let first = targets.iter().find(|build| matches!(build.outcome, Outcome::Fails | Outcome::CameBack));
+        History { first_failing: first.map(|build| build.target.clone()), targets }
+    };
+    let rows = all.last().map_or(0, Vec::len);
+    let histories: Vec<_> = (0..rows).map(|row| (targets.len() > 1).then(|| history(row))).collect();
+    Ok(all.pop().into_iter().flatten().zip(histories).map(|(replay, history)| Replay { history, ..replay }).collect())
 }
 
 impl Replay {
     fn new(id: &str, outcome: Outcome, title: String) -> Self {
         let (needs_attention, is_undone) = (outcome == Outcome::Fails, outcome == Outcome::Skipped);
-        Self { id: id.to_owned(), outcome, title, detail: None, needs_attention, is_undone }
+        Self { id: id.to_owned(), outcome, title, detail: None, needs_attention, is_undone, history: None }
     }
 }
 

@@ -1,8 +1,10 @@
 //! Runs what others saw fail: reports, stored buckets and tests. The verdicts are those of [`crate::verdict`].
 
+pub(crate) mod bisect;
 pub(crate) mod bucket;
 pub(crate) mod check;
 pub(crate) mod coverage;
+pub(crate) mod import;
 pub(crate) mod repro;
 mod source;
 

@@ -35,6 +35,11 @@ pub(crate) struct Bucket {
     /// The buckets at whose sites one of its inputs also fails.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) reaches: BTreeSet<String>,
+    /// What `bisect` found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) introduced_by: Option<Commit>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) fixed_by: Option<Commit>,
     pub(crate) first_seen: Time,
     pub(crate) last_seen: Time,
     pub(super) hits: Sightings,
@@ -42,6 +47,14 @@ pub(crate) struct Bucket {
     pub(super) examples: Vec<Example>,
     pub(crate) decision: Option<Decision>,
     pub(crate) fix: Option<Fix>,
+}
+
+/// The one that was found last counts.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Commit {
+    found: Time,
+    pub(crate) id: String,
+    pub(crate) subject: String,
 }
 
 impl Bucket {
@@ -56,6 +69,8 @@ impl Bucket {
             former_ids: BTreeSet::new(),
             newer_ids: BTreeSet::new(),
             reaches: BTreeSet::new(),
+            introduced_by: None,
+            fixed_by: None,
             first_seen: now,
             last_seen: now,
             hits: Sightings::default(),
@@ -121,6 +136,11 @@ impl Bucket {
         self.best().target.command_line(&self.best().args, &self.input_path(self.best()))
     }
 
+    pub(crate) fn note_commit(&mut self, id: &str, subject: &str, is_fix: bool) {
+        let commit = Commit { found: Time::now(), id: id.to_owned(), subject: subject.to_owned() };
+        *if is_fix { &mut self.fixed_by } else { &mut self.introduced_by } = Some(commit);
+    }
+
     /// Takes a newer signature, and with it a new id.
     pub(super) fn revise(&mut self, signature: &Signature) {
         (self.signature, self.revision) = (signature.clone(), self.revision.saturating_add(1));
@@ -150,6 +170,8 @@ impl Bucket {
         kept.newer_ids.append(&mut other.newer_ids);
         kept.tidy_aliases();
         kept.reaches.append(&mut other.reaches);
+        kept.introduced_by = kept.introduced_by.max(other.introduced_by.take());
+        kept.fixed_by = kept.fixed_by.max(other.fixed_by.take());
         kept.offer(&other.examples);
         kept.absorb_life(other);
         kept

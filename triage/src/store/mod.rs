@@ -4,6 +4,7 @@ mod aliases;
 mod bucket;
 mod disk;
 mod example;
+mod filed;
 mod life;
 mod overview;
 mod priority;
@@ -165,6 +166,9 @@ impl Store {
         }
         bucket.offer(&[example]);
         self.count(&mut bucket, finding.count.max(is_new.into()));
+        if is_new && let Some(url) = self.filed()?.get(&id) {
+            bucket.note_filed(url, true);
+        }
         Ok(Recorded { bucket: self.commit(&writer, bucket, &parts, files)?, is_new })
     }
 
@@ -259,6 +263,7 @@ impl Store {
                 self.commit(&writer, bucket, &parts, files)?;
             }
         }
+        self.remember_filed(other.filed()?)?;
         self.merge_workspaces(other)?;
         Ok(new)
     }

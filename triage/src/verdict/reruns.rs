@@ -12,6 +12,7 @@ const RUNS_TO_BE_SURE: usize = 3;
 /// Some heap corruptions show in only two runs of eight.
 const RUNS_FOR_A_RATE: usize = 10;
 const MOST_ATTEMPTS: usize = 8;
+const MOST_RUNS: usize = 100;
 
 /// How often a case failed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
@@ -25,6 +26,12 @@ impl Rate {
 
     pub(crate) fn is_flaky(&self) -> bool {
         (1..self.runs).contains(&self.failures)
+    }
+
+    /// So many runs without the failure that it is missed once in a thousand times.
+    pub(crate) fn runs_to_rule_out(self) -> usize {
+        let miss = 1.0 - self.failures as f64 / self.runs as f64;
+        (1..MOST_RUNS).find(|&runs| miss.powi(runs as i32) <= 0.001).unwrap_or(MOST_RUNS)
     }
 
     /// Enough tries to see the failure nine times in ten.
