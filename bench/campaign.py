@@ -35,7 +35,7 @@ def replays(bucket: dict[str, Any]) -> bool:
         try:
             done = subprocess.run([MLIR_OPT, *bucket["args"], bucket["input"]], stdout=subprocess.DEVNULL,
                                   stderr=subprocess.DEVNULL, timeout=SECONDS_TO_REPLAY, preexec_fn=limit_resources,
-                                  cwd=folder, env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"})
+                                  cwd=folder, env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}, check=False)
         except subprocess.TimeoutExpired:
             return bucket["kind"] in ("hang", "out-of-memory")
     return done.returncode < 0

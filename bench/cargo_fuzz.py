@@ -12,7 +12,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import NamedTuple, Optional
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent.parent
 TEXT_TARGETS = ["parse", "reports"]
@@ -28,7 +28,7 @@ class Run(NamedTuple):
     log: str
 
 
-def fuzz(target: str, seconds: int, seed: int, fault: Optional[str] = None) -> Run:
+def fuzz(target: str, seconds: int, seed: int, fault: str | None = None) -> Run:
     built = next(ROOT.glob(f"target/*/release/{target}"), None) or sys.exit("run `cargo fuzz build -s none` first")
     with tempfile.TemporaryDirectory() as corpus:
         artifacts = Path(corpus) if fault else ROOT / "fuzz" / "artifacts" / target
@@ -41,9 +41,9 @@ def fuzz(target: str, seconds: int, seed: int, fault: Optional[str] = None) -> R
             flags += ["-max_len=512", "-len_control=0"]
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         done = subprocess.run([built, corpus, *flags], capture_output=True, text=True, errors="replace", cwd=corpus,
-                              env={**os.environ, "SHAKEDOWN_FAULTS": fault or ""})
+                              env={**os.environ, "SHAKEDOWN_FAULTS": fault or ""}, check=False)
     cpu_seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    counts = re.findall(r"(?:^#|number_of_executed_units: )(\d+)", done.stderr, re.M)
+    counts = re.findall(r"(?:^#|number_of_executed_units: )(\d+)", done.stderr, re.MULTILINE)
     return Run(done.returncode != 0, cpu_seconds, int(counts[-1]) if counts else 0, done.stderr)
 
 

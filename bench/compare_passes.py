@@ -36,7 +36,7 @@ def run_batch(tool: str, flags: list[str], texts: list[str]) -> list[str]:
     """The output for each text: empty if the tool refuses it, CRASHED if it dies."""
     done = subprocess.run(
         [tool, *COMMON, *flags], input=f"\n{MARKER}\n".join(texts), capture_output=True, text=True, errors="replace",
-        preexec_fn=limit_resources, env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"})
+        preexec_fn=limit_resources, env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}, check=False)
     outputs = [output.strip() for output in done.stdout.split(MARKER)]
     if done.returncode in (0, 1) and len(outputs) == len(texts):
         return outputs
@@ -95,7 +95,7 @@ def read_programs(paths: list[Path], declared_only: bool) -> Programs:
 
 def every_pass() -> list[str]:
     listing = subprocess.run([OURS, "--list-passes"], capture_output=True, text=True, check=True).stdout
-    return re.findall(r"^  (--[\w-]+)", listing, re.M)
+    return re.findall(r"^  (--[\w-]+)", listing, re.MULTILINE)
 
 
 def show_difference(name: str, ours: str, theirs: str) -> None:

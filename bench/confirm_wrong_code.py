@@ -15,8 +15,9 @@ import struct
 import subprocess
 import sys
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Iterator, NamedTuple
+from typing import Any, NamedTuple
 
 from runner import LOWERING, Died, NotLowered, agrees, execute, printing
 
@@ -35,7 +36,7 @@ class Way(NamedTuple):
 
     lowering: list[str] = LOWERING
     level: str = "-O0"
-    in_the_target: list[str] = []
+    in_the_target: Sequence[str] = ()
 
 
 WAYS = [
@@ -128,11 +129,11 @@ class Driver:
 
 def driver(log: str) -> tuple[str, list[tuple[str, str]]]:
     """A function that makes the call of a log, and the text and type of each value that it should print."""
-    call = re.search(r"^(@.*?)\((.*)\) differs in .*\nbefore:((?:\n  .*)*)", log, re.M)
+    call = re.search(r"^(@.*?)\((.*)\) differs in .*\nbefore:((?:\n  .*)*)", log, re.MULTILINE)
     if not call:
         raise NotLowered("the log shows no call")
     body, arguments = Driver(), [Data(*found) for found in re.findall(DATA, call[2])]
-    observed = {name: Data(rows, ty) for name, rows, ty in re.findall(rf"^  (.*?) = {DATA}", call[3], re.M)}
+    observed = {name: Data(rows, ty) for name, rows, ty in re.findall(rf"^  (.*?) = {DATA}", call[3], re.MULTILINE)}
     values = {f"argument {position}": body.argument(data) for position, data in enumerate(arguments)}
     results = [data.ty for name, data in observed.items() if name.startswith("result")]
     body.lines.append((f"%r:{len(results)} = " if results else "") + f"func.call {call[1]}({', '.join(values.values())})"
@@ -149,15 +150,15 @@ def for_this_machine(text: str) -> str:
     text = re.sub(r"(memref<[\w?]+), \d+>", r"\1>", text)
     text = text.replace('@""', "@unnamed").replace('sym_name = ""', 'sym_name = "unnamed"')
     return re.sub(r'"ub.poison"\(\).* -> (index|i\d\d|f\d\d)$', lambda op: (
-        f"arith.constant {'77' if op[1][0] == 'i' else '77.0'} : {op[1]}"), text, flags=re.M)
+        f"arith.constant {'77' if op[1][0] == 'i' else '77.0'} : {op[1]}"), text, flags=re.MULTILINE)
 
 
-def outcome(target: str, path: str, flags: list[str], log: str, way: Way) -> str:
+def outcome(target: str, path: str, flags: Sequence[str], log: str, way: Way) -> str:
     """`expected`, or what happens instead."""
     module = Path(path).read_text()
     for step in flags, way.in_the_target:
         command = [target, *dict.fromkeys([*step, *GENERIC])]
-        done = subprocess.run(command, input=module, capture_output=True, text=True, errors="replace")
+        done = subprocess.run(command, input=module, capture_output=True, text=True, errors="replace", check=False)
         if done.returncode != 0:
             raise NotLowered(f"{target} ended with {done.returncode}")
         module = done.stdout
@@ -178,7 +179,7 @@ def judge(bucket: dict[str, Any], target: str) -> tuple[str, str]:
     for example, way in itertools.product(json.loads((folder / "bucket.json").read_text())["examples"], WAYS):
         path, log = f"{folder}/{example['input']}.mlir", (folder / f"{example['log']}.log").read_text()
         try:
-            before, after = (outcome(target, path, flags, log, way) for flags in ([], example["args"]))
+            before, after = (outcome(target, path, flags, log, way) for flags in ((), list(example["args"])))
         except NotLowered as error:
             reasons.append(str(error))
             continue

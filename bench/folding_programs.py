@@ -69,7 +69,8 @@ class Function:
     def value(self, scalar: str, depth: int) -> str:
         if depth == 0:
             return self.leaf(scalar)
-        makers: list[Callable[[str, Callable[[str], str]], str]] = [self.arithmetic] * 4 + [self.cast, self.select]
+        makers: list[Callable[[str, Callable[[str], str]], str]] = [self.arithmetic] * 4
+        makers += [self.cast, self.select]
         makers += [self.comparison] * 6 * (scalar == "i1")
         text = self.choose.choice(makers)(scalar, lambda operand: self.value(operand, self.choose.randrange(depth)))
         return self.emit(text, scalar)

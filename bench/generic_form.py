@@ -2,6 +2,7 @@
 
 A type belongs to its value, so that a changed type reaches the verifier and is not just a syntax error.
 """
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -54,7 +55,7 @@ def outermost(text: str) -> Iterator[re.Match[str]]:
 
 def split_commas(text: str) -> list[str]:
     cuts = [-1, *(found.start() for found in outermost(text) if found.group() == ","), len(text)]
-    return [item for start, end in zip(cuts, cuts[1:]) if (item := text[start + 1:end].strip())]
+    return [item for start, end in itertools.pairwise(cuts) if (item := text[start + 1:end].strip())]
 
 
 def take_bracketed(text: str, opening: str) -> tuple[str, str]:

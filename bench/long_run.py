@@ -24,7 +24,7 @@ def resident_mib(pid: int) -> float:
 
 
 def disk_mib(folder: Path) -> int:
-    return int(subprocess.run(["du", "-sm", folder], capture_output=True, text=True).stdout.split()[0])
+    return int(subprocess.run(["du", "-sm", folder], capture_output=True, text=True, check=False).stdout.split()[0])
 
 
 def main() -> int:

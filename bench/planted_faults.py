@@ -35,7 +35,8 @@ def faults_by_bucket() -> dict[str, str]:
 
 def campaign(seed: int, flags: list[str]) -> dict[str, Found]:
     with tempfile.TemporaryDirectory() as folder:
-        store, started, seen = f"--store={folder}/store", time.monotonic(), {}
+        store, started = f"--store={folder}/store", time.monotonic()
+        seen: dict[str, float] = {}
         command = [SHAKEDOWN, "fuzz", "--faults=all", f"--seed={seed}", store, *flags]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
             for line in run.stderr or []:
