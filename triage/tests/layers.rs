@@ -3,8 +3,20 @@
 use std::path::Path;
 
 const LAYERS: [&str; 14] = [
-    "text", "files", "interrupt", "exec", "signature", "tool", "verdict", "store", "issue", "reduce", "replay", "campaign",
-    "render", "cli",
+    "text",
+    "files",
+    "interrupt",
+    "exec",
+    "signature",
+    "tool",
+    "verdict",
+    "store",
+    "issue",
+    "reduce",
+    "replay",
+    "campaign",
+    "render",
+    "cli",
 ];
 
 #[test]
@@ -23,7 +35,9 @@ fn no_module_imports_from_one_above_it() {
         let text = std::fs::read_to_string(&file).unwrap();
         for found in path.captures_iter(text.split("#[cfg(test)]\nmod tests {").next().unwrap()) {
             let imported = found.get(1).or(found.get(2)).unwrap().as_str().split(',');
-            upward.extend(imported.filter(|other| height(other) > Some(own)).map(|other| format!("{name} imports {other}")));
+            upward.extend(
+                imported.filter(|other| height(other) > Some(own)).map(|other| format!("{name} imports {other}")),
+            );
         }
     }
     assert_eq!(upward, [""; 0]);

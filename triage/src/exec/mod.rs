@@ -94,8 +94,7 @@ pub(crate) struct Run {
     pub(crate) cpu: Duration,
     /// The stack of a crash, innermost first. It is in `stderr` as well.
     pub(crate) frames: Vec<Frame>,
-    /// The tool would have printed no trace: it has no handler, or the handler could not run.
-    pub(crate) is_trace_recovered: bool,
+
     /// The blocks that no run had reached before, if coverage is observed.
     pub(crate) new_blocks: Vec<NewBlocks>,
 }
@@ -111,21 +110,15 @@ impl Run {
             elapsed: Duration::ZERO,
             cpu: Duration::ZERO,
             frames: Vec::new(),
-            is_trace_recovered: false,
+
             new_blocks: Vec::new(),
         }
     }
 
     /// Its ending and its stack, with only this much of its log and no output.
     pub(crate) fn with_log(&self, log: &str) -> Self {
-        let (frames, is_trace_recovered) = (self.frames.clone(), self.is_trace_recovered);
-        Self {
-            elapsed: self.elapsed,
-            cpu: self.cpu,
-            frames,
-            is_trace_recovered,
-            ..Self::ended(self.exit, "", log, false)
-        }
+        let frames = self.frames.clone();
+        Self { elapsed: self.elapsed, cpu: self.cpu, frames, ..Self::ended(self.exit, "", log, false) }
     }
 
     /// The signal that ended the tool, also where a script around it passed that on as a status.

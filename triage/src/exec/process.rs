@@ -112,7 +112,7 @@ impl Process {
             stack.is_from_handler || run.signal().is_some() && !has_trace()
         };
         if let Some(stack) = ending.stack.filter(is_wanted) {
-            (run.frames, run.is_trace_recovered) = (stack.frames(), !stack.is_from_handler);
+            run.frames = stack.frames();
             stack.print(&run.frames, &mut run.stderr);
         } else if self.is_tool {
             run.frames = stack::name_bare_frames(&mut run.stderr);

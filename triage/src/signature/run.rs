@@ -1,7 +1,7 @@
 //! What the way in which a run ended says about a failure.
 
 use super::frame::{Frame, Trace};
-use super::rules::{self, Group};
+
 use super::{Evidence, Kind, Signature, Site, failure, lines};
 use crate::exec::{Exit, FUNCTION_STARTS, Run};
 
@@ -9,18 +9,6 @@ impl Run {
     /// The signature of the crash, if this is one.
     pub(crate) fn crash(&self) -> Option<Signature> {
         self.evidence().map(|evidence| evidence.signature())
-    }
-
-    /// The signature that the crash has by its message alone, if the tool may be unable to print its trace: for want
-    /// of a handler or of stack, or because the handler needs a heap that is damaged. A pasted log then has this one.
-    pub(crate) fn crash_without_trace(&self) -> Option<Signature> {
-        let Evidence { failure, frames, culprit, .. } = self.evidence().filter(|_| !self.frames.is_empty())?;
-        let is_in_libc = |frame: &Frame| matches!(rules::classify(frame), Some((Group::System, _)));
-        let may_be_in_malloc = failure.kind == Kind::Signal && frames.get(culprit.start).is_some_and(is_in_libc);
-        let log = self
-            .log_around_trace()
-            .filter(|_| self.is_trace_recovered || failure.kind == Kind::HeapCorruption || may_be_in_malloc)?;
-        Some(Signature::of_crash(&[log.0, log.1].concat(), self.signal()?))
     }
 
     fn evidence(&self) -> Option<Evidence> {

@@ -125,7 +125,7 @@ fn a_tool_with_no_handler_has_a_stack_that_reads_back_from_its_log() {
             let crash = run.crash().unwrap();
             assert!(crash.title().starts_with(title), "{}\n{}", crash.title(), run.stderr);
             assert_eq!(crate::signature::Signature::from_log(&run.stderr, None), Some(crash));
-            assert!(run.is_trace_recovered && run.crash_without_trace().unwrap().is_anonymous());
+            assert!(run.stderr.contains(crate::exec::RECOVERED_TRACE), "{}", run.stderr);
         }
     }
 }
