@@ -87,6 +87,7 @@ impl Signature {
     }
 
     /// The signature of a process that `signal` ended.
+    #[cfg(test)]
     pub(crate) fn of_crash(log: &str, signal: i32) -> Self {
         Self::from_log(log, Some(signal)).unwrap_or_else(|| Self::new(Kind::Signal, None, ""))
     }
