@@ -12,6 +12,7 @@ from pathlib import Path
 
 MLIR_OPT = os.environ.get("MLIR_OPT", "mlir-opt-22")
 RUNNER = os.environ.get("MLIR_RUNNER", "mlir-runner-22")
+LOWERING_BYTES = 1 << 30
 FROM_TOSA = [("--pass-pipeline=builtin.module(func.func(tosa-to-linalg-named,tosa-to-linalg,tosa-to-tensor,"
               "tosa-to-arith{include-apply-rescale}))"), "--mlir-print-op-generic"]
 LOWERING = [
@@ -53,7 +54,7 @@ def output(text: str, entry: str, lowering: list[str] = LOWERING, level: str = "
     library = Path(shutil.which(RUNNER) or RUNNER).resolve().parent.parent / "lib"
     support = ",".join(str(min(library.glob(f"libmlir_{name}.so*"))) for name in ("c_runner_utils", "async_runtime"))
     stages = [FROM_TOSA, lowering] if "tosa." in text else [lowering]
-    lower = [[MLIR_OPT, "--mlir-disable-threading", *flags] for flags in stages]
+    lower = [["prlimit", f"--as={LOWERING_BYTES}", MLIR_OPT, "--mlir-disable-threading", *flags] for flags in stages]
     run = [RUNNER, level, "-e", entry, "--entry-point-result=void", f"--shared-libs={support}"]
     # Memory that was never written must not pass for zero.
     environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1", "MALLOC_PERTURB_": "165"}
@@ -62,7 +63,8 @@ def output(text: str, entry: str, lowering: list[str] = LOWERING, level: str = "
                               errors="replace", env=environment, check=False)
         if done.returncode != 0:
             failure = NotLowered if command is not run or done.returncode == 1 else Died
-            raise failure(f"{command[0]} ended with {done.returncode}: {done.stderr.partition(chr(10))[0][:200]}")
+            tool = RUNNER if command is run else MLIR_OPT
+            raise failure(f"{tool} ended with {done.returncode}: {done.stderr.partition(chr(10))[0][:200]}")
         text = done.stdout
     return text
 
