@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 use super::sync::lock;
 use crate::exec::Run;
 use crate::exec::coverage::{Block, Coverage, EntryKind};
-use crate::store::CoverageSample;
+use crate::replay;
+use crate::store::{CoverageSample, Workspace};
 use crate::tool::Target;
 
 /// A sample is taken each time that the campaign has run this much longer, and at most one a second.
@@ -55,6 +56,11 @@ impl CoverageObserver {
 
     pub(super) fn blocks(&self) -> usize {
         self.coverage.blocks()
+    }
+
+    /// For `shakedown coverage`.
+    pub(super) fn save(&self, workspace: &Workspace) -> Result<()> {
+        replay::coverage::save(&self.coverage, workspace)
     }
 
     pub(super) fn sample(&self, elapsed: Duration, programs: u64) {

@@ -152,6 +152,7 @@ impl Driver<'_> {
             if statistics != Statistics::default() {
                 campaign.workspace().save_statistics(&statistics)?;
             }
+            campaign.coverage.iter().try_for_each(|coverage| coverage.save(&campaign.workspace()))?;
             self.engine.save()
         };
         save().context(StoreFailed)

@@ -256,6 +256,7 @@ fn a_pass_that_only_moves_ops_is_seen_to_change_programs() {
     assert!(pass["changed"].as_u64() > Some(0) && pass["changed"].as_u64() < pass["programs"].as_u64(), "{pass}");
     let coverage = &summary["coverage"];
     assert!(coverage["blocks"].as_u64() > Some(1000) && coverage["blocks"].as_u64() < coverage["total"].as_u64());
+    assert!(desk.run(&["coverage", "--target=mlir-opt-22"]).success().contains("all that its campaigns ran"));
 }
 
 /// One in a folder and one in a verifier. An unoptimized campaign would take minutes to come upon its own.
