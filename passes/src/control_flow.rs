@@ -134,6 +134,11 @@ pub(crate) fn ids<'m>(values: impl IntoIterator<Item = Value<'m>>) -> Vec<ValueI
     values.into_iter().map(Value::id).collect()
 }
 
+/// Whether the op stands in a `vector.mask`, which changes what it means and has room for no other op.
+pub(crate) fn is_masked(op: Op<'_>) -> bool {
+    op.parent().is_some_and(|parent| parent.name() == "vector.mask")
+}
+
 /// Whether the op is one of a nest of loops directly in an unknown op, such as `acc.loop`, which may require it.
 pub(crate) fn is_pinned(op: Op<'_>) -> bool {
     let holder = || op.ancestors().find(|outer| !is_loop(*outer));

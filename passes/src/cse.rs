@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use shakedown_ir::{BlockId, DominatorTree, EffectKind, Module, Op, OpId, Region, RegionId, Result, Traits};
 
-use crate::control_flow::{is_dead, may_be_isolated};
+use crate::control_flow::{is_dead, is_masked, may_be_isolated};
 use crate::equivalence::{hash_op, same_op};
 use crate::{Pass, PassContext};
 
@@ -68,6 +68,9 @@ impl Available {
         while let Some(id) = next {
             let op = module.op(id)?;
             next = op.next().map(Op::id);
+            if is_masked(op) {
+                continue;
+            }
             if is_dead(op) {
                 module.erase_op(id)?;
                 continue;

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use shakedown_ir::{Block, Module, Op, OpId, Result, Value};
 
 use super::{Rules, hoist_constants, remove_unreachable_blocks, simplify_regions};
-use crate::control_flow::{is_dead, is_pinned};
+use crate::control_flow::{is_dead, is_masked, is_pinned};
 
 /// Rewrites allowed in one sweep for each op that it starts with, and for a program of any size.
 const FUEL_PER_OP: usize = 32;
@@ -64,7 +64,7 @@ fn sweep(module: &mut Module, root: OpId, rules: &Rules, config: &Config) -> Res
             producers(op).for_each(|producer| worklist.push(producer.id()));
             module.erase_op(id)?;
             changed = true;
-        } else if !is_pinned(op) && rewrite(module, id, rules, &mut worklist)? {
+        } else if !is_pinned(op) && !is_masked(op) && rewrite(module, id, rules, &mut worklist)? {
             fuel = fuel.saturating_sub(1);
             changed = true;
         }

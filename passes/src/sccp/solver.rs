@@ -211,7 +211,8 @@ impl<'m> Solver<'m> {
 
     fn evaluate(&mut self, op: Op<'m>) {
         let fold = Fold::assuming(op, op.operands().map(|value| self.constant(value)));
-        let mut terms = canonicalize::rules().fold(&fold).into_iter().flatten();
+        let mut terms =
+            canonicalize::rules().fold(&fold).into_iter().flatten().filter(|_| !crate::control_flow::is_masked(op));
         for result in op.results() {
             let constant = match terms.next() {
                 Some(Term::Constant(attribute)) => Some(Constant::Known(attribute)),
