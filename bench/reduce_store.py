@@ -35,26 +35,27 @@ class Result(NamedTuple):
 def run(path: Path, args: list[str]) -> "subprocess.CompletedProcess[str]":
     return subprocess.run(
         ["timeout", "60", MLIR_OPT, "-", *args], input=path.read_text(), capture_output=True, text=True,
-        errors="replace", preexec_fn=limit_resources, env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"})
+        errors="replace", preexec_fn=limit_resources, env={**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"},
+                          check=False)
 
 
 def site(path: Path, args: list[str]) -> tuple[bool, list[str], list[str]]:
     done = run(path, args)
-    frames = re.findall(r"^\d+ +(?:libMLIR|mlir-opt)\S* +0x\w*(\w{3})\b", done.stderr, re.M)
+    frames = re.findall(r"^\d+ +(?:libMLIR|mlir-opt)\S* +0x\w*(\w{3})\b", done.stderr, re.MULTILINE)
     return done.returncode not in (0, 1), re.findall(r"([\w.]+:\d+): .*Assertion", done.stderr), frames[:2]
 
 
 def count_ops(path: Path) -> int:
     """Functions and terminators count; the module around them does not."""
     generic = run(path, ["--allow-unregistered-dialect", "--mlir-print-op-generic"]).stdout
-    return len(re.findall(r'^\s*(?:%\S+ = )?"[^"]+"\(', generic, re.M)) - 1 if generic else len(path.read_text().splitlines())
+    return len(re.findall(r'^\s*(?:%\S+ = )?"[^"]+"\(', generic, re.MULTILINE)) - 1 if generic else len(path.read_text().splitlines())
 
 
 def reduce(bucket: dict, folder: Path) -> Result | None:
     original, output = Path(bucket["input"]), folder / f"{bucket['id']}.mlir"
     done = subprocess.run(
         [SHAKEDOWN, "reduce", original, "--target", MLIR_OPT, "-o", output, "--store", folder / "store", "--jobs", "1",
-         "--time", "60s", "--json", "--", *bucket["args"]], capture_output=True, text=True)
+         "--time", "60s", "--json", "--", *bucket["args"]], capture_output=True, text=True, check=False)
     if done.returncode != 0:
         print(f"{bucket['id']} not reduced: {done.stderr.strip().splitlines()[:1]}", flush=True)
         return None
