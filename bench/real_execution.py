@@ -15,12 +15,14 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from runner import Died, NotLowered, agrees, output, printing, spells, words
+from runner import LOWERING,  Died, NotLowered, agrees, output, printing, spells, words
 
 SHAKEDOWN = os.environ.get("SHAKEDOWN", "target/release/shakedown")
 BATCH = 20
 SECONDS = 20
 SEPARATOR = "#"
+# Without its analysis, bufferization has other bugs.
+COPYING = [f"{flag} copy-before-write" if flag.startswith("--one-shot") else flag for flag in LOWERING]
 
 
 class Program(NamedTuple):
@@ -55,10 +57,10 @@ def link(programs: list[Program]) -> str:
     return "\n".join([*aliases, *bodies, "func.func @all() {", *calls, "return", "}"])
 
 
-def execute_each(programs: list[Program]) -> list[list[str] | str]:
+def execute_each(programs: list[Program], lowering: list[str] = LOWERING) -> list[list[str] | str]:
     """What each program printed, or why it could not be run."""
     try:
-        return [words(part) for part in output(link(programs), "all", seconds=SECONDS).split(SEPARATOR)[:-1]]
+        return [words(part) for part in output(link(programs), "all", lowering, seconds=SECONDS).split(SEPARATOR)[:-1]]
     except (NotLowered, Died) as error:
         half = len(programs) // 2
         return execute_each(programs[:half]) + execute_each(programs[half:]) if half else [str(error)]
@@ -80,6 +82,15 @@ def judge(program: Program, printed: list[str] | str) -> str:
     for first in wrong[:1]:
         print(program.path.name, first)
     return "differ" if wrong else "agree"
+
+
+def judge_twice(program: Program, printed: list[str] | str) -> str:
+    """Where MLIR's two lowerings give different results, the interpreter has to agree with one."""
+    verdict = judge(program, printed)
+    if verdict == "differ" and judge(program, execute_each([program], COPYING)[0]) == "agree":
+        print(program.path.name, "agrees when bufferization copies before each write")
+        return "agree"
+    return verdict
 
 
 def generate(folder: Path, seed: int, count: int, dialects: list[str]) -> list[Path]:
@@ -111,7 +122,7 @@ def main() -> int:
         programs = [answer for answer in answers if isinstance(answer, Program)]
         for start in range(0, len(programs), BATCH):
             batch = programs[start:start + BATCH]
-            tally.update(map(judge, batch, execute_each(batch)))
+            tally.update(map(judge_twice, batch, execute_each(batch)))
     values = [text for program in programs for text, _ in program.expected]
     values += [word for program in programs for word in program.printed if word not in "(),"]
     fixed = sum(text not in ("poison", "unknown") for text in values)

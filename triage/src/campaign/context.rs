@@ -121,7 +121,7 @@ impl Campaign {
     }
 
     pub(super) fn workspace(&self) -> Workspace {
-        self.store.workspace(self.target.name().rsplit('/').next().unwrap_or_default())
+        self.store.workspace_of(&self.target)
     }
 
     pub(super) fn status(&self) -> Status {

@@ -3,15 +3,14 @@
 use anyhow::{Context, Result};
 
 use super::context::{Campaign, StoreFailed};
-use crate::replay::check::try_examples;
+use crate::replay::check::{follow, try_examples};
 use crate::store::Bucket;
 use crate::tool::common_name;
-use crate::verdict::Outcome;
 
 /// In the cache: the build on one line, and then the ids of the buckets that are known to be right for it.
 const REPLAYED: &str = "replayed";
 
-/// Replays the stored inputs whose ids depend on the build, and gives each bucket the id that it has now.
+/// Replays the stored inputs whose ids depend on the build or say little, and gives each bucket the id that it has now.
 pub(super) fn follow_moved_bugs(campaign: &Campaign) -> Result<()> {
     let replayed = replayed(campaign);
     let is_of_this_tool = |bucket: &Bucket| {
@@ -19,17 +18,13 @@ pub(super) fn follow_moved_bugs(campaign: &Campaign) -> Result<()> {
         names.into_iter().any(|name| name == common_name(campaign.target.name()))
     };
     let mut buckets = campaign.store.buckets()?;
-    buckets.retain(|bucket| bucket.signature.tied_to_build() && is_of_this_tool(bucket));
+    buckets.retain(|bucket| bucket.signature.may_get_another_id() && is_of_this_tool(bucket));
     let mut done = Vec::new();
     for bucket in buckets {
         if !bucket.ids().any(|id| replayed.contains(id)) {
-            let (_, trial) = try_examples(&bucket, &campaign.target)?;
-            let now = trial.failure.filter(|_| trial.outcome == Outcome::Same).map(|failure| failure.signature.id());
-            if let Some(now) = now.filter(|now| !bucket.ids().any(|id| id == now)) {
-                campaign.health.ensure_same(&campaign.target)?;
-                campaign.store.add_alias(&bucket.id, &now).context(StoreFailed)?;
-                tracing::info!("in this build, bucket {} shows as {now}", bucket.id);
-            }
+            let (example, trial) = try_examples(&bucket, &campaign.target)?;
+            campaign.health.ensure_same(&campaign.target)?;
+            follow(&campaign.store, bucket.clone(), example, &trial).context(StoreFailed)?;
         }
         done.push(bucket.id);
     }

@@ -149,6 +149,12 @@ impl Signature {
         self.place.is_some()
     }
 
+    /// Whether only running its case again tells what id it has on another build, or with an exact stack.
+    pub(crate) fn may_get_another_id(&self) -> bool {
+        let names_no_op = self.kind == Kind::WrongCode && self.message.is_empty() && !self.is_fold();
+        self.tied_to_build() || self.kind.is_crash() && self.function.is_none() || names_no_op
+    }
+
     /// The fault of the built-in pipeline that was hit.
     pub(crate) fn planted_fault(&self) -> Option<&str> {
         self.function()?.strip_prefix(PLANTED)

@@ -31,7 +31,6 @@ use disk::Writer;
 pub(crate) use example::{Caveat, Example, Marks};
 pub(crate) use life::{Standing, Status, Time};
 pub(crate) use overview::{Entry, Overview, grouped};
-#[allow(unused_imports)]
 pub(crate) use statistics::{CoverageSample, PassStatistics, SavedStatistics, Statistics};
 pub(crate) use subject::Subject;
 pub(crate) use workspace::Workspace;

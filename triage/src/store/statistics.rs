@@ -83,7 +83,6 @@ impl Store {
 
 impl Workspace {
     /// Replaces what this campaign saved before. A long series of samples is thinned out.
-    #[allow(dead_code)]
     pub(crate) fn save_statistics(&self, statistics: &Statistics) -> Result<()> {
         let saved = SavedStatistics { saved: Time::now(), statistics: statistics.bounded() };
         self.keep_statistics(&Writer::lock(&self.root)?, &format!("{}.json", self.campaign), &saved)

@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::Store;
 use super::disk::{self, Digest, Writer};
+use crate::tool::Target;
 
 const MAX_PROGRAMS: usize = 20_000;
 const MAX_PROGRAM_BYTES: usize = 64 << 10;
@@ -20,6 +21,11 @@ pub(crate) struct Workspace {
 }
 
 impl Store {
+    /// That of the campaigns on this tool.
+    pub(crate) fn workspace_of(&self, target: &Target) -> Workspace {
+        self.workspace(target.name().rsplit('/').next().unwrap_or_default())
+    }
+
     /// `name` says which tool the content suits, such as `mlir-opt-22`.
     pub(crate) fn workspace(&self, name: &str) -> Workspace {
         let folder = self.root.join("campaigns").join(file_name(name));

@@ -11,7 +11,7 @@ use super::{Meter, add};
 use crate::exec::coverage::Block;
 use crate::exec::{Run, RunOptions, Start};
 use crate::issue::unsafe_to_run;
-use crate::store::{PassStatistics, Store, Workspace};
+use crate::store::{PassStatistics, Store};
 use crate::tool::flags::{ALLOW_UNREGISTERED, NO_THREADS, SPLIT, with_flags};
 use crate::tool::pack::MARKER;
 use crate::tool::{Case, Target};
@@ -35,10 +35,6 @@ struct Batch<'a> {
     args: Vec<String>,
 }
 
-pub(super) fn workspace(store: &Store, target: &Target) -> Workspace {
-    store.workspace(target.name().rsplit('/').next().unwrap_or_default())
-}
-
 /// What the campaigns on a tool of this name counted.
 pub(super) fn passes(stores: &[Store], target: &Target) -> Result<BTreeMap<String, PassStatistics>> {
     let mut sums = BTreeMap::new();
@@ -52,7 +48,7 @@ pub(super) fn passes(stores: &[Store], target: &Target) -> Result<BTreeMap<Strin
 
 /// Runs the corpus and each bucket's example, and says what that was.
 pub(super) fn replay(meter: &Meter<'_>, store: &Store) -> Result<String> {
-    let corpus = workspace(store, meter.target).corpus()?;
+    let corpus = store.workspace_of(meter.target).corpus()?;
     let buckets = store.buckets()?;
     let examples: Vec<Case> = buckets.iter().filter_map(|bucket| bucket.case(bucket.best()).ok()).collect();
     let (path, name) = (store.path().display(), meter.target.name());
@@ -64,7 +60,7 @@ pub(super) fn replay(meter: &Meter<'_>, store: &Store) -> Result<String> {
 
 /// Runs the corpus, and tells which of its programs reach new blocks.
 pub(super) fn explore(meter: &Meter<'_>, store: &Store) -> Result<Vec<Find>> {
-    let corpus = workspace(store, meter.target).corpus()?;
+    let corpus = store.workspace_of(meter.target).corpus()?;
     let finds = meter.each(&batches(&corpus, store, meter.target)?, |batch| {
         let mut finds = Vec::new();
         search(meter, &batch.programs, &batch.args, Some(&mut finds)).map(|()| finds)

@@ -77,7 +77,7 @@ impl<'a> Meter<'a> {
         self.start_from(&[]);
         let mut basis = Vec::new();
         for store in stores {
-            let saved = corpus::workspace(store, self.target).cached(SAVED).filter(|_| !replay);
+            let saved = store.workspace_of(self.target).cached(SAVED).filter(|_| !replay);
             basis.push(if saved.is_some_and(|saved| self.coverage.restore(&saved)) {
                 "all that its campaigns ran on this build".to_owned()
             } else {
