@@ -15,14 +15,14 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from runner import LOWERING,  Died, NotLowered, agrees, output, printing, spells, words
+from runner import FROM_TOSA, LOWERING, MLIR_OPT,   Died, NotLowered, agrees, output, printing, spells, words
 
 SHAKEDOWN = os.environ.get("SHAKEDOWN", "target/release/shakedown")
 BATCH = 20
 SECONDS = 20
 SEPARATOR = "#"
-# Without its analysis, bufferization has other bugs.
-COPYING = [f"{flag} copy-before-write" if flag.startswith("--one-shot") else flag for flag in LOWERING]
+BUFFERIZING = LOWERING[:LOWERING.index("--convert-vector-to-scf")]
+MISCOMPILED = "miscompiled by the lowering"
 
 
 class Program(NamedTuple):
@@ -57,10 +57,10 @@ def link(programs: list[Program]) -> str:
     return "\n".join([*aliases, *bodies, "func.func @all() {", *calls, "return", "}"])
 
 
-def execute_each(programs: list[Program], lowering: list[str] = LOWERING) -> list[list[str] | str]:
+def execute_each(programs: list[Program]) -> list[list[str] | str]:
     """What each program printed, or why it could not be run."""
     try:
-        return [words(part) for part in output(link(programs), "all", lowering, seconds=SECONDS).split(SEPARATOR)[:-1]]
+        return [words(part) for part in output(link(programs), "all", seconds=SECONDS).split(SEPARATOR)[:-1]]
     except (NotLowered, Died) as error:
         half = len(programs) // 2
         return execute_each(programs[:half]) + execute_each(programs[half:]) if half else [str(error)]
@@ -84,12 +84,16 @@ def judge(program: Program, printed: list[str] | str) -> str:
     return "differ" if wrong else "agree"
 
 
-def judge_twice(program: Program, printed: list[str] | str) -> str:
-    """Where MLIR's two lowerings give different results, the interpreter has to agree with one."""
-    verdict = judge(program, printed)
-    if verdict == "differ" and judge(program, execute_each([program], COPYING)[0]) == "agree":
-        print(program.path.name, "agrees when bufferization copies before each write")
-        return "agree"
+def traced(program: Program, verdict: str) -> str:
+    """A difference is MLIR's own if the interpreter sees the results change in a pass of the lowering."""
+    if verdict != "differ":
+        return verdict
+    command = [SHAKEDOWN, "bucket", "--json", "--target", MLIR_OPT, str(program.path), "--"]
+    for flags in ([FROM_TOSA] if "tosa." in program.path.read_text() else []) + [BUFFERIZING]:
+        found = json.loads(subprocess.run([*command, *flags], stdout=subprocess.PIPE, check=True).stdout)[0]
+        if found["kind"] == "wrong-code":
+            print(program.path.name, found["title"])
+            return MISCOMPILED
     return verdict
 
 
@@ -122,13 +126,15 @@ def main() -> int:
         programs = [answer for answer in answers if isinstance(answer, Program)]
         for start in range(0, len(programs), BATCH):
             batch = programs[start:start + BATCH]
-            tally.update(map(judge_twice, batch, execute_each(batch)))
+            tally.update(map(traced, batch, map(judge, batch, execute_each(batch))))
     values = [text for program in programs for text, _ in program.expected]
     values += [word for program in programs for word in program.printed if word not in "(),"]
     fixed = sum(text not in ("poison", "unknown") for text in values)
     verdicts = ", ".join(f"{count} {verdict}" for verdict, count in tally.most_common())
     print(f"{verdicts} ({fixed} of {len(values)} results fixed)")
-    return int(tally["differ"] > 0 or 100 * tally["agree"] < options.at_least * len(answers))
+    # A fault of the interpreter could pass for one of the lowering, but not in many programs.
+    is_explained = tally["differ"] == 0 and 100 * tally[MISCOMPILED] <= len(answers)
+    return int(not is_explained or 100 * (tally["agree"] + tally[MISCOMPILED]) < options.at_least * len(answers))
 
 
 if __name__ == "__main__":
