@@ -15,7 +15,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from runner import FROM_TOSA, LOWERING, MLIR_OPT,   Died, NotLowered, agrees, output, printing, spells, words
+from runner import FROM_TOSA, LOWERING, MLIR_OPT, Died, NotLowered, agrees, output, printing, spells, words
 
 SHAKEDOWN = os.environ.get("SHAKEDOWN", "target/release/shakedown")
 BATCH = 20
