@@ -20,10 +20,26 @@ fn until_buckets(desk: &Desk, buckets: usize, args: &[&str]) -> (Option<i32>, Va
 
 /// The same for so many lines of any kind.
 fn until(desk: &Desk, lines: usize, counts: fn(&String) -> bool, args: &[&str]) -> (Option<i32>, Value) {
+    until_done(desk, lines, counts, args, || true)
+}
+
+/// The same, but after those lines Ctrl-C also waits for `is_done`.
+fn until_done(
+    desk: &Desk,
+    lines: usize,
+    counts: fn(&String) -> bool,
+    args: &[&str],
+    is_done: impl Fn() -> bool,
+) -> (Option<i32>, Value) {
     let mut command = desk.command(&[&["fuzz", "--json", "--time", "3m", "--jobs", "1", "--seed", "1"], args].concat());
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert_eq!(log.by_ref().filter(counts).take(lines).count(), lines);
+    while !is_done() {
+        assert_eq!(child.try_wait().unwrap(), None, "the campaign ended first");
+        std::thread::sleep(std::time::Duration::from_millis(200));
+    }
+
     Command::new("sh").args(["-c", "kill -s INT $0", &child.id().to_string()]).status().unwrap();
     log.for_each(drop);
     let output = child.wait_with_output().unwrap();
@@ -278,7 +294,11 @@ fn packed_runs_find_crashes_that_replay_alone_and_are_minimized() {
     let desk = Desk::new();
     desk.write("seeds/known.mlir", TWO_REAL_CRASHES);
     let flags = ["--target", "mlir-opt-22", "--oracles", "crash", "--seeds", "seeds", "--passes", "canonicalize"];
-    let (_, summary) = until_buckets(&desk, 2, &flags);
+    // A bucket is announced before it is minimized.
+    let is_minimized = || desk.json(&["list"]).as_array().unwrap().iter().any(|it| it["marks"]["reduced"] == true);
+    let flags = [&flags[..], &["--without=coverage"]].concat();
+    let (_, summary) = until_done(&desk, 2, |line| line.starts_with("new bucket "), &flags, is_minimized);
+
     assert!(summary["programs"].as_u64().unwrap() > 0);
     let buckets = desk.json(&["list"]);
     let crashes = |bucket: &&Value| {
