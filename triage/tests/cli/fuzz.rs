@@ -13,13 +13,17 @@ fn fragile() -> String {
     fixture("targets/fragile-opt")
 }
 
+fn announces_bucket(line: &str) -> bool {
+    line.starts_with("new bucket ")
+}
+
 /// Runs a campaign until it has announced so many buckets, and then presses Ctrl-C.
 fn until_buckets(desk: &Desk, buckets: usize, args: &[&str]) -> (Option<i32>, Value) {
-    until(desk, buckets, |line| line.starts_with("new bucket "), &[args, &["--without=coverage"]].concat())
+    until(desk, buckets, announces_bucket, &[args, &["--without=coverage"]].concat())
 }
 
 /// The same for so many lines of any kind.
-fn until(desk: &Desk, lines: usize, counts: fn(&String) -> bool, args: &[&str]) -> (Option<i32>, Value) {
+fn until(desk: &Desk, lines: usize, counts: fn(&str) -> bool, args: &[&str]) -> (Option<i32>, Value) {
     until_done(desk, lines, counts, args, || true)
 }
 
@@ -27,14 +31,14 @@ fn until(desk: &Desk, lines: usize, counts: fn(&String) -> bool, args: &[&str]) 
 fn until_done(
     desk: &Desk,
     lines: usize,
-    counts: fn(&String) -> bool,
+    counts: fn(&str) -> bool,
     args: &[&str],
     is_done: impl Fn() -> bool,
 ) -> (Option<i32>, Value) {
     let mut command = desk.command(&[&["fuzz", "--json", "--time", "3m", "--jobs", "1", "--seed", "1"], args].concat());
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
-    assert_eq!(log.by_ref().filter(counts).take(lines).count(), lines);
+    assert_eq!(log.by_ref().filter(|line| counts(line)).take(lines).count(), lines);
     while !is_done() {
         assert_eq!(child.try_wait().unwrap(), None, "the campaign ended first");
         std::thread::sleep(std::time::Duration::from_millis(200));
@@ -297,7 +301,7 @@ fn packed_runs_find_crashes_that_replay_alone_and_are_minimized() {
     // A bucket is announced before it is minimized.
     let is_minimized = || desk.json(&["list"]).as_array().unwrap().iter().any(|it| it["marks"]["reduced"] == true);
     let flags = [&flags[..], &["--without=coverage"]].concat();
-    let (_, summary) = until_done(&desk, 2, |line| line.starts_with("new bucket "), &flags, is_minimized);
+    let (_, summary) = until_done(&desk, 2, announces_bucket, &flags, is_minimized);
 
     assert!(summary["programs"].as_u64().unwrap() > 0);
     let buckets = desk.json(&["list"]);
