@@ -21,7 +21,8 @@ Examples:
       --build 'cmake -S llvm -B build -G Ninja -C ~/mlir.cmake && ninja -C build mlir-opt' --target build/bin/mlir-opt
   git bisect run shakedown bisect issue.md --step --build 'ninja -C build mlir-opt' --target build/bin/mlir-opt
 
-If --good is the later revision, it finds the fix. After an interruption, the same command goes on.";
+If --good is the later revision, or on a branch that has lost the bug, it finds the fix.
+After an interruption, the same command goes on.";
 
 /// What `git bisect run` takes for a revision that cannot be tried, and for a reason to stop.
 const SKIP: u8 = 125;

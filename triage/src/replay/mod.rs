@@ -6,6 +6,7 @@ pub(crate) mod bucket;
 pub(crate) mod change;
 pub(crate) mod check;
 pub(crate) mod coverage;
+mod git;
 pub(crate) mod import;
 pub(crate) mod repro;
 mod source;

@@ -7,21 +7,24 @@ mod probe;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
-use super::bisect::git;
+use super::git::Git;
 use crate::{files, text};
 pub(crate) use locate::{Located, Reach};
 pub(crate) use probe::Aim;
 
 const CPP: [&str; 7] = ["cpp", "cc", "cxx", "c", "h", "hpp", "inc"];
+/// The mode that git gives a submodule.
+const SUBMODULE: &str = "160000";
 
 /// From where the branch left a revision to the files as they are now, committed or not.
 pub(crate) struct Change {
     root: PathBuf,
     pub(crate) tests: Vec<PathBuf>,
     sources: Vec<Source>,
-    /// Changed files with no test and no changed function, such as TableGen's. From the repository's root.
+    /// Changed files with no test and no changed function, such as TableGen's, and submodules that could not be
+    /// looked into. From the repository's root.
     pub(crate) others: Vec<String>,
 }
 
@@ -37,25 +40,15 @@ struct Source {
 impl Change {
     /// In the repository that holds the current folder. Nothing in `store` is a part of it.
     pub(crate) fn since(revision: &str, store: &Path) -> Result<Self> {
-        let root = git(Path::new("."), &["rev-parse", "--show-toplevel"]);
-        let root = PathBuf::from(root.context("--changed needs the current folder to be in a git repository")?);
-        let base = git(&root, &["merge-base", "--end-of-options", revision, "HEAD"]).with_context(|| {
-            format!("cannot tell where HEAD left {revision}; fetch it, with enough history if the clone is shallow")
-        })?;
-        let mut paths = listed(&root, &["diff", "--name-only", "--no-renames", "-z", &base, "--"])?;
-        // One pool, so that a function which has only moved to another file has not changed.
-        let mut before = BTreeSet::new();
-        for path in paths.iter().filter(|path| is_cpp(path)) {
-            let Ok(old) = git(&root, &["cat-file", "blob", &format!("{base}:{path}")]) else { continue };
-            before.extend(
-                cpp::File::parse(&text::decode(old.as_bytes())).definitions.into_iter().map(|it| (it.name, it.code)),
-            );
-        }
-        // A new file belongs to the change if git knows its folder. Build folders and stores are not known.
-        let new = listed(&root, &["ls-files", "--others", "--exclude-standard", "--directory", "-z"])?;
-        paths.extend(new.into_iter().filter(|path| is_cpp(path) || files::is_named_program(Path::new(path))));
+        let root = Git::around(Path::new(".")).path("--show-toplevel");
+        let git = Git::around(&root.context("--changed needs the current folder to be in a git repository")?);
+        let bases =
+            git.merge_bases(revision, "HEAD").with_context(|| format!("cannot tell where HEAD left {revision}"))?;
+        let mut diff = Diff::default();
+        diff.add(&git, "", &bases[0])?;
+        let Diff { paths, before, closed_submodules } = diff;
         let store = store.canonicalize().ok();
-        let mut change = Self { root, tests: Vec::new(), sources: Vec::new(), others: Vec::new() };
+        let mut change = Self { root: git.folder, tests: Vec::new(), sources: Vec::new(), others: closed_submodules };
         for path in paths {
             let whole = change.root.join(&path);
             if !whole.is_file() || store.as_ref().is_some_and(|store| whole.starts_with(store)) {
@@ -73,7 +66,52 @@ impl Change {
 
     /// Every test that git knows of.
     pub(crate) fn all_tests(&self) -> Result<Vec<PathBuf>> {
-        Ok(listed(&self.root, &["ls-files", "-z", "*.mlir"])?.iter().map(|path| self.root.join(path)).collect())
+        let tests = Git::around(&self.root).listed(&["ls-files", "-z", "*.mlir"])?;
+        Ok(tests.iter().map(|path| self.root.join(path)).collect())
+    }
+}
+
+/// The changed files of a repository and its submodules, from the outermost root.
+#[derive(Default)]
+struct Diff {
+    paths: Vec<String>,
+    /// The names and code of their old functions. One pool, so that one which has only moved has not changed.
+    before: BTreeSet<(String, String)>,
+    closed_submodules: Vec<String>,
+}
+
+impl Diff {
+    /// `prefix` leads from the outermost root to that of `git`.
+    fn add(&mut self, git: &Git, prefix: &str, base: &str) -> Result<()> {
+        let diff = ["diff", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=untracked", "-z", base, "--"];
+        for [entry, name] in git.listed(&diff)?.as_chunks().0 {
+            let path = format!("{prefix}{name}");
+            let [old_mode, mode, old, ..] = entry.trim_start_matches(':').split(' ').collect::<Vec<_>>()[..] else {
+                bail!("cannot read git's diff of {path}");
+            };
+            if mode == SUBMODULE {
+                let submodule = Git::pinned(&git.folder.join(name));
+                if submodule.commit(old).is_ok() {
+                    self.add(&submodule, &format!("{path}/"), old)?;
+                } else {
+                    tracing::warn!(
+                        "the submodule {path} has changed, but its earlier commit is not here to compare with"
+                    );
+                    self.closed_submodules.push(path);
+                }
+                continue;
+            }
+            if is_cpp(name) && old_mode.starts_with("100") {
+                let file = cpp::File::parse(&text::decode(&git.bytes(&["cat-file", "blob", old])?));
+                self.before.extend(file.definitions.into_iter().map(|it| (it.name, it.code)));
+            }
+            self.paths.push(path);
+        }
+        // A new file belongs to the change if git knows its folder. Build folders and stores are not known.
+        let new = git.listed(&["ls-files", "--others", "--exclude-standard", "--directory", "-z"])?;
+        let new = new.iter().filter(|name| is_cpp(name) || files::is_named_program(Path::new(name)));
+        self.paths.extend(new.map(|name| format!("{prefix}{name}")));
+        Ok(())
     }
 }
 
@@ -94,8 +132,4 @@ impl Source {
 
 fn is_cpp(path: &str) -> bool {
     path.rsplit_once('.').is_some_and(|(_, extension)| CPP.contains(&extension))
-}
-
-fn listed(root: &Path, args: &[&str]) -> Result<Vec<String>> {
-    Ok(git(root, args)?.split('\0').filter(|path| !path.is_empty()).map(str::to_owned).collect())
 }
