@@ -13,16 +13,17 @@ use crate::text::one_line;
 
 const EXAMPLES: &str = "\
 Examples:
-  gh issue list --label mlir --limit 5000 --json title,body,url,state | shakedown import -
+  gh issue list --state all --limit 1000000 --json title,body,url,state,labels \\
+      --jq '.[] | select(any(.labels[]; .name | startswith(\"mlir\")))' | shakedown import -
   shakedown import saved-reports/ --target build/bin/mlir-opt
 
-Nothing is fetched.";
+Nothing is fetched. With --label or --search, gh stops at 1,000 issues.";
 
 /// Mark the buckets that have been reported already as known, with their issue's address
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
-    /// What `gh issue list --json` printed, saved reports, or folders of them; `-` is standard input
+    /// Issues in JSON from `gh` or GitHub's API, saved reports, or folders of them; `-` is standard input
     #[arg(required = true, value_name = "REPORTS", value_hint = ValueHint::AnyPath)]
     paths: Vec<PathBuf>,
     #[command(flatten)]

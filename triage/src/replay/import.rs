@@ -1,8 +1,9 @@
 //! Matches a tracker's reports to the buckets of a store, so that nothing is filed twice.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 
 use super::{in_parallel, repro};
@@ -15,6 +16,8 @@ use crate::verdict::{Outcome, Reruns};
 use crate::{files, text};
 
 const MOST_NEAR_MATCHES: usize = 5;
+/// GitHub's search gives no more, whatever limit was asked for.
+const SEARCH_LIMIT: usize = 1000;
 
 #[derive(Serialize)]
 pub(crate) struct Match {
@@ -39,6 +42,7 @@ pub(crate) struct Imported {
 struct Filed {
     name: String,
     url: Option<String>,
+    is_closed: bool,
     /// Those that its command runs.
     passes: Vec<String>,
     /// Each with its evidence, and whether that is enough to mark a bucket.
@@ -46,10 +50,19 @@ struct Filed {
 }
 
 pub(crate) fn import(paths: &[PathBuf], store: &Store, target: Option<&Target>) -> Result<Imported> {
-    let filed: Vec<Filed> = in_parallel(paths, None, |path| read(path, target))?.into_iter().flatten().collect();
+    let read: Vec<_> = in_parallel(paths, None, |path| read(path, target))?.into_iter().flatten().collect();
+    ensure!(!read.is_empty(), "there is nothing to import: no file has any content");
+    let mut filed: Vec<Filed> = read.into_iter().flatten().collect();
+    // A copy that was saved while the issue was open counts as closed too.
+    let closed: HashSet<_> = filed.iter().filter(|it| it.is_closed).filter_map(|it| it.url.clone()).collect();
+    for it in filed.iter_mut().filter(|it| it.is_closed || closed.contains(&it.name)) {
+        for (_, evidence, is_sure) in &mut it.signatures {
+            (*evidence, *is_sure) = ("the issue is closed, so the bug may have come back", false);
+        }
+    }
     let (buckets, mut imported) = (store.buckets()?, Imported { reports: filed.len(), ..Imported::default() });
     let mut unmet = Vec::new();
-    for Filed { name, url, passes, signatures } in &filed {
+    for Filed { name, url, passes, signatures, .. } in &filed {
         let mut row = |bucket: &Bucket, evidence: String, marked| {
             let (report, title) = (name.clone(), bucket.signature.title());
             imported.matches.push(Match { report, bucket: bucket.id.clone(), title, evidence, marked });
@@ -77,26 +90,35 @@ pub(crate) fn import(paths: &[PathBuf], store: &Store, target: Option<&Target>) 
         near.take(MOST_NEAR_MATCHES).for_each(|(bucket, relation)| row(bucket, relation.to_string(), false));
         imported.remembered += usize::from(shown.is_empty() && unmet.len() > before);
     }
+    store.forget_filed(&closed)?;
     store.remember_filed(unmet)?;
     Ok(imported)
 }
 
-fn read(path: &Path, target: Option<&Target>) -> Result<Vec<Filed>> {
+/// The reports of each file that is not blank.
+fn read(path: &Path, target: Option<&Target>) -> Result<Vec<Vec<Filed>>> {
     let mut filed = Vec::new();
     for file in files::members(path)? {
-        let Some(issues) = Issue::list(&text::decode(&file.bytes)) else {
-            filed.push(examine(&file.name, &Report::from_bytes(&file.bytes), false, target)?);
+        let text = text::decode(&file.bytes);
+        if text.trim().is_empty() {
+            ensure!(path.is_file(), "the pipe is empty; the command before it has failed, or has found no issue");
+            continue;
+        }
+        let Some(issues) = Issue::list(&text).with_context(|| format!("cannot import {}", file.name))? else {
+            filed.push(vec![examine(&file.name, &Report::from_bytes(&file.bytes), false, target)?]);
             continue;
         };
+        if issues.len() == SEARCH_LIMIT {
+            tracing::warn!("there are exactly {SEARCH_LIMIT} issues, where GitHub's search stops; see `import --help`");
+        }
         let advice = "list them with `gh issue list --json title,body,url,state`";
         ensure!(
             issues.is_empty() || issues.iter().any(Issue::has_body),
             "the issues in {} have no body; {advice}",
             file.name
         );
-        filed.extend(in_parallel(&issues, None, |issue| {
-            examine(&file.name, &issue.report(), issue.is_closed(), target)
-        })?);
+        filed
+            .push(in_parallel(&issues, None, |issue| examine(&file.name, &issue.report(), issue.is_closed(), target))?);
     }
     Ok(filed)
 }
@@ -111,12 +133,11 @@ fn examine(file: &str, report: &Report, is_closed: bool, target: Option<&Target>
     });
     let logged = report.signature.clone().map(|signature| (signature, "the same message and trace", true));
     let weighed = ran.into_iter().chain(logged).map(|(signature, evidence, is_sure)| match signature.function() {
-        _ if is_closed => (signature, "the issue is closed, so the bug may have come back", false),
         None if !signature.tied_to_build() => (signature, "the same failure, but no trace tells where", false),
         _ => (signature, evidence, is_sure),
     });
     let mut signatures: Vec<_> = weighed.collect();
     signatures.sort_by_key(|(.., is_sure)| !is_sure);
     let name = report.url.clone().unwrap_or_else(|| file.to_owned());
-    Ok(Filed { name, url: report.url.clone(), passes: pass_names(&report.args()), signatures })
+    Ok(Filed { name, url: report.url.clone(), is_closed, passes: pass_names(&report.args()), signatures })
 }

@@ -1,6 +1,6 @@
 //! Reports that somebody has filed, so that the bucket of each is known from its first hit.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -40,6 +40,15 @@ impl Store {
             filed.entry(id).and_modify(|kept| *kept = url.clone().min(kept.clone())).or_insert(url);
         }
         if filed == before { Ok(()) } else { writer.write_json(&self.filed_path(), &filed) }
+    }
+
+    /// No bucket that is found later gets one of these addresses.
+    pub(crate) fn forget_filed(&self, urls: &HashSet<String>) -> Result<()> {
+        let writer = Writer::lock(&self.root)?;
+        let mut filed = self.filed()?;
+        let before = filed.len();
+        filed.retain(|_, url| !urls.contains(url));
+        if filed.len() == before { Ok(()) } else { writer.write_json(&self.filed_path(), &filed) }
     }
 
     /// Addresses by id.

@@ -79,6 +79,91 @@ fn bisect_repeats_a_flaky_case_and_resumes_after_ctrl_c() {
     assert!(found["first_bad"] == commits[23] && found["builds"].as_u64() <= Some(7), "{found}");
 }
 
+/// Commits a file on the branch that is checked out.
+fn commit(desk: &Desk, name: &str, content: &str) -> String {
+    desk.write(&format!("repo/{name}"), content);
+    git(desk, &["add", "."]);
+    git(desk, &["commit", "-q", "-m", name]);
+    git(desk, &["rev-parse", "HEAD"])
+}
+
+/// Two good commits and two bad ones.
+fn short_history() -> (Desk, Vec<String>) {
+    let desk = Desk::new();
+    desk.write("case.mlir", TEST);
+    desk.write("repo/builds", "true");
+    git(&desk, &["init", "-q"]);
+    let commits = [(1, ":"), (2, ":"), (3, "fail"), (4, "fail")];
+    let commits = commits.map(|(version, action)| commit(&desk, "source", &tool(version, action)));
+    (desk, commits.to_vec())
+}
+
+#[test]
+#[ignore = "needs git"]
+fn bisect_follows_no_variable_or_setting_into_the_users_checkout() {
+    let (desk, commits) = short_history();
+    let path = |name: &str| desk.path(name).display().to_string();
+    git(&desk, &["clone", "-q", ".", "../library"]);
+    git(&desk, &["-c", "protocol.file.allow=always", "submodule", "add", "-q", &path("library"), "library"]);
+    let bad = commit(&desk, "notes", "old");
+    desk.write_script("repo/.git/hooks/post-checkout", &format!("touch '{}'", path("hooked")));
+    for (name, value) in [("submodule.recurse", "true"), ("extensions.worktreeConfig", "true")] {
+        git(&desk, &["config", name, value]);
+    }
+    git(&desk, &["config", "core.worktree", &path("repo")]);
+    desk.write("repo/notes", "staged");
+    git(&desk, &["add", "notes"]);
+    desk.write("repo/source", "edited");
+    desk.write("repo/library/source", "edited");
+    let state = || [&["status", "--short", "--branch"][..], &["diff"], &["diff", "--cached"]].map(|it| git(&desk, it));
+    let before = state();
+    let build = format!("! env | grep ^GIT_ && {BUILD}");
+    let mut command = desk.command(&bisect("case.mlir", &commits[0], &bad, &build));
+    command.env("GIT_DIR", path("repo/.git")).env("GIT_WORK_TREE", path("repo"));
+    let found = Ran::of(command.env("GIT_INDEX_FILE", path("repo/.git/index")).arg("--json")).json();
+    assert_eq!((&found["first_bad"], state()), (&json!(commits[2]), before));
+    assert!(desk.read("repo/library/source") == "edited" && !desk.path("hooked").exists());
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_second_bisection_is_refused_while_the_same_one_runs() {
+    let (desk, commits) = short_history();
+    // The first build starts the second bisection.
+    let again = format!(
+        "cd '{}'; mkdir once || exit 0\n\"$SHAKEDOWN\" bisect case.mlir --repo repo --good {} --bad HEAD \
+         --build \"$BUILD\" --target toy-opt 2>second; echo $? >>second",
+        desk.path("").display(),
+        commits[0]
+    );
+    let build = format!("'{}'; {BUILD}", desk.write_script("again", &again));
+    let mut first = desk.command(&bisect("case.mlir", &commits[0], "HEAD", &build));
+    assert_eq!(Ran::of(first.env("BUILD", &build).arg("--json")).json()["first_bad"], commits[2]);
+    let second = desk.read("second");
+    assert!(second.contains("running already") && second.ends_with("\n2\n"), "{second}");
+}
+
+#[test]
+#[ignore = "needs git"]
+fn between_two_branches_bisect_searches_the_one_that_changed() {
+    let (desk, commits) = short_history();
+    let branch = |from: &str, files: &[(&str, &str)]| {
+        git(&desk, &["checkout", "-q", "--detach", from]);
+        files.iter().map(|(name, content)| commit(&desk, name, content)).collect::<Vec<_>>()
+    };
+    let (good, bad) = (tool(5, ":"), tool(5, "fail"));
+    let main = branch(&commits[3], &[("a", ""), ("source", &good), ("b", "")]);
+    let release = branch(&commits[3], &[("c", ""), ("d", "")]);
+    assert_eq!(desk.json(&bisect("case.mlir", &main[2], &release[1], BUILD))["first_good"], main[1]);
+    let broken = branch(&commits[1], &[("e", ""), ("source", &bad), ("f", "")]);
+    assert_eq!(desk.json(&bisect("case.mlir", &main[2], &broken[2], BUILD))["first_bad"], broken[1]);
+
+    let fork = branch(&commits[3], &[("builds", "false")]);
+    let main = branch(&fork[0], &[("builds", "true"), ("source", &good)]);
+    let release = branch(&fork[0], &[("builds", ":"), ("g", "")]);
+    desk.run(&bisect("case.mlir", &main[1], &release[1], BUILD)).refused("the branches part at");
+}
+
 #[test]
 fn the_single_step_exits_as_git_expects() {
     let (desk, commits) = history("fail");
@@ -154,4 +239,65 @@ fn a_message_with_no_trace_is_near_only_the_buckets_of_its_pass() {
         desk.write("issues.json", json!([issue(1, "OPEN", &body)]).to_string());
         assert_eq!(desk.json(&["import", "issues.json"])["matches"].as_array().unwrap().len(), near);
     }
+}
+
+/// Its failure is `ASSERTION`.
+fn add_a_bucket(desk: &Desk) {
+    desk.write("case.mlir", TEST);
+    let tool = desk.write_script("toy-opt", &tool(20, "fail"));
+    desk.run(&["repro", "case.mlir", "--add", "--runs=1", "--target", &tool]).success();
+}
+
+#[test]
+fn import_tells_the_issues_apart_in_every_shape_of_json() {
+    let (typo, crash) = (issue(1, "OPEN", "A typo"), issue(2, "open", ASSERTION));
+    let mut pull = issue(0, "open", ASSERTION);
+    pull["pull_request"] = json!({});
+    for shape in [
+        format!("{typo}\n{crash}\n"),
+        format!("\u{feff}[{typo}]\r\n\r\n[{crash}]"),
+        format!("```json\n[{pull}, {typo}, {crash}]\n```\n"),
+        json!([[typo], [], [crash]]).to_string(),
+        json!([{"total_count": 2, "items": [typo, crash]}]).to_string(),
+        json!({"data": {"repository": {"issues": {"edges": [{"node": typo}, {"node": crash}]}}}}).to_string(),
+    ] {
+        let desk = Desk::new();
+        add_a_bucket(&desk);
+        desk.write("issues.json", &shape);
+        assert_eq!(desk.json(&["import", "issues.json"])["reports"], 2, "{shape}");
+        assert_eq!(desk.json(&["list"])[0]["url"], crash["url"], "{shape}");
+    }
+}
+
+#[test]
+fn import_marks_nothing_by_what_is_closed_damaged_or_empty() {
+    let desk = Desk::new();
+    add_a_bucket(&desk);
+    let (open, closed) = (issue(2, "OPEN", ASSERTION), issue(2, "CLOSED", ASSERTION));
+    let import = |text: String| {
+        desk.write("issues.json", text);
+        desk.run(&["import", "issues.json"])
+    };
+    import(closed.to_string()).success();
+    import(json!([open, closed]).to_string()).success();
+    import("[]".to_owned()).success();
+    import(format!("[{}, {open}", issue(1, "OPEN", ""))).refused("cut short");
+    import(format!("[{open}]{}", json!({"message": "Too many", "documentation_url": ""}))).refused("Too many");
+    import(json!({"unknown": [open]}).to_string()).refused("no issue");
+    import(format!("<th>Issue</th>\n<th>Issue</th>\n{ASSERTION}")).refused("several mails");
+    import("\n".to_owned()).refused("nothing to import");
+    desk.write("open.json", open.to_string());
+    desk.run(&["import", "open.json", "-"]).refused("the pipe is empty");
+    assert_eq!(desk.json(&["list"])[0]["status"], "new");
+}
+
+#[test]
+fn an_issue_that_was_closed_since_it_was_remembered_marks_no_later_bucket() {
+    let desk = Desk::new();
+    for state in ["OPEN", "CLOSED"] {
+        desk.write("issues.json", issue(1, state, ASSERTION).to_string());
+        assert_eq!(desk.json(&["import", "issues.json"])["remembered"], u8::from(state == "OPEN"));
+    }
+    add_a_bucket(&desk);
+    assert_eq!(desk.json(&["list"])[0]["status"], "new");
 }
