@@ -5,6 +5,7 @@ Run it at the root of a checkout. It exits with 1 for a regression, and with 2 i
 """
 import argparse
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -18,6 +19,7 @@ from typing import Any
 MOST_FINDING_BYTES = 800_000
 MOST_LINES = 200
 REACH = {"never": "never reached", "unknown": "cannot tell", "reached": "reached"}
+GIT_SETTINGS = ["submodule.recurse=false", "core.hooksPath=/dev/null", "core.fsmonitor=", "core.sparseCheckout=false"]
 
 
 class Undone(Exception):
@@ -32,6 +34,32 @@ def output(*command: object) -> str:
     return ran.stdout
 
 
+def git(*args: object) -> str:
+    return output("git", *(word for setting in GIT_SETTINGS for word in ("-c", setting)), *args).strip()
+
+
+def check_out(folder: Path, commit: str) -> None:
+    git("-C", folder, "--git-dir=.git", "--work-tree=.", "checkout", "--force", "--detach", commit)
+
+
+def fill_submodules(source: Path, copy: Path) -> None:
+    """Gives `copy` the submodules that are checked out in `source`, at its own commits."""
+    for commit, path in re.findall("(?:^|\0)160000 (\\w+) 0\t([^\0]+)", git("-C", copy, "ls-files", "--stage", "-z")):
+        ours, theirs = source / path, copy / path
+        if not (ours / ".git").exists():
+            continue
+        try:
+            git("-C", ours, "cat-file", "-e", commit)
+        except Undone:
+            is_shallow = git("-C", ours, "rev-parse", "--is-shallow-repository") == "true"
+            git("-C", ours, "fetch", *["--depth=1"] * is_shallow, "origin", commit)
+        # Not a worktree, through which a build's `git submodule update` would change the settings of the original.
+        git("init", theirs)
+        git("-C", theirs, "-c", "protocol.version=2", "fetch", "--depth=1", ours, commit)
+        check_out(theirs, commit)
+        fill_submodules(ours, theirs)
+
+
 def build(command: str, folder: Path, what: str) -> None:
     print(f"Building {what}", flush=True)
     if subprocess.run(["bash", "-eo", "pipefail", "-c", command], check=False, cwd=folder).returncode != 0:
@@ -43,21 +71,25 @@ def fuzz(options: argparse.Namespace, store: Path) -> tuple[int, Any, str]:
     if options.target.is_absolute():
         raise Undone("give the target from the root of the repository, since each revision has its own")
     try:
-        base = output("git", "merge-base", "--end-of-options", options.base, "HEAD").strip()
+        base = git("merge-base", "--end-of-options", options.base, "HEAD")
     except Undone as error:
-        raise Undone(f"cannot tell where HEAD left {options.base}; check out with a larger fetch-depth") from error
+        is_shallow = git("rev-parse", "--is-shallow-repository") == "true"
+        why = "check out with a larger fetch-depth" if is_shallow else "name a revision that it shares history with"
+        raise Undone(f"cannot tell where HEAD left {options.base}; {why}\n{error}") from error
     build(options.build, Path.cwd(), "the change")
     with tempfile.TemporaryDirectory() as scratch:
         older = Path(scratch, "base")
-        output("git", "worktree", "add", "--detach", older, base)
+        git("worktree", "add", "--detach", "--no-checkout", older, base)
         try:
+            check_out(older, base)
+            fill_submodules(Path.cwd(), older)
             build(options.build, older, "the base revision")
             command = [options.shakedown, "fuzz", "--json", "--fail-on-finding", f"--store={store}"]
             command += [f"--target=./{options.target}", f"--baseline={older / options.target}", f"--changed={base}"]
             command += [f"--seeds={seeds}" for seeds in options.seeds.splitlines() if seeds]
             return run_campaign([*command, f"--time={options.time}", *shlex.split(options.flags)])
         finally:
-            output("git", "worktree", "remove", "--force", "--force", older)
+            git("worktree", "remove", "--force", "--force", older)
 
 
 def run_campaign(command: list[str]) -> tuple[int, Any, str]:
@@ -127,17 +159,23 @@ def guard(options: argparse.Namespace) -> tuple[int, list[str]]:
     store = options.store or options.out / "store"
     status, campaign, last_words = fuzz(options, store)
     ages = campaign["baseline"]
-    if status in (0, 1):
+    reasons = campaign.get("incomplete", [])
+    if status in (0, 1) and not reasons:
         parts = [f"## Shakedown: {counted(len(ages['regressions']), 'regression')}"]
     else:
-        parts = ["## Shakedown: the result is not to be trusted", block([last_words])]
+        status, parts = 2, ["## Shakedown: the result is not to be trusted", block(reasons or [last_words])]
     parts.append(
         f"{campaign['programs']} programs in {campaign['seconds']:.0f} s. "
         f"Failures in new code: {len(ages['new_code'])}. Not tried: {len(ages['not_tried'])}. "
         f"Old bugs, which the base revision has too: {len(ages['old'])}."
     )
-    (options.out / "campaign.json").write_text(json.dumps(campaign, indent=2))
-    return status, parts + findings(options, store, ages) + coverage(campaign["change"])
+    try:
+        (options.out / "campaign.json").write_text(json.dumps(campaign, indent=2))
+        parts += findings(options, store, ages)
+    except (Undone, OSError) as error:
+        # What kept the campaign from storing a failure may strike here too, and its reasons must still be shown.
+        status, parts = 2, [*parts, "### The findings could not be written", block([str(error)])]
+    return status, parts + coverage(campaign["change"])
 
 
 def main() -> int:
@@ -153,10 +191,13 @@ def main() -> int:
     cli.add_argument("--summary", type=Path, help="a file to add the summary to [default: standard output]")
     cli.add_argument("--shakedown", default="shakedown")
     options = cli.parse_args()
+    # Under a hook or an alias they name the user's own tree, for our git commands and for those of the build.
+    for name in [name for name in os.environ if name.startswith("GIT_")]:
+        del os.environ[name]
     try:
         options.out.mkdir(parents=True, exist_ok=True)
         status, parts = guard(options)
-    except (Undone, OSError) as error:
+    except (Undone, OSError, ValueError) as error:
         print(f"error: {error}", file=sys.stderr)
         status, parts = 2, ["## Shakedown: the job could not be done", block([str(error)])]
     with options.summary.open("a") if options.summary else nullcontext(sys.stdout) as summary:

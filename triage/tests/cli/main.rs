@@ -16,3 +16,4 @@ mod run;
 mod support;
 mod triage;
 mod verdicts;
+mod workflows;
