@@ -41,9 +41,9 @@ pub(super) struct Args {
     /// The program, where the report only links to it
     #[arg(long, value_name = "FILE")]
     input: Option<PathBuf>,
-    /// How often to run it, to tell a flaky crash from a sure one
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..))]
-    runs: u16,
+    /// Run it exactly so often [default: 3 times, and up to 90 while it does not crash]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    runs: Option<u16>,
     /// Show which frames of the reported trace were skipped, and why
     #[arg(long)]
     explain: bool,
@@ -79,9 +79,10 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let report = args.report(&targets)?;
     let mut store = args.store.store.exists().then(|| args.store.open()).transpose()?;
     let known = store.as_ref().map(Store::buckets).transpose()?;
+    let reruns = args.runs.map_or_else(Reruns::to_reproduce, |runs| Reruns::Exactly(runs.into()));
     let mut answers = Vec::new();
     for target in targets {
-        let Some(replay) = repro::replay(&report, &target, Reruns::Exactly(args.runs.into()))? else { break };
+        let Some(replay) = repro::replay(&report, &target, reruns)? else { break };
         let mut answer = Answer { target, replay, bucket: None };
         if (args.add || args.reduce) && answer.replay.best.failure.is_some() {
             answer.bucket = answer.replay.add_to(store.insert(args.store.open_or_create()?), &report, args.reduce)?;

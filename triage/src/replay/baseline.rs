@@ -9,7 +9,7 @@ use crate::exec::Limits;
 use crate::signature::Kind;
 use crate::store::{Age, Comparison, Finding};
 use crate::tool::{Case, Target};
-use crate::verdict::{Claim, Outcome, Rate, Reruns, Trial, try_claim};
+use crate::verdict::{Claim, Outcome, Reruns, Trial, try_claim};
 
 pub(crate) struct Baseline {
     pub(crate) older: Target,
@@ -55,11 +55,11 @@ impl Baseline {
     /// A crash that comes and goes can miss the baseline by luck. It gets the runs that would show it at half the rate
     /// that it has on the target.
     fn weigh_against_chance(&self, case: &Case, claim: &Claim<'_>) -> Result<(Age, String)> {
-        let again = try_claim(&self.newer, &case.clone().into(), claim, Reruns::FOR_A_RATE)?;
+        let again = try_claim(&self.newer, &case.clone().into(), claim, Reruns::TO_MEASURE)?;
         if again.outcome != Outcome::Same {
             return Ok((Age::NotTried, "the target did not fail in that way again".to_owned()));
         }
-        self.weigh(case, claim, Rate { runs: again.rate.runs * 2, ..again.rate }.runs_to_rule_out())
+        self.weigh(case, claim, again.rate.halved().runs_to_rule_out())
     }
 
     fn weigh(&self, case: &Case, claim: &Claim<'_>, runs: usize) -> Result<(Age, String)> {

@@ -112,7 +112,7 @@ impl Sorter<'_> {
         if report.input().is_some() && !is_program && !has_tool {
             return Ok(Seen::NotTried("it has a program and no log; name a tool to run it with --target".to_owned()));
         }
-        let trial = repro::replay(&report, self.target, Reruns::UntilFailure(1))?.map(|replay| replay.best);
+        let trial = repro::replay(&report, self.target, Reruns::TO_DECIDE)?.map(|replay| replay.best);
         Ok(match (trial, logged) {
             (Some(trial), _) if trial.outcome == Outcome::Same || trial.outcome == Outcome::Fails => {
                 trial.failure.map_or(Seen::NotTried(trial.detail), seen)

@@ -152,7 +152,7 @@ pub(crate) fn bucket(id: &str, target: &Target, store: &Store, is_recorded: bool
             if bucket.status() != Status::Fixed {
                 update(&|bucket| bucket.fix_now(target.identity()))?;
             }
-            (Outcome::Fixed, Some(trial.detail), false)
+            (Outcome::Fixed, Some(trial.detail_with_runs()), false)
         }
         (_, None) => (Outcome::Skipped, Some(trial.detail), false),
     };
@@ -193,7 +193,7 @@ fn try_example(bucket: &Bucket, example: &Example, target: &Target) -> Result<Tr
     if let Some(why) = unsafe_to_run(&case) {
         return untried(case, why);
     }
-    try_claim(target, &case.into(), &bucket.claim(example, &log), Reruns::UntilFailure(1))
+    try_claim(target, &case.into(), &bucket.claim(example, &log), Reruns::TO_DECIDE)
 }
 
 /// Runs a test, or each of those in an archive, as its `RUN:` lines say.

@@ -169,7 +169,7 @@ impl Replay {
     /// Stores what failed, and gives its bucket and whether that is new. The reported bug is known if it has an address.
     pub(crate) fn add_to(&mut self, store: &Store, report: &Report, minimize: bool) -> Result<Option<(Bucket, bool)>> {
         let Trial { outcome, target, case, failure: Some(failure), rate, .. } = &self.best else { return Ok(None) };
-        let marks = Marks { flaky: rate.is_flaky(), ..Marks::of(target, case)? };
+        let marks = Marks::of(target, case)?.with_rate(*rate);
         let recorded = store.record(&Finding::new(target, case.clone(), failure.clone(), marks))?;
         let mut bucket = store.update(&recorded.bucket.id, |bucket| bucket.from_report |= recorded.is_new)?;
         if *outcome == Outcome::Same && report.url.is_some() && bucket.decision.is_none() {

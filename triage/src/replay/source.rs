@@ -53,9 +53,7 @@ impl Source {
         if let Some(flags) = flags {
             report.commands = vec![Command::new(flags.to_vec(), issue::Source::User)];
         }
-        // A stray pointer fails in several ways, so one run does not show that the reported one is gone.
-        let may_wander = holds_failure && report.signature.as_ref().is_some_and(|own| own.kind().is_crash());
-        let reruns = if may_wander { Reruns::PERSISTENT } else { Reruns::UntilFailure(1) };
+        let reruns = if holds_failure { Reruns::TO_DECIDE } else { Reruns::UntilFailure(1) };
         let replay = repro::replay(&report, target, reruns)?.context("the report holds no program")?;
         let Trial { outcome, target, case, failure, detail, .. } = replay.best;
         if holds_failure {

@@ -6,12 +6,16 @@ use serde::{Deserialize, Serialize};
 use super::disk::Digest;
 use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag};
 use crate::tool::{Case, Identity, Target};
+use crate::verdict::Rate;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Marks {
     /// It did not fail the same way every time.
     pub(crate) flaky: bool,
+    /// How often it did then, if that was measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) rate: Option<Rate>,
     /// The target's verifier refuses the input.
     pub(crate) invalid_input: bool,
     /// It needs `--allow-unregistered-dialect`.
@@ -59,6 +63,10 @@ impl Marks {
         Ok(Self { invalid_input, unregistered_ops: has_flag(&case.args, ALLOW_UNREGISTERED), ..Self::default() })
     }
 
+    pub(crate) fn with_rate(self, rate: Rate) -> Self {
+        Self { flaky: rate.is_flaky(), rate: Some(rate).filter(Rate::is_flaky), ..self }
+    }
+
     pub(crate) fn has(self, caveat: Caveat) -> bool {
         match caveat {
             Caveat::Flaky => self.flaky,
@@ -101,7 +109,7 @@ impl Example {
 
     /// Lower is better: reliable, then valid, then confirmed, then minimized, then natural, then small.
     pub(super) fn rank(&self) -> impl Ord + '_ {
-        let Marks { flaky, invalid_input, unregistered_ops, reduced, absurd_input, generic_form, unconfirmed } =
+        let Marks { flaky, invalid_input, unregistered_ops, reduced, absurd_input, generic_form, unconfirmed, .. } =
             self.marks;
         let oddity = (!self.naturalness_judged, absurd_input, unregistered_ops, generic_form);
         let size = self.input_bytes.saturating_add(self.args.iter().map(String::len).sum());

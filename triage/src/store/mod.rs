@@ -86,6 +86,7 @@ fn claim<'a>(signature: &'a Signature, log: &'a str, found_on: &'a Identity, mar
         log,
         found_on: Some(found_on),
         is_flaky: marks.flaky,
+        rate: marks.rate,
         invalid_input: marks.invalid_input,
         all_registered: !marks.unregistered_ops,
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use lazy_regex::regex;
 
 use super::refusal::Phase;
-use super::{Checked, Judge, Oracle, Oracles, Reruns, oracle_for};
+use super::{Checked, Judge, Oracle, Oracles, Rate, oracle_for};
 use crate::signature::{Kind, Signature};
 use crate::text::one_line;
 use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag, pass_names};
@@ -20,6 +20,8 @@ pub(crate) struct Claim<'a> {
     pub(crate) log: &'a str,
     pub(crate) found_on: Option<&'a Identity>,
     pub(crate) is_flaky: bool,
+    /// How often it showed, if it comes and goes and that was measured.
+    pub(crate) rate: Option<Rate>,
     /// The tool that failed refused the program, or failed on it with no pass.
     pub(crate) invalid_input: bool,
     /// That tool is known to have had every dialect of the program.
@@ -41,8 +43,17 @@ impl Claim<'_> {
         judge
     }
 
+    /// The fewest runs without the failure that show it to be gone.
     pub(super) fn runs_to_rule_out(&self) -> usize {
-        self.kind().map_or(1, |kind| Reruns::to_rule_out(kind, self.is_flaky))
+        let rate = match self.kind() {
+            _ if self.is_flaky => Rate::LEAST,
+            Some(kind) if kind.is_crash() && self.found_on.is_none() => Rate::LEAST,
+            // A stored crash without the mark has failed in each of only a few runs.
+            Some(kind) if kind.is_memory_fault() => Rate::one_in(4),
+            Some(kind) if kind.is_crash() => Rate::one_in(2),
+            _ => Rate::ALWAYS,
+        };
+        rate.runs_to_rule_out().max(self.rate.map_or(1, |rate| rate.halved().runs_to_rule_out()))
     }
 
     /// Where the tool was when it failed.

@@ -1,12 +1,14 @@
 //! Runs a pipe against a claim. A failure is called gone only if the claimed step ran, and could have shown it.
 
+use std::time::{Duration, Instant};
+
 use anyhow::Result;
 
 use super::same_bug::is_start_of;
 use super::{Checked, Claim, Failure, Judge, Oracle, Rate, Reruns, Verdict, is_same_bug};
 use crate::signature::Kind;
 use crate::text::one_line;
-use crate::tool::flags::has_flag;
+use crate::tool::flags::{NO_THREADS, flag_name, has_flag};
 use crate::tool::{Case, Invocation, Pipe, Target};
 
 /// The failures come first, the nearest to the claim before the others. Then comes what proves least.
@@ -56,29 +58,75 @@ impl Trial {
     pub(crate) fn untried(outcome: Outcome, target: &Target, case: Case, why: String) -> Self {
         Self { outcome, target: target.clone(), case, failure: None, detail: why, rate: Rate::default() }
     }
+
+    pub(crate) fn detail_with_runs(&self) -> String {
+        match self.rate.runs {
+            0 | 1 => self.detail.clone(),
+            runs => format!("{}, in each of {runs} runs", self.detail),
+        }
+    }
 }
 
-/// The run that came nearest to the claim. `reruns` is raised to what the claimed kind of failure needs.
+/// A crash may wander between sites, so the claimed one is given up on only after so many others.
+const MOST_OTHER_FAILURES: usize = 10;
+/// The search for a crash that nobody claims, or on a large program, ends after this. The runs are reported.
+const TIME_TO_RULE_OUT: Duration = Duration::from_secs(60);
+const TIME_TO_RULE_OUT_UNCLAIMED: Duration = Duration::from_secs(2);
+/// One run in so many of a search has threads if the command has none, and none if it has them.
+const OTHER_THREADS_EVERY: usize = 5;
+
+/// The run that came nearest to the claim.
 pub(crate) fn try_claim(target: &Target, pipe: &Pipe, claim: &Claim<'_>, reruns: Reruns) -> Result<Trial> {
     let first = || Case { input: pipe.input.clone(), args: pipe.invocations[0].args.clone() };
     if let Some(why) = claim.wrong_tool(target) {
         return Ok(Trial::untried(Outcome::NotTried, target, first(), why));
     }
-    let seeks = matches!(reruns, Reruns::UntilFailure(_));
-    let least = if seeks || claim.kind() != Some(Kind::Signal) { claim.runs_to_rule_out() } else { 1 };
-    let mut best: Option<Trial> = None;
-    let mut failures = 0;
-    let rate = reruns.at_least(least).run(|number| {
-        let trial = run_pipe(target, pipe, claim, number)?;
+    let (reruns, least) = match reruns {
+        // Only crashes are cheap enough to look for without a reason.
+        Reruns::RulingOut { least, most } => {
+            let most = if claim.kind().is_none_or(Kind::is_crash) { most } else { 1 };
+            (Reruns::RulingOut { least, most: most.max(claim.runs_to_rule_out()) }, least)
+        }
+        other => (other, usize::MAX),
+    };
+    let crash = Claim { alleged: Some(Kind::Signal), ..*claim };
+    let (start, mut failures, mut best) = (Instant::now(), 0, None::<Trial>);
+    let rate = reruns.run(|number| {
+        let is_search = number >= least;
+        let varied = is_search && failures == 0 && (number + 1) % OTHER_THREADS_EVERY == 0;
+        let varied = varied.then(|| with_other_threads(target, pipe)).transpose()?;
+        let sought = if is_search && claim.kind().is_none() { &crash } else { claim };
+        let trial = run_pipe(target, varied.as_ref().unwrap_or(pipe), sought, number)?;
         failures += usize::from(trial.outcome.is_failure());
         let is_slow = trial.failure.as_ref().is_some_and(|failure| failure.signature.kind().is_stall());
-        let is_last = is_slow || trial.outcome == Outcome::UnknownPass;
+        let is_hopeless = !trial.outcome.is_conclusive()
+            || failures >= MOST_OTHER_FAILURES
+            || match claim.kind() {
+                None => start.elapsed() > TIME_TO_RULE_OUT_UNCLAIMED,
+                Some(_) => claim.found_on.is_none() && start.elapsed() > TIME_TO_RULE_OUT,
+            };
+        let is_last = is_slow || trial.outcome == Outcome::UnknownPass || is_hopeless && number + 1 >= least;
         let is_found = trial.outcome <= Outcome::Fails;
-        best = best.take().filter(|best| best.outcome <= trial.outcome).or(Some(trial));
+        if best.as_ref().is_none_or(|best| trial.outcome < best.outcome && (trial.outcome.is_failure() || !is_search)) {
+            best = Some(trial);
+        }
         Ok((!is_last).then_some(is_found))
     })?;
     let best = best.unwrap_or_else(|| Trial::untried(Outcome::NotTried, target, first(), "no run was made".into()));
     Ok(Trial { rate: Rate { failures, ..rate }, ..best })
+}
+
+fn with_other_threads(target: &Target, pipe: &Pipe) -> Result<Pipe> {
+    let mut pipe = pipe.clone();
+    for Invocation { tool, args } in &mut pipe.invocations {
+        let Some(tool) = target.for_tool(tool.as_deref())? else { continue };
+        if has_flag(args, NO_THREADS) {
+            args.retain(|arg| flag_name(arg) != flag_name(NO_THREADS));
+        } else if tool.help()?.has_option(NO_THREADS) {
+            args.insert(0, NO_THREADS.to_owned());
+        }
+    }
+    Ok(pipe)
 }
 
 fn run_pipe(target: &Target, pipe: &Pipe, claim: &Claim<'_>, number: usize) -> Result<Trial> {

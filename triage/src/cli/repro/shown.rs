@@ -158,7 +158,10 @@ fn outcome(trial: &Trial) -> &'static str {
 }
 
 fn verdict(trial: &Trial) -> String {
-    let rate = trial.rate.is_flaky().then(|| format!(" ({} of {} runs)", trial.rate.failures, trial.rate.runs));
+    let rate = match trial.rate {
+        rate if rate.is_flaky() => Some(format!(" ({} of {} runs)", rate.failures, rate.runs)),
+        rate => (trial.outcome == Outcome::Passes && rate.runs > 1).then(|| format!(" in {} runs", rate.runs)),
+    };
     let fault = trial.failure.as_ref().and_then(|failure| failure.signature.planted_fault());
     let fault = fault.map(|fault| format!(" (planted fault {fault})"));
     [outcome(trial), &rate.unwrap_or_default(), &fault.unwrap_or_default()].concat()
