@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use lazy_regex::regex;
 
 use super::progress::Progress;
 use super::schedule::passes::is_fuzzed_by_default;
@@ -64,6 +65,12 @@ impl Changed {
         }
         let aim = change.aim(target, options, &functions, &passes, &tests, time)?;
         Ok(Self { change, functions, aim })
+    }
+
+    /// Whether the change is one that a build would show.
+    pub(super) fn has_code(&self) -> bool {
+        let is_compiled = |path: &String| regex!(r"\.(?:td|pdll|def|inc|h|hpp|c|cc|cpp|cxx)$").is_match(path);
+        !self.functions.is_empty() || self.change.others.iter().any(is_compiled)
     }
 
     pub(super) fn outcome(&self, target: &Target) -> ChangeOutcome {

@@ -10,7 +10,7 @@ use super::backlog::{Backlog, Priority};
 use super::coverage::CoverageObserver;
 use super::findings::Findings;
 use super::health::Health;
-use super::known::{FailureKey, KnownFailures, Recognition};
+use super::known::{FailureKey, KnownFailures, ObservedFailure, Recognition};
 use super::progress::{Progress, Status};
 use super::regressions::Regressions;
 use super::scope::Scope;
@@ -18,7 +18,7 @@ use super::settings::Settings;
 use super::tally::Tally;
 use super::technique::Technique;
 use super::tuning::TUNING;
-use crate::exec::RunOptions;
+use crate::exec::{RunOptions, Start};
 use crate::interrupt;
 use crate::replay::baseline::Baseline;
 use crate::signature::{Kind, Signature};
@@ -26,7 +26,7 @@ use crate::store::{Age, Bucket, Finding, Marks, Recorded, Store, Workspace};
 use crate::text::one_line;
 use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag, pass_names};
 use crate::tool::{Case, Target};
-use crate::verdict::{Failure, Judge, Oracle, Verdict, oracle_for};
+use crate::verdict::{Failure, Judge, Oracle, Rate, Reruns, Verdict, oracle_for};
 
 /// One way to look for failures, and the state that its workers share.
 pub(super) trait Engine: Sync {
@@ -86,16 +86,17 @@ impl Campaign {
         baseline: Option<Baseline>,
     ) -> Result<Self> {
         let is_observed = !target.is_built_in() && settings.uses(Technique::Coverage);
+        let health = Health::of(&target)?;
         Ok(Self {
             coverage: if is_observed {
                 CoverageObserver::start(&target, scope.is_aimed && target.is_opt())?
             } else {
                 None
             },
-            health: Health::of(&target)?,
             known: KnownFailures::default(),
             findings: Findings::default(),
-            regressions: baseline.map(Regressions::new).transpose()?,
+            regressions: baseline.map(|baseline| Regressions::new(baseline, &health)).transpose()?,
+            health,
             backlog: Backlog::default(),
             tally: Tally::new(scope.passes.len()),
             progress: Progress::new(settings.time),
@@ -119,7 +120,9 @@ impl Campaign {
     }
 
     pub(super) fn is_over(&self) -> bool {
-        self.remaining().is_zero() || self.is_cut_short()
+        self.settings.max_runs.is_some_and(|most| self.programs.load(Relaxed) >= most)
+            || self.remaining().is_zero()
+            || self.is_cut_short()
     }
 
     /// This share of the time that the workers have had.
@@ -199,6 +202,32 @@ impl Campaign {
         Ok(Some(Finding::new(&self.target, case, failure, marks)))
     }
 
+    /// Stores a crash that was seen, and that its program did not show alone at the first try. It is marked as flaky.
+    pub(super) fn keep_unconfirmed(&self, crash: &ObservedFailure, case: Case, invalid_input: bool) -> Result<()> {
+        let case = self.scope.fixed.apply(case);
+        // A damaged heap crashes anywhere afterwards, so one such crash stands for all in its pass.
+        let key = match crash.kind.is_memory_fault() {
+            true => FailureKey::of(("unconfirmed", pass_names(&case.args).last())),
+            false => FailureKey::of(("unconfirmed", crash.site)),
+        };
+        self.findings.count_unconfirmed();
+        let (Some(signature), Recognition::WorthConfirming) = (crash.signature.clone(), self.known.see(key, (1, 2)))
+        else {
+            return Ok(());
+        };
+        let mut failure = Failure { signature, log: crash.log.clone() };
+        let options = RunOptions { stall: Some(TUNING.least_patience), start: Start::Fork, ..RunOptions::default() };
+        let again = Reruns::UntilFailure(2 * Rate::LEAST.runs).run(|_| {
+            let run = self.target.run(&case.input, &case.args, &options)?;
+            Ok(run.crash().map(|signature| failure = Failure { signature, log: run.stderr }).is_some())
+        })?;
+        let unregistered_ops = has_flag(&case.args, ALLOW_UNREGISTERED);
+        let marks = Marks { invalid_input, unregistered_ops, ..Marks::default() };
+        let marks = marks.with_rate(Rate { failures: again.failures + 1, runs: again.runs + 2 });
+        self.known.file_under(key, self.record(&Finding::new(&self.target, case, failure, marks))?.id);
+        Ok(())
+    }
+
     /// Stores and announces a confirmed failure, and has it minimized.
     pub(super) fn record(&self, finding: &Finding) -> Result<Bucket> {
         self.health.ensure_same(&self.target)?;
@@ -209,10 +238,16 @@ impl Campaign {
             self.announce(&bucket, is_new, is_on_aim);
         }
         let is_news = self.findings.meet(&bucket.id, is_new, is_on_aim) || has_new_age && age == Some(Age::Regression);
-        if is_news && self.settings.reduce && self.needs_minimizing(&bucket) {
+        // The reducer could not tell a smaller input from one that it has no luck with.
+        let is_too_rare =
+            finding.marks.rate.is_some_and(|rate| rate.runs_to_rule_out() > Rate::LEAST.runs_to_rule_out());
+        if is_news && self.settings.reduce && !is_too_rare && self.needs_minimizing(&bucket) {
             // Each try at a stall of an external tool takes as long as hundreds at a crash.
             let is_slow = finding.signature.kind().is_stall() && !self.target.is_built_in();
-            let is_urgent = age.map_or(is_on_aim, |age| age != Age::NotTried);
+            let is_urgent = match &self.regressions {
+                Some(regressions) => age != Some(Age::NotTried) || regressions.baseline.difference().is_none(),
+                None => is_on_aim,
+            };
             let can_wait = !is_urgent || is_slow && self.settings.watches(Oracle::Crash);
             self.backlog.push(&bucket.id, if can_wait { Priority::Aside } else { Priority::First });
         }

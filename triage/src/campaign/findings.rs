@@ -4,16 +4,20 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::Result;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::sync::lock;
 use crate::store::{Bucket, Store};
+
+const MOST_LOSSES: usize = 5;
 
 #[derive(Default)]
 pub(super) struct Findings {
     /// By bucket id.
     met: Mutex<IndexMap<String, Met>>,
     unconfirmed: AtomicU64,
+    /// Why failures may be missing.
+    losses: Mutex<IndexSet<String>>,
 }
 
 #[derive(Default)]
@@ -47,6 +51,17 @@ impl Findings {
 
     pub(super) fn count_unconfirmed(&self) {
         self.unconfirmed.fetch_add(1, Relaxed);
+    }
+
+    pub(super) fn note_loss(&self, why: String) {
+        let mut losses = lock(&self.losses);
+        if losses.len() < MOST_LOSSES {
+            losses.insert(why);
+        }
+    }
+
+    pub(super) fn losses(&self) -> Vec<String> {
+        lock(&self.losses).iter().cloned().collect()
     }
 
     pub(super) fn unconfirmed(&self) -> u64 {

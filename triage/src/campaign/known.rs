@@ -17,6 +17,7 @@ pub(super) struct ObservedFailure {
     pub(super) kind: Kind,
     pub(super) signature: Option<Signature>,
     pub(super) site: Site,
+    pub(super) log: String,
 }
 
 impl ObservedFailure {
@@ -29,7 +30,7 @@ impl ObservedFailure {
         let signature = end.crash();
         let kind = signature.as_ref().map(Signature::kind).or_else(|| end.stall())?;
         let site = if kind.is_crash() { Site::of(&end.stderr, end.signal()) } else { Site::of("", None) };
-        Some(Self { kind, signature, site })
+        Some(Self { kind, signature, site, log: end.stderr })
     }
 
     /// Crashes that leave no trace all look alike, so each pass's are taken for a bug of its own.

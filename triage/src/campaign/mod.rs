@@ -54,6 +54,7 @@ use health::TargetChanged;
 pub(crate) use in_process::serve as serve_batch;
 use minimize::Minimizer;
 pub(crate) use outcome::Outcome;
+use regressions::Regressions;
 use scope::Scope;
 pub(crate) use settings::{PassFilter, Settings, Shard};
 use sync::lock;
@@ -74,7 +75,7 @@ pub(crate) fn run(target: Target, store: &Path, settings: Settings) -> Result<Ou
     let built_in_seeds =
         target.is_built_in().then(|| in_process::read_seeds(&target, &scope, &settings)).transpose()?;
     let campaign = Campaign::new(target, Store::open_or_create(store)?, settings, scope, baseline)?;
-    if let Some(warning) = campaign.regressions.as_ref().and_then(|it| it.warning(&campaign.health)) {
+    if let Some(warning) = campaign.regressions.as_ref().and_then(Regressions::warning) {
         tracing::warn!("{warning}");
     }
     let fuzz = || {
@@ -186,7 +187,8 @@ impl Driver<'_> {
         self.minimizer.catch_up().or_else(|error| self.put_up_with(error))
     }
 
-    /// The machine may be out of processes or memory for a while.
+    /// The machine may be out of processes or memory for a while. A failure may be lost then, so the campaign goes on
+    /// but no longer vouches for the target.
     fn put_up_with(&self, error: Error) -> Result<()> {
         if error.is::<StoreFailed>() || error.is::<TargetChanged>() {
             return Err(error);
@@ -196,6 +198,7 @@ impl Driver<'_> {
         thread::sleep(PAUSE_AFTER_TROUBLE);
         self.check_target()?;
         let message = format!("{error:#}");
+        self.campaign.findings.note_loss(format!("some work was lost: {}", one_line(&message, 300)));
         if lock(&self.trouble).replace(error).is_none_or(|earlier| format!("{earlier:#}") != message) {
             self.campaign.progress.say(&format!("warning: {}; going on", one_line(&message, 300)));
         }

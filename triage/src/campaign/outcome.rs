@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::changed::ChangeOutcome;
+use super::changed::{ChangeOutcome, Changed};
 use super::context::Campaign;
 use super::coverage::{CoverageObserver, CoverageOutcome};
 use super::tally::{PassTally, SeedTally};
 use crate::interrupt;
 use crate::store::{Age, Bucket, Store};
+use crate::text::one_line;
 
 pub(crate) struct Outcome {
     pub(crate) programs: u64,
@@ -32,8 +33,8 @@ pub(crate) struct Outcome {
     pub(crate) seeds: SeedTally,
     pub(crate) coverage: Option<CoverageOutcome>,
     pub(crate) change: Option<ChangeOutcome>,
-    /// Why a lack of findings would prove nothing, if that is so.
-    pub(crate) undone: Option<String>,
+    /// Why a lack of findings would prove nothing. Empty if all the work was done.
+    pub(crate) incomplete: Vec<String>,
 }
 
 impl Outcome {
@@ -59,9 +60,10 @@ impl Outcome {
             seeds: campaign.tally.seeds().clone(),
             coverage: campaign.coverage.as_ref().map(CoverageObserver::outcome),
             change: campaign.scope.changed.as_ref().map(|changed| changed.outcome(&campaign.target)),
-            undone: None,
+            incomplete: campaign.findings.losses(),
         };
-        outcome.undone = damage(&campaign.store)?.or_else(|| outcome.shortfall(campaign));
+        let reasons = [damage(&campaign.store)?, outcome.uncompared(campaign), outcome.shortfall(campaign)];
+        outcome.incomplete.extend(reasons.into_iter().flatten());
         Ok(outcome)
     }
 
@@ -75,16 +77,31 @@ impl Outcome {
         self.buckets.iter().filter(move |bucket| bucket.age() == Some(age))
     }
 
+    /// Why a regression may have gone unrecognized.
+    fn uncompared(&self, campaign: &Campaign) -> Option<String> {
+        let regressions = campaign.regressions.as_ref()?;
+        if campaign.scope.changed.as_ref().is_some_and(Changed::has_code) && regressions.is_same_build {
+            return Some("sources have changed, but the target and the baseline are one binary; build both".to_owned());
+        }
+        let untried: Vec<_> = self.of_age(Age::NotTried).filter(|bucket| bucket.needs_attention()).collect();
+        let (first, count) = (untried.first()?, untried.len());
+        Some(match regressions.baseline.difference() {
+            Some(difference) => format!("{difference}; build both in the same way"),
+            None => format!(
+                "the baseline could not be tried on {count} of the findings, such as {}: {}",
+                first.id,
+                one_line(&first.comparison.as_ref()?.detail, 300)
+            ),
+        })
+    }
+
     fn shortfall(&self, campaign: &Campaign) -> Option<String> {
         // The user has not asked for a pass that a change leads to. Some never get a program, for want of an option.
         let is_guessed = |name: &String| self.change.as_ref().is_some_and(|change| change.passes.contains(name));
         let is_unreached = |(position, (name, pass)): &(usize, &(String, PassTally))| {
             self.is_aimed && !is_guessed(name) && campaign.settings.shard.owns(*position) && pass.figures.programs == 0
         };
-        let difference = campaign.regressions.as_ref().and_then(|regressions| regressions.baseline.difference());
-        if let Some(difference) = difference.filter(|_| self.of_age(Age::NotTried).any(Bucket::needs_attention)) {
-            Some(format!("{difference}; build both in the same way"))
-        } else if interrupt::requested() && campaign.settings.time.is_some_and(|time| self.elapsed < time) {
+        if interrupt::requested() && campaign.settings.time.is_some_and(|time| self.elapsed < time) {
             Some("it was interrupted before its time was up".to_owned())
         } else if self.programs == 0 {
             Some("no program reached a pass".to_owned())

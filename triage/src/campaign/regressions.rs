@@ -4,7 +4,7 @@
 
 use std::fs;
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
@@ -19,9 +19,9 @@ use crate::exec::RunOptions;
 use crate::reduce;
 use crate::replay::baseline::Baseline;
 use crate::replay::check::try_examples;
-
 use crate::store::{Age, Bucket, Comparison, Finding, Recorded};
 use crate::tool::Case;
+use crate::verdict::is_same_bug;
 
 /// Of the workers' time, for other inputs that fail where an old bug does.
 const SHARE_FOR_OLD_SITES: f64 = 0.05;
@@ -29,6 +29,7 @@ const SHARE_FOR_OLD_SITES: f64 = 0.05;
 pub(super) struct Regressions {
     pub(super) baseline: Baseline,
     health: Health,
+    pub(super) is_same_build: bool,
     /// The most telling comparison for each bucket, by id.
     compared: Mutex<FxHashMap<String, Comparison>>,
     /// Held from reading a bucket's age until its new one is stored.
@@ -51,9 +52,17 @@ struct Site {
 }
 
 impl Regressions {
-    pub(super) fn new(baseline: Baseline) -> Result<Self> {
+    pub(super) fn new(baseline: Baseline, target: &Health) -> Result<Self> {
         let health = Health::of(&baseline.older)?;
-        Ok(Self { baseline, health, compared: Mutex::default(), recording: Mutex::default(), sites: Mutex::default() })
+        let is_same_file = |(ours, theirs): (&Path, &Path)| {
+            let size = |path: &Path| path.metadata().ok().map(|file| file.len());
+            ours == theirs || size(ours) == size(theirs) && fs::read(ours).ok() == fs::read(theirs).ok()
+        };
+        let is_same_build = target.build().is_some()
+            && target.files().count() == health.files().count()
+            && target.files().zip(health.files()).all(is_same_file);
+        let (compared, recording, sites) = Default::default();
+        Ok(Self { baseline, health, is_same_build, compared, recording, sites })
     }
 
     pub(super) fn comparison(&self, bucket: &Bucket) -> Option<Comparison> {
@@ -62,17 +71,12 @@ impl Regressions {
     }
 
     /// What would make the user trust the result too much.
-    pub(super) fn warning(&self, target: &Health) -> Option<String> {
-        let is_same_file = |(ours, theirs): (&Path, &Path)| {
-            let size = |path: &Path| path.metadata().ok().map(|file| file.len());
-            ours == theirs || size(ours) == size(theirs) && fs::read(ours).ok() == fs::read(theirs).ok()
-        };
-        let is_same_build = target.build().is_some()
-            && target.files().count() == self.health.files().count()
-            && target.files().zip(self.health.files()).all(is_same_file);
+    pub(super) fn warning(&self) -> Option<String> {
         match self.baseline.difference() {
             Some(difference) => Some(format!("{difference}, so no crash or hang can be called a regression")),
-            None => is_same_build.then(|| "the baseline is the same executable, with the same libraries".to_owned()),
+            None => {
+                self.is_same_build.then(|| "the baseline is the same executable, with the same libraries".to_owned())
+            }
         }
     }
 
@@ -121,7 +125,7 @@ impl Campaign {
         self.age(bucket) == Some(Age::Old)
     }
 
-    /// The bucket of a further crash at an old site, if the baseline crashes on it too. That one run spares most inputs
+    /// The bucket of a further crash at an old site, if the baseline has that crash too. That one run spares most inputs
     /// the several that confirming takes.
     pub(super) fn old_bucket_for(&self, key: FailureKey, crash: &Unconfirmed) -> Result<Option<Bucket>> {
         let Some(regressions) = self.regressions.as_ref().filter(|_| crash.kind.is_crash()) else { return Ok(None) };
@@ -131,7 +135,8 @@ impl Campaign {
         let Some(bucket) = self.store.bucket(&id)?.filter(|bucket| self.is_old(bucket)) else { return Ok(None) };
         let Case { input, args } = self.scope.fixed.apply(crash.case.clone());
         let options = RunOptions { stall: Some(TUNING.least_patience), ..RunOptions::unsymbolized() };
-        let crashes = regressions.baseline.older.run(input, &args, &options)?.crash().is_some();
+        let crash = regressions.baseline.older.run(input, &args, &options)?.crash();
+        let crashes = crash.is_some_and(|crash| is_same_bug(&bucket.signature, &crash));
         self.findings.hit(&id, crashes.into());
         Ok(crashes.then_some(bucket))
     }
@@ -166,20 +171,36 @@ impl Campaign {
 
     /// Minimizes the best example. A regression can slip to an old bug at the same site, or to an input that the
     /// baseline cannot read. Then it starts again, and each step is run on the baseline too.
+    ///
+    /// Where the baseline failed elsewhere or could not read the input, the steps are searched for one that it runs.
     pub(super) fn reduce(&self, bucket: &Bucket, settings: &reduce::Settings<'_>) -> Result<reduce::Outcome> {
         let (start, case, log) = (Instant::now(), bucket.case(bucket.best())?, bucket.log(bucket.best())?);
-        let outcome = reduce::reduce(&self.target, &case, settings)?;
-        let regressions = self.regressions.as_ref().filter(|_| self.age(bucket) == Some(Age::Regression));
-        let (Some(regressions), reduce::Outcome::Reduced(reduction)) = (regressions, &outcome) else {
-            return Ok(outcome);
+        let Some(Regressions { baseline, .. }) = &self.regressions else {
+            return reduce::reduce(&self.target, &case, settings);
         };
-        let claim = bucket.claim(bucket.best(), &log);
-        let holds = |case: &Case| regressions.baseline.seems_regression(case, &claim);
-        if holds(&reduction.case)? {
-            return Ok(outcome);
+        let (claim, regression) = (bucket.claim(bucket.best(), &log), OnceLock::new());
+        let holds = |case: &Case| baseline.seems_regression(case, &claim);
+        let search = |case: &Case| {
+            if regression.get().is_none() && holds(case)? {
+                regression.get_or_init(|| case.clone());
+            }
+            Ok(true)
+        };
+        let mut first = reduce::Settings { ..*settings };
+        match self.age(bucket) {
+            Some(Age::Regression) => drop(regression.set(case.clone())),
+            Some(Age::NotTried) if baseline.difference().is_none() => first.condition = Some(&search),
+            _ => {}
         }
-        let deadline = settings.deadline.map(|deadline| deadline + start.elapsed());
-        reduce::reduce(&self.target, &case, &reduce::Settings { condition: Some(&holds), deadline, ..*settings })
+        let outcome = reduce::reduce(&self.target, &case, &first)?;
+        match (regression.get(), &outcome) {
+            (Some(regression), reduce::Outcome::Reduced(reduction)) if !holds(&reduction.case)? => {
+                let deadline = settings.deadline.map(|deadline| deadline + start.elapsed());
+                let settings = reduce::Settings { condition: Some(&holds), deadline, ..*settings };
+                reduce::reduce(&self.target, regression, &settings)
+            }
+            _ => Ok(outcome),
+        }
     }
 
     /// Stores a smaller example of a bucket. It speaks for a regression only if it is one itself.

@@ -15,6 +15,8 @@ use crate::verdict::{Oracle, Oracles};
 pub(crate) struct Settings {
     /// `None` runs until Ctrl-C.
     pub(crate) time: Option<Duration>,
+    /// Of programs through a pass.
+    pub(crate) max_runs: Option<u64>,
     pub(crate) jobs: usize,
     pub(crate) seed: u64,
     pub(crate) shard: Shard,

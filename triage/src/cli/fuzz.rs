@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use clap::ValueHint;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
@@ -65,6 +65,9 @@ pub(super) struct Args {
     /// How long to run, such as 90s or 2h [default: until Ctrl-C]
     #[arg(long, value_name = "DURATION", value_parser = duration)]
     time: Option<Duration>,
+    /// Stop once so many programs have reached a pass. With --seed and one job, each such campaign does the same work
+    #[arg(long, value_name = "N")]
+    max_runs: Option<u64>,
     /// How many workers run at once [default: one a core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -113,6 +116,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
     let settings = Settings {
         time: args.time,
+        max_runs: args.max_runs,
         jobs: args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get),
         seed,
         shard: args.shard,
@@ -135,10 +139,10 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     } else {
         print_text(&render::campaign_summary(&outcome, has_faults, &args.store.store))?;
     }
-    match &outcome.undone {
-        _ if !args.fail_on_finding => Ok(ExitCode::SUCCESS),
-        _ if outcome.needs_attention() => Ok(FOUND),
-        Some(reason) => bail!("this campaign cannot vouch for the target: {reason}"),
-        None => Ok(ExitCode::SUCCESS),
+    if args.fail_on_finding && outcome.needs_attention() {
+        return Ok(FOUND);
     }
+    let reasons = outcome.incomplete.join("; ");
+    ensure!(!args.fail_on_finding || reasons.is_empty(), "this campaign cannot vouch for the target: {reasons}");
+    Ok(ExitCode::SUCCESS)
 }

@@ -46,6 +46,7 @@ pub(crate) fn campaign_json(outcome: &Outcome, seed: u64) -> Value {
             "old": ids(Age::Old),
         })),
         "unconfirmed": outcome.unconfirmed,
+        "incomplete": outcome.incomplete,
         "seconds": outcome.elapsed.as_secs_f64(),
         "seed": seed,
         "coverage": outcome.coverage.as_ref().map(|CoverageOutcome { blocks, total, patterns }| {
@@ -130,8 +131,9 @@ fn totals(outcome: &Outcome, has_faults: bool, store: &Path) -> String {
         text += &format!("Marked `not minimized`: {unminimized}. `shakedown reduce ID` minimizes one.\n");
     }
     if *unconfirmed > 0 {
-        text += &format!("{unconfirmed} more failures did not show again with any program alone.\n");
+        text += &format!("{unconfirmed} failures did not show again at once. Their crashes are stored as flaky.\n");
     }
+    text.extend(outcome.incomplete.iter().map(|reason| format!("Incomplete: {reason}.\n")));
     if has_faults {
         text += "--faults planted bugs in the built-in pipeline on purpose. Without it they are off.\n";
     }

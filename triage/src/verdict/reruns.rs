@@ -70,7 +70,10 @@ pub(crate) enum Reruns {
     UntilSure,
     /// The sequential test: the `least` runs, and then more until one fails or the `most` have ruled the failure out.
     /// A trial raises `most` to what its claim needs.
-    RulingOut { least: usize, most: usize },
+    RulingOut {
+        least: usize,
+        most: usize,
+    },
 }
 
 impl Reruns {

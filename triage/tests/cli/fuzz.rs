@@ -140,7 +140,7 @@ fn a_target_that_goes_bad_ends_the_campaign_and_leaves_no_finding() {
             None => std::fs::remove_file(desk.path(file)).unwrap(),
         }
         let stderr = log.collect::<Vec<_>>().join("\n");
-        Ran { status: child.wait().unwrap().code(), stdout: String::new(), stderr }.refused(message);
+        Ran::new(child.wait().unwrap().code(), String::new(), stderr).refused(message);
         assert_eq!(desk.json(&["list"]), Value::Array(Vec::new()), "{message}");
     };
     std::thread::scope(|scope| changes.into_iter().for_each(|change| drop(scope.spawn(move || try_change(change)))));

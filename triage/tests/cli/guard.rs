@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::support::{Desk, Ran, fixture};
 
 /// A tool whose one pass fails an assertion where `condition`, a shell command, holds of `$input`.
-fn tool(desk: &Desk, name: &str, version: &str, condition: &str) -> String {
+pub fn tool(desk: &Desk, name: &str, version: &str, condition: &str) -> String {
     let body = format!(
         "case $* in *--version*) echo 'LLVM version {version}'; exit ;; \
          *--help*) printf '    Passes:\\n      --fold - Fold\\n'; exit ;; esac\n\
@@ -20,13 +20,13 @@ fn tool(desk: &Desk, name: &str, version: &str, condition: &str) -> String {
     desk.write_script(&format!("{name}/toy-opt"), &body)
 }
 
-const ASSERTS: &str = "20 with assertions";
+pub const ASSERTS: &str = "20 with assertions";
 
 fn function(ty: &str) -> String {
     format!("func.func @f(%a: {ty}, %b: i8) -> {ty} {{\n  %0 = arith.addi %b, %b : i8\n  return %a : {ty}\n}}\n")
 }
 
-fn desk_with_seeds(types: &[&str]) -> Desk {
+pub fn desk_with_seeds(types: &[&str]) -> Desk {
     let desk = Desk::new();
     let parts: Vec<_> = types.iter().map(|ty| function(ty)).collect();
     desk.write("seeds/a.mlir", format!("// RUN: toy-opt %s --fold\n{}", parts.join("// -----\n")));
@@ -48,7 +48,7 @@ fn fuzz(desk: &Desk, args: &[&str], words: &str, is_done: impl Fn() -> bool) -> 
     Command::new("sh").args(["-c", "kill -s INT $0", &child.id().to_string()]).status().unwrap();
     stderr.extend(lines);
     let output = child.wait_with_output().unwrap();
-    Ran { status: output.status.code(), stdout: String::from_utf8(output.stdout).unwrap(), stderr }
+    Ran::new(output.status.code(), String::from_utf8(output.stdout).unwrap(), stderr)
 }
 
 fn bucket(desk: &Desk) -> Value {
@@ -132,13 +132,13 @@ fn a_campaign_says_under_which_number_a_bug_is_filed() {
     }
 }
 
-fn shell(desk: &Desk, script: &str) {
+pub fn shell(desk: &Desk, script: &str) {
     let git = "git() { command git -c user.name=test -c user.email=test@example.org \"$@\"; }";
     Ran::of(Command::new("sh").args(["-ec", &format!("{git}\n{script}")]).current_dir(desk.path(""))).success();
 }
 
 /// The last commit makes `tidy` fail on a seed, changes `sweep` and `untidy`, and adds a comment to `fold`.
-fn repository() -> Desk {
+pub fn repository() -> Desk {
     let (desk, source) = (Desk::new(), include_str!("../targets/toy-opt.c"));
     desk.write("toy.c", source);
     desk.write("seeds/old.mlir", format!("// RUN: toy-opt %s --fold\n{}", function("tensor<9x9x9xf32>")));

@@ -6,6 +6,7 @@ mod downstream;
 mod execution;
 mod executor;
 mod fuzz;
+mod gate;
 mod guard;
 mod history;
 mod life;

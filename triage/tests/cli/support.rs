@@ -69,7 +69,14 @@ impl Ran {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { status: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self::new(output.status.code(), text(output.stdout), text(output.stderr))
+    }
+
+    /// A panic of the product fails every test, whatever its status.
+    pub fn new(status: Option<i32>, stdout: String, stderr: String) -> Self {
+        let is_own_panic = |line: &str| line.starts_with("thread '") && line.contains(" panicked at ");
+        assert!(!stderr.lines().any(|line| is_own_panic(line) && !line.contains("/faults/")), "{stderr}");
+        Self { status, stdout, stderr }
     }
 
     /// Standard output, of a run that must succeed.

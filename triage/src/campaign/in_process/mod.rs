@@ -105,6 +105,9 @@ impl<'c> BuiltIn<'c> {
             None => {
                 tracing::info!("not confirmed alone: {key}");
                 campaign.findings.count_unconfirmed();
+                if kind.is_crash() {
+                    campaign.findings.note_loss(format!("a crash did not show again: {}", one_line(&key, 300)));
+                }
             }
         }
         Ok(())

@@ -45,26 +45,30 @@ impl<'c> Confirmer<'c> {
         }
     }
 
-    /// Counts a crash at a known site. For a new one, tries the cases that `next_case` gives until one crashes alone,
-    /// and returns true if one does, unless the baseline has that bug too.
+    /// Counts a crash at a known site. For a new one, tries the `likely` case alone, and then what `search` finds.
+    /// Returns true if one of them crashes, unless the baseline has that bug too.
     pub(super) fn report_crash(
         &self,
         crash: &ObservedFailure,
+        likely: Case,
         invalid_input: bool,
-        mut next_case: impl FnMut() -> Result<Option<Case>>,
+        search: impl FnOnce() -> Result<Option<Case>>,
     ) -> Result<bool> {
-        let key = FailureKey::of(crash.site);
-        if !self.campaign.is_worth_confirming(key, crash.kind, TUNING.quick_retries, 1) {
+        let (campaign, key) = (self.campaign, FailureKey::of(crash.site));
+        if !campaign.is_worth_confirming(key, crash.kind, TUNING.quick_retries, 1) {
             return Ok(false);
         }
-        while let Some(case) = next_case()? {
-            let unconfirmed = Unconfirmed { case, kind: crash.kind, seen: crash.signature.clone(), invalid_input };
-            if let Some(bucket) = self.campaign.confirm(key, unconfirmed)? {
-                return Ok(!self.campaign.is_old(&bucket));
-            }
+        let confirm = |case| {
+            campaign.confirm(key, Unconfirmed { case, kind: crash.kind, seen: crash.signature.clone(), invalid_input })
+        };
+        let bucket = match confirm(likely.clone())? {
+            None => search()?.map(confirm).transpose()?.flatten(),
+            bucket => bucket,
+        };
+        match bucket {
+            Some(bucket) => Ok(!campaign.is_old(&bucket)),
+            None => campaign.keep_unconfirmed(crash, likely, invalid_input).map(|()| false),
         }
-        self.campaign.findings.count_unconfirmed();
-        Ok(false)
     }
 
     /// The same for a failure of any kind whose program is known.
@@ -73,8 +77,7 @@ impl<'c> Confirmer<'c> {
             self.defer(failure.kind, &case.args.last().cloned().unwrap_or_default(), case);
             return Ok(false);
         }
-        let mut case = Some(case);
-        self.report_crash(failure, invalid_input, || Ok(case.take()))
+        self.report_crash(failure, case, invalid_input, || Ok(None))
     }
 
     /// Failures of one kind and `topic` are taken to be one bug.

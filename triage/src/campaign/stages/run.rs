@@ -218,15 +218,13 @@ fn handle_failure(
     let position = unfinished.map_or(batch.passes.len() - 1, ProgramReport::passes_done);
     let (pass, Some(program)) = (&batch.passes[position], batch.programs.last()) else { return Ok(None) };
     let failure = &failure.in_pass(pass.model);
-    let mut likely = unfinished.map(|_| state.packer.case(&program.text, &batch.passes[..=position]));
+    let likely = state.packer.case(&program.text, &batch.passes[..=position]);
     let is_new = if failure.kind.is_crash() {
-        let mut searched = false;
-        state.confirmer.report_crash(failure, false, || match likely.take() {
-            None if !std::mem::replace(&mut searched, true) => isolate(state, &batch),
-            case => Ok(case),
-        })?
+        state.confirmer.report_crash(failure, likely, false, || isolate(state, &batch))?
     } else {
-        likely.into_iter().for_each(|case| state.confirmer.defer(failure.kind, &pass.call.name, case));
+        if unfinished.is_some() {
+            state.confirmer.defer(failure.kind, &pass.call.name, likely);
+        }
         false
     };
     tracing::debug!("{} in {} at {position}, on a {} program, new: {is_new}", failure.kind, pass.call, program.origin);
