@@ -10,6 +10,7 @@ mod interestingness;
 mod obvious;
 mod passes;
 mod pipeline;
+mod safeguards;
 mod script;
 mod search;
 mod size;

@@ -5,10 +5,11 @@ use shakedown_passes::syntax::Pipeline;
 
 use super::obvious::{CANONICALIZE, own_passes};
 use super::pipeline::Passes;
+use super::safeguards::is_safeguard;
 use super::search::Search;
 use super::spelling::{Spelling, has_locations};
 use crate::tool::Case;
-use crate::tool::flags::{Flags, GENERIC, LOCATIONS, NO_ALIASES, pass_names};
+use crate::tool::flags::{Flags, GENERIC, LOCATIONS, NO_ALIASES, flag_name, pass_names};
 
 /// How many passes are tried as the culprit's own.
 const MOST_OWN_PASSES: usize = 3;
@@ -21,7 +22,7 @@ impl Search<'_> {
 
     pub(super) fn fewer_passes(&mut self, mut case: Case) -> Result<Case> {
         while self.test.runs_passes() {
-            let fewer = self.descend(Passes::new(&case), case, None)?;
+            let fewer = self.descend(Passes::new(&case, self.safeguards(&case)?), case, None)?;
             match self.restart(&fewer)? {
                 Some(restarted) => case = restarted,
                 None => return Ok(fewer),
@@ -111,7 +112,9 @@ impl Search<'_> {
 
     /// A compiler's options often make sense only together, so first all go at once.
     pub(super) fn fewer_options(&mut self, mut case: Case) -> Result<Case> {
-        let options = if self.test.takes_options() { case.args.clone() } else { Vec::new() };
+        let mut options = if self.test.takes_options() { case.args.clone() } else { Vec::new() };
+        let guards = |flag: &str| is_safeguard(flag_name(flag), flag.split_once('=').map(|(_, value)| value), None);
+        options.retain(|option| !(self.holds_wrong_code() && guards(option)));
         for dropped in [&options[..]].into_iter().chain(options.chunks(1)) {
             let mut fewer = case.clone();
             fewer.args.retain(|option| !dropped.contains(option));

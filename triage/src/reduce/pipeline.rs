@@ -1,22 +1,34 @@
 //! Edits of the flags: fewer passes, fewer options, less nesting, and at last fewer of the tool's own settings.
 
+use std::rc::Rc;
+
+use shakedown_passes::syntax::{PassCall, PassOption};
+
 use super::edits::{Edits, Family, Subject, chunks};
 use crate::tool::Case;
 use crate::tool::flags::Flags;
 
 /// A case whose passes are being reduced.
 pub(super) struct Passes {
-    input: std::rc::Rc<str>,
+    input: Rc<str>,
     flags: Flags,
+    /// The options that stay for as long as the named pass does.
+    safeguards: Rc<[(String, PassOption)]>,
 }
 
 impl Passes {
-    pub(super) fn new(case: &Case) -> Self {
-        Self { input: case.input.as_str().into(), flags: Flags::parse(&case.args) }
+    pub(super) fn new(case: &Case, safeguards: Vec<(String, PassOption)>) -> Self {
+        Self { input: case.input.as_str().into(), flags: Flags::parse(&case.args), safeguards: safeguards.into() }
     }
 
     fn with(&self, flags: Flags) -> Option<Self> {
-        Some(Self { input: self.input.clone(), flags })
+        Some(Self { input: self.input.clone(), flags, safeguards: self.safeguards.clone() })
+    }
+
+    /// The options of a pass that may go.
+    fn dispensable<'c>(&self, call: &'c PassCall) -> Vec<&'c PassOption> {
+        let stays = |option: &PassOption| self.safeguards.iter().any(|(pass, own)| *pass == call.name && own == option);
+        call.options.iter().filter(|option| !stays(option)).collect()
     }
 }
 
@@ -39,11 +51,13 @@ fn passes<'a>(subject: &'a Passes, edits: &mut Edits<'a, Passes>) {
 
 fn options<'a>(subject: &'a Passes, edits: &mut Edits<'a, Passes>) {
     for (pass, call) in subject.flags.passes().into_iter().enumerate() {
-        for ((round, _), chunk) in chunks(call.options.len()) {
+        let options = subject.dispensable(call);
+        for ((round, _), chunk) in chunks(options.len()) {
+            let dropped = options[chunk].to_vec();
             edits.add((round, pass), move || {
                 subject.with(subject.flags.retain_passes(|index, call| {
                     if index == pass {
-                        call.options.drain(chunk.clone());
+                        call.options.retain(|option| !dropped.contains(&option));
                     }
                     true
                 }))

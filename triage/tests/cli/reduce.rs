@@ -291,3 +291,27 @@ exec '{}' --divide "${{input:--}}""#,
     let reduced = desk.json(&[&["reduce", "a.mlir"], &tools[..], &["--", "--device", "--backend"]].concat());
     assert_eq!(reduced["args"], serde_json::json!([]));
 }
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_miscompilation_keeps_the_option_that_asks_for_a_check() {
+    let desk = Desk::new();
+    // The check sees only affine accesses.
+    let program = "
+func.func @last(%cell: memref<1xindex>) {
+  %c0 = arith.constant 0 : index
+  affine.for %i = 0 to 2 {
+    affine.for %j = 0 to 2 {
+      %old = memref.load %cell[%c0] : memref<1xindex>
+      %twice = arith.addi %old, %old : index
+      %new = arith.addi %twice, %j : index
+      memref.store %new, %cell[%c0] : memref<1xindex>
+    }
+  }
+  return
+}";
+    desk.write("in.mlir", program);
+    let pass = "--test-loop-permutation=check-validity=true permutation-map=1,0";
+    let summary = desk.json(&["reduce", "in.mlir", "--target", "mlir-opt-22", "--", "--symbol-dce", pass]);
+    assert_eq!(summary["args"], json!([pass]));
+}
