@@ -6,8 +6,8 @@ use lazy_regex::regex;
 
 use super::lit::{Features, Test};
 use super::shell::Session;
-use super::{Document, Form, MAX_COMMANDS, Notes, flags, repair, words};
-use crate::tool::flags::{flag_name, pass_names};
+use super::{Document, Form, MAX_COMMANDS, Notes, flags, repair, script, words};
+use crate::tool::flags::{flag_name, has_flag, pass_names};
 use crate::tool::{Invocation, Kind, Pipe};
 
 /// No command goes on for more lines than this.
@@ -23,6 +23,8 @@ pub(crate) struct Command {
     pub(crate) expects: Expectation,
     /// Why it is less than what was written, with the way forward.
     pub(crate) omission: Option<String>,
+    /// Why it may be less than what the reporter ran, with the way forward. A failure under it counts, and success does not.
+    pub(crate) gap: Option<String>,
     /// The same lines, taken to be one that was wrapped in mid-word.
     pub(crate) unwrapped: Option<Box<Self>>,
 }
@@ -42,7 +44,7 @@ impl Command {
     /// Flags for the target itself.
     pub(crate) fn new(args: Vec<String>, source: Source) -> Self {
         let invocations = vec![Invocation { tool: None, args }];
-        Self { invocations, source, expects: Expectation::Success, omission: None, unwrapped: None }
+        Self { invocations, source, expects: Expectation::Success, omission: None, gap: None, unwrapped: None }
     }
 
     /// The flags of all its opt tools, in order.
@@ -77,6 +79,20 @@ impl Command {
             added.remove(added.iter().position(|own| *own == pass)?);
         }
         Some(added).filter(|added| !added.is_empty())
+    }
+
+    /// The same, after some other passes.
+    pub(super) fn after(&self, passes: Vec<String>) -> Self {
+        let mut command = Self { unwrapped: None, ..self.clone() };
+        let first = &mut command.invocations[0];
+        // A pipeline tolerates no pass beside it.
+        let is_opt = first.tool.as_deref().is_none_or(|tool| Kind::of_name(tool) == Some(Kind::Opt));
+        if is_opt && !has_flag(&first.args, "pass-pipeline") {
+            first.args.splice(..0, passes);
+        } else {
+            command.invocations.insert(0, Invocation { tool: Some("opt".to_owned()), args: passes });
+        }
+        command
     }
 
     /// Remembers that a flag which matters was dropped.
@@ -148,10 +164,11 @@ pub(crate) fn run_lines(test: &str) -> Vec<Vec<String>> {
 pub(super) fn find(document: &Document, notes: &mut Notes) -> Vec<Command> {
     let mut commands = Vec::new();
     let mut session = Session::of_report();
-    for piece in &document.pieces {
+    let texts = document.pieces.iter().map(|piece| if piece.form == Form::Program { "" } else { &piece.text });
+    for (piece, script) in document.pieces.iter().zip(script::spelled_out(&texts.collect::<Vec<_>>())) {
         commands.extend(in_comments(&piece.text, Features::default(), notes));
         if piece.form != Form::Program && commands.len() < MAX_FOUND {
-            commands.extend(in_text(&piece.text, &mut session, notes));
+            commands.extend(in_text(&script, &mut session, notes));
             commands.extend(in_python(&piece.text));
             let dump = regex!(r"IR Dump Before \S+? ?(?:\(([a-z][a-z0-9-]*)\)|: ([a-z][a-z0-9-]*))");
             let pass = dump.captures_iter(&piece.text).last().and_then(|dump| dump.get(1).or(dump.get(2)));
@@ -160,7 +177,10 @@ pub(super) fn find(document: &Document, notes: &mut Notes) -> Vec<Command> {
     }
     let prose = document.pieces.iter().filter(|piece| piece.form == Form::Prose);
     let mut sentences = prose.flat_map(|piece| piece.text.lines()).filter(|line| !line.trim_start().starts_with("//"));
-    commands.extend(sentences.find_map(mentioned));
+    commands.extend(sentences.find(|line| !mentioned(line).is_empty()).map(|line| {
+        let prose = document.prose();
+        Command::new(mentioned(line).into_iter().map(|flag| with_options(flag, &prose)).collect(), Source::Mention)
+    }));
     commands
 }
 
@@ -290,11 +310,18 @@ fn continued(first: &str, following: &[&str]) -> (String, usize) {
 }
 
 /// The flags that a title or a sentence names.
-fn mentioned(line: &str) -> Option<Command> {
+pub(super) fn mentioned(line: &str) -> Vec<String> {
     let flag = regex!(
         r"(?:^|[\s(\]])(--[a-z][a-z0-9-]+|-[a-z][a-z0-9]*-[a-z0-9-]+)|`(--?[a-z][a-z0-9-]{2,})|`([a-z0-9-]{3,})` pass"
     );
     let flags = flag.captures_iter(line).filter_map(|found| found.iter().skip(1).flatten().next());
-    let args: Vec<String> = flags.map(|flag| format!("--{}", flag.as_str().trim_start_matches('-'))).collect();
-    (!args.is_empty()).then(|| Command::new(args, Source::Mention))
+    flags.map(|flag| format!("--{}", flag.as_str().trim_start_matches('-'))).collect()
+}
+
+/// A flag with the first options that any sentence gives it.
+pub(super) fn with_options(flag: String, prose: &str) -> String {
+    let valued = regex!(r#"`--?([a-z][a-z0-9-]+=[^`\n]+)|[\s(]--?([a-z][a-z0-9-]+=(?:"[^"\n]*"|'[^'\n]*'|\S*\w))"#);
+    let mut found = valued.captures_iter(prose).filter_map(|found| found.get(1).or(found.get(2)));
+    let own = found.find(|found| flag_name(found.as_str()) == flag_name(&flag));
+    own.and_then(|own| words::split(&format!("--{}", own.as_str())).into_iter().next()).unwrap_or(flag)
 }

@@ -2,7 +2,7 @@
 
 use lazy_regex::regex;
 
-use super::{Document, Form, Notes, Piece, repair};
+use super::{Document, Form, Notes, Piece, repair, versions};
 
 /// What stands over the program in an exported issue. A minimized one may look like no program at all.
 pub(crate) const INPUT_HEADING: &str = "### Input (`input.mlir`)";
@@ -21,7 +21,14 @@ pub(super) fn find(document: &Document, notes: &mut Notes) -> Vec<String> {
     if let Some(pair) = document.pieces.windows(2).find(is_exported) {
         return vec![pair[1].text.clone()];
     }
-    let mut found: Vec<(Rank, String)> = document.pieces.iter().flat_map(candidates).collect();
+    let mut found: Vec<(Rank, String)> = Vec::new();
+    for piece in &document.pieces {
+        for (own_rank, text) in candidates(piece) {
+            // The whole stays a candidate, since a name that is defined twice may be what the report is about.
+            let earlier = versions::earlier(&text).filter(|_| piece.form != Form::Program && own_rank != Rank::Dump);
+            found.extend(earlier.map(|earlier| (rank(&earlier), earlier)).into_iter().chain([(own_rank, text)]));
+        }
+    }
     found.sort_by_key(|(rank, _)| *rank);
     let best = found.first().map(|(rank, _)| *rank);
     let mut programs = indexmap::IndexSet::new();
@@ -156,7 +163,7 @@ fn run_length(lines: &[&str]) -> usize {
 }
 
 /// Whether a line outside all brackets belongs to a program rather than to a sentence or a command.
-fn is_code(line: &str) -> bool {
+pub(super) fn is_code(line: &str) -> bool {
     let code = regex!(
         r"^\s*(?:->|attributes |\x22[A-Za-z0-9_]+\x22\(|[({:>^]|#-\}|%|[!#]?[a-z_][A-Za-z0-9_.]*<|[a-z_]+\.[a-z_.]+(?:$| [^a-z]| .*[={%])|[a-z].*\{$)"
     );
@@ -167,7 +174,7 @@ fn is_left_open(line: &str) -> bool {
     regex!(r"(?:->|[,=:<])\s*(?://.*)?$").is_match(line)
 }
 
-fn depth_change(line: &str) -> isize {
+pub(super) fn depth_change(line: &str) -> isize {
     let brackets = regex!(r#""(?:[^"\\]|\\.)*"|//.*|[{}()\[\]]"#).find_iter(line);
     brackets
         .map(|found| isize::from("{([".contains(found.as_str())) - isize::from("})]".contains(found.as_str())))

@@ -19,6 +19,19 @@ pub(super) fn alleged(prose: &str) -> Option<Kind> {
     kinds.into_iter().find(|(words, _)| words.is_match(prose)).map(|(_, kind)| kind)
 }
 
+/// Whether they say that the failure comes without any pass.
+pub(super) fn needs_no_pass(prose: &str) -> bool {
+    let words = regex!(
+        r"(?xi)
+        \bno\ (?:\w+\ )?(?:pass(?:es)?|flags?|options?|pipeline)\b[^.\n]{0,24}(?:needed|required|necessary|involved|at\ all)
+        |(?:without(?:\ running)?(?:\ any|\ a)?|(?:with|needs?|requires?)\ no|\(no|n[o']t\ (?:need|require)\ (?:any|a))
+        \ (?:pass(?:es)?|flags|options)\b
+        |(?:just|only|merely|simply)\ (?:by\ )?(?:pars|verify|print)ing|(?:pars|verify|print)ing\ (?:it\ )?(?:alone|is\ enough)"
+    );
+    // "It prints 1 without passes" describes the baseline of a comparison.
+    words.is_match(prose) && alleged(prose) != Some(Kind::WrongCode)
+}
+
 /// Those of `passes` that they name, as in `loop-hoisting`, `LoopHoistingPass` or "the loop hoisting pass", in order.
 pub(super) fn passes<'p>(prose: &str, passes: impl Iterator<Item = &'p str>) -> Vec<&'p str> {
     let spaced = regex!(r"([a-z0-9])([A-Z])").replace_all(prose, "$1 $2").to_lowercase();

@@ -50,6 +50,14 @@ impl Session {
             };
             let is_redirected = pipe.len() > 1 || simple.stdin.is_some() || simple.stdout.is_some();
             let (args, file) = arguments(&simple.words[tool + 1..]).or(is_redirected.then(Default::default))?;
+            if let Some(hidden) = hidden_flags(&simple.words[tool + 1..], simple.stdin.is_some() || position > first)
+                && !self.is_lit
+                && !simple.words[tool].contains("-runner")
+            {
+                let hidden = one_line(hidden, 100);
+                command.gap =
+                    Some(format!("the report does not say what `{hidden}` stands for; give the flags after `--`"));
+            }
             if position == first {
                 let piped = pipe[..first].last().and_then(|cat| cat.words.last().filter(|_| cat.words[0] == "cat"));
                 let file = file.filter(|file| *file != "-").or(simple.stdin.as_ref()).or(piped);
@@ -77,6 +85,7 @@ impl Session {
     fn start(&self, command: &mut Command, file: Option<&String>, feeder: Option<&Simple>) {
         if let Some(earlier) = file.and_then(|file| self.written.get(file)) {
             (command.invocations, command.omission) = (earlier.invocations.clone(), earlier.omission.clone());
+            command.gap = command.gap.take().or(earlier.gap.clone());
         } else if self.is_lit && file.is_none_or(|file| file.contains('%') && file != "%s") {
             let other = file.or(feeder.and_then(|feeder| feeder.words.first()));
             let why =
@@ -103,6 +112,18 @@ fn expectation(before_the_tool: &[String]) -> Expectation {
     }
 }
 
+/// A variable or an ellipsis that stands for flags. One of them may be the input, unless the tool `is_fed` or given a file.
+fn hidden_flags(words: &[String], is_fed: bool) -> Option<&String> {
+    let is_value = |at: usize| at > 0 && words[at - 1].starts_with('-') && flags::takes_next_word(&words[at - 1]);
+    let free = || (0..words.len()).filter(|&at| !is_value(at)).map(|at| &words[at]);
+    let is_blank = |word: &&String| regex!(r"^(?:\$\{?[\w@*]+(?:\[[@*]\])?\}?|\[?(?:\.{3}|…)\]?)$").is_match(word);
+    let has_input = is_fed || free().any(|word| !is_blank(&word) && regex!(r"^[^-].*\.\w+$").is_match(word));
+    let names_flags = |word: &&String| regex!(r"(?i)pass|flag|opt|arg|lower|pipe|@").is_match(word);
+    let mut blanks = free().filter(is_blank);
+    let named = free().filter(is_blank).find(names_flags);
+    named.or_else(|| blanks.nth(usize::from(!has_input)))
+}
+
 /// The flags among a tool's arguments and its input file, or `None` if these are the words of a sentence or a query.
 fn arguments(words: &[String]) -> Option<(Vec<String>, Option<&String>)> {
     let mut args: Vec<String> = Vec::new();
@@ -111,6 +132,7 @@ fn arguments(words: &[String]) -> Option<(Vec<String>, Option<&String>)> {
     while let Some(word) = words.next() {
         let is_flag = regex!(r"^--?[A-Za-z]").is_match(word);
         match args.last_mut() {
+            _ if word.is_empty() => {}
             _ if is_flag && matches!(flag_name(word), "version" | "help") => return None,
             _ if is_flag && flags::takes_next_word(word) => {
                 args.push(format!(
@@ -123,6 +145,8 @@ fn arguments(words: &[String]) -> Option<(Vec<String>, Option<&String>)> {
             Some(last) if last.contains('=') && regex!(r"^[a-z][a-z0-9-]*=|^[a-z]+(?:-[a-z0-9]+)+$").is_match(word) => {
                 last.extend([" ", word]);
             }
+            // An unknown variable is the input only if nothing else is.
+            _ if file.is_some_and(|file: &String| file.starts_with('$')) && word.contains(".mlir") => file = Some(word),
             _ if regex!(r"[./\\%$]\S|^-$").is_match(word) => file = file.or(Some(word)),
             None if !words.peek().is_some_and(|next| next.starts_with('-')) => break,
             _ => {}

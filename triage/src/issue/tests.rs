@@ -294,3 +294,50 @@ fn no_damage_makes_the_reader_panic() {
         );
     }
 }
+
+#[test]
+fn variables_loops_and_functions_are_spelled_out() {
+    let commands = |script: &str| {
+        let report = Report::parse(&format!("It fails.\n```mlir\n{PROGRAM}```\n```sh\n{script}\n```\n"));
+        assert!(report.commands.iter().all(|command| command.gap.is_none()), "{script}");
+        report.commands.iter().map(|command| command.args().join("|")).collect::<Vec<_>>()
+    };
+    for script in [
+        "A=--cse\nB='--one --two'\nmlir-opt a.mlir $B\nmlir-opt a.mlir ${A} $B",
+        "$ export B=\"--one \\\n  --two\"\n$ $MLIR_OPT $B a.mlir\n$ B=\"--cse $B\"; \"$BIN/mlir-opt\" $B a.mlir",
+        "B=(\n  --one # (first)\n  --two\n)\nO=${O:-mlir-opt}\n$O a.mlir \"${B[@]}\"\n$O a.mlir --cse \"${B[@]}\"",
+        "B=--one\nB+=' --two'\nfor p in '' --cse; do mlir-opt a.mlir $p $B; done",
+        "for p in \"\" \"--cse\"\ndo\n  for i in 1 2; do\n    mlir-opt \"$p\" --one --two a.mlir\n  done\ndone",
+        "go() {\n  mlir-opt a.mlir \"$@\" --one --two | mlir-runner\n}\ngo   # right\ngo --cse # wrong",
+        "go() { local p=$1; mlir-opt a.mlir $p --one --two; }\nr=$(go)\necho \"$r\" \"$(go --cse)\"",
+        "low() { mlir-opt --one --two; }\ncat a.mlir | low\nmlir-opt a.mlir --cse | low",
+        "mlir-opt a.mlir $B\nmlir-opt a.mlir --cse $B\n```\nHere `B=\"--one --two\"`.\n```",
+    ] {
+        assert_eq!(commands(script), ["--one|--two", "--cse|--one|--two"], "{script}");
+    }
+    assert_eq!(commands("P=\"--cse --load-pass-plugin=p.so\"\nmlir-opt a.mlir $P"), ["--cse"]);
+}
+
+#[test]
+fn a_script_cannot_grow_without_bound() {
+    let script = format!("A=xx\n{}f() {{ f; f; f; f $A; }}\nf\nmlir-opt $A", "A=$A$A$A\n".repeat(60));
+    assert!(script::spelled_out(&[&script])[0].len() < 4 << 20);
+}
+
+#[test]
+fn of_two_versions_in_one_block_the_earlier_is_the_input() {
+    let version = |op: &str| format!("func.func @f() {{\n  toy.{op}\n}}");
+    let (old, new) = (version("old"), version("new"));
+    let input = |block: String| Report::parse(&format!("Wrong.\n```mlir\n{block}\n```\n")).inputs.remove(0);
+    for between in ["// After --cse:", "", "becomes", "==>"] {
+        assert_eq!(input(format!("// Before\n{old}\n{between}\n{new}")).trim(), old, "{between}");
+    }
+    assert_eq!(input(format!("// After\n{new}\n// Before\n{old}")).trim(), old);
+    assert_eq!(
+        input(format!("module {{\n{old}\n}}\n// after\nmodule {{\n{new}\n}}")).trim(),
+        format!("module {{\n{old}\n}}")
+    );
+    for whole in [format!("{old}\n// after inlining\n{}", new.replace("@f", "@g")), format!("{old}\n// -----\n{new}")] {
+        assert_eq!(input(whole.clone()).trim(), whole);
+    }
+}

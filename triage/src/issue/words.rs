@@ -46,6 +46,11 @@ pub(super) fn pipes(line: &str) -> Vec<Vec<Simple>> {
     }
 }
 
+/// The words of a list or of a value, without their quotes.
+pub(super) fn split(text: &str) -> Vec<String> {
+    pipes(text).into_iter().flatten().next().map(|simple| simple.words).unwrap_or_default()
+}
+
 fn redirect(chars: &mut Peekable<Chars<'_>>, simple: &mut Simple, descriptor: Option<&str>) {
     let operator: String = std::iter::from_fn(|| chars.next_if(|c| "<>& ".contains(*c))).collect();
     let file = Some(word(chars));

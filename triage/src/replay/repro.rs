@@ -1,5 +1,7 @@
 //! Runs a report on one target, and says how the result compares with what was reported.
 
+mod nesting;
+
 use std::cmp::Reverse;
 
 use anyhow::Result;
@@ -12,7 +14,7 @@ use crate::store::{Bucket, Finding, Marks, Standing, Store};
 use crate::text::one_line;
 use crate::tool::flags::{Setting, flag_name, pass_names};
 use crate::tool::{Case, Help, Target};
-use crate::verdict::{Claim, Evidence, Outcome, Reruns, Trial, try_claim};
+use crate::verdict::{Claim, Evidence, Outcome, Reruns, Trial, oracle_for, try_claim};
 
 pub(crate) struct Replay {
     /// The trial that came nearest to the report.
@@ -26,11 +28,36 @@ pub(crate) struct Replay {
 pub(crate) fn replay(report: &Report, target: &Target, reruns: Reruns) -> Result<Option<Replay>> {
     let (claim, mut notes) = (report.claim(), Vec::new());
     let commands = commands(report, target, &mut notes)?;
+    let front_end = report.front_end().filter(|name| *name != target.identity().common_name()).map(|name| {
+        let name = one_line(name, 100);
+        format!("it is `{name}` that fails; save the MLIR that it makes, name that with --input, and give the flags after `--`")
+    });
+    if let Some(why) = front_end.as_ref().filter(|_| report.inputs.is_empty()) {
+        let best =
+            Trial::untried(Outcome::NotTried, target, Case { input: String::new(), args: Vec::new() }, why.clone());
+        return Ok(Some(Replay { best, others: Vec::new(), notes: Vec::new() }));
+    }
+    let mut suspects = report.suspected_passes().unwrap_or_default();
     let mut first = None;
     for (index, input) in report.inputs.iter().enumerate() {
         let mut trials = Vec::new();
         for command in &commands {
             trials.push((command.source, try_readings(target, command, input, &claim, reruns, &mut notes)?));
+        }
+        let is_settled = |trial: &Trial| {
+            trial.outcome == Outcome::Same || trial.outcome == Outcome::Fails && claim.kind() != Some(Kind::WrongCode)
+        };
+        if !trials.iter().any(|(_, trial)| is_settled(trial))
+            && target.is_opt()
+            && let Some((command, blamed)) = report.command_with_blamed_passes(target.help()?)
+        {
+            let names = one_line(&blamed.join("`, `"), 200);
+            notes.extend(
+                (index == 0)
+                    .then(|| format!("No command has `{names}`, which the title blames, so it was put in front.")),
+            );
+            trials.push((command.source, try_readings(target, &command, input, &claim, reruns, &mut notes)?));
+            suspects = blamed;
         }
         if trials.iter().any(|(_, trial)| trial.outcome.is_failure()) {
             notes.extend((index > 0).then(|| format!("It is the report's program {} that fails.", index + 1)));
@@ -42,7 +69,6 @@ pub(crate) fn replay(report: &Report, target: &Target, reruns: Reruns) -> Result
     let Some(mut trials) = first else { return Ok(None) };
     // Where nothing fails, the most reliable commands speak, and of those the one that proves least.
     // Of two commands that a report compares, the baseline may have a fault of its own.
-    let suspects = report.suspected_passes().unwrap_or_default();
     let is_suspected = |trial: &Trial| {
         let culprit = trial.failure.as_ref().and_then(|failure| failure.signature.function());
         let has_suspect = pass_names(&trial.case.args).iter().any(|pass| suspects.contains(pass));
@@ -52,28 +78,36 @@ pub(crate) fn replay(report: &Report, target: &Target, reruns: Reruns) -> Result
         ((!trial.outcome.is_failure()).then_some(*source), trial.outcome, Reverse(is_suspected(trial)))
     };
     let Some(best) = (0..trials.len()).min_by_key(|&index| rank(&trials[index])) else { return Ok(None) };
-    let best = trials.remove(best).1;
+    let (source, mut best) = trials.remove(best);
+    // Another front end reads the program in its own way, so only the same passes on an accepted program tell anything.
+    let ran_its_passes = best.outcome == Outcome::Passes && !pass_names(&best.case.args).is_empty();
+    if let Some(why) = front_end.filter(|_| source != Source::User && !best.outcome.is_failure() && !ran_its_passes) {
+        (best.outcome, best.detail) = (Outcome::NotTried, why);
+    }
     notes.extend(best.failure.iter().filter_map(|failure| Evidence::statement(&failure.log)).map(str::to_owned));
     notes.extend(caveat(&best, &claim));
     Ok(Some(Replay { best, others: trials.into_iter().map(|(_, trial)| trial).collect(), notes }))
 }
 
 fn commands(report: &Report, target: &Target, notes: &mut Vec<String>) -> Result<Vec<Command>> {
-    if !report.commands.is_empty() {
-        return Ok(report.commands.clone());
+    let mut commands = report.commands.clone();
+    if commands.is_empty() {
+        commands = report.commands_in_prose(target.help()?);
+        notes.extend(
+            (!commands.is_empty()).then(|| "The report has no command; the passes come from its prose.".into()),
+        );
     }
-    let named = report.commands_in_prose(target.help()?);
-    if !named.is_empty() {
-        notes.push("The report has no command; the passes come from its prose.".to_owned());
-        return Ok(named);
+    let plain = Command::new(Vec::new(), Source::Mention);
+    if report.needs_no_pass() && commands.iter().all(|command| command.source == Source::Mention) {
+        commands.insert(0, plain);
+    } else if commands.is_empty() {
+        let why = "no pass was run, since none is named; give the flags after `--`";
+        commands.push(Command { gap: (target.kind() != crate::tool::Kind::Compiler).then(|| why.to_owned()), ..plain });
     }
-    let why = "no pass was run, since none is named; give the flags after `--`";
-    let needs_flags = !report.claim().needs_no_pass() && target.kind() != crate::tool::Kind::Compiler;
-    let omission = needs_flags.then(|| why.to_owned());
-    Ok(vec![Command { omission, ..Command::new(Vec::new(), Source::Mention) }])
+    Ok(commands)
 }
 
-/// Tries a command as it is written and, if that makes no sense, as if its lines were wrapped in mid-word.
+/// Tries a command as it is written and, if that makes no sense, with its passes nested or its lines joined in mid-word.
 fn try_readings(
     target: &Target,
     command: &Command,
@@ -84,6 +118,13 @@ fn try_readings(
 ) -> Result<Trial> {
     let mut own_notes = Vec::new();
     let mut trial = try_command(target, command, input, claim, reruns, &mut own_notes)?;
+    if !trial.outcome.is_failure()
+        && nesting::is_asked_for(&trial.detail)
+        && let Some(nested) = nesting::nested(target, command, input)?
+    {
+        own_notes.push("Nested the passes that cannot run on a module.".to_owned());
+        trial = try_command(target, &nested, input, claim, reruns, &mut Vec::new())?;
+    }
     if let Some(unwrapped) = command.unwrapped.as_ref().filter(|_| !trial.outcome.is_failure()) {
         let mut other_notes = vec!["Joined a command that was wrapped in mid-word.".to_owned()];
         let other = try_command(target, unwrapped, input, claim, reruns, &mut other_notes)?;
@@ -127,7 +168,24 @@ pub(super) fn try_command(
             command.omit(&option);
         }
     }
-    try_claim(target, &command.on(input), claim, reruns)
+    let trial = try_claim(target, &command.on(input), claim, reruns)?;
+    Ok(match &command.gap {
+        Some(gap) => across_gap(trial, gap, claim),
+        None => trial,
+    })
+}
+
+/// A command that may lack flags rules nothing out, and shows only a failure that fits the claim.
+fn across_gap(trial: Trial, gap: &str, claim: &Claim<'_>) -> Trial {
+    let seen = trial.failure.as_ref().map(|failure| oracle_for(failure.signature.kind()));
+    let why = match trial.outcome {
+        Outcome::Fails if claim.kind().is_none_or(|kind| Some(oracle_for(kind)) == seen) => return trial,
+        Outcome::Fails | Outcome::Different => format!("{gap}. As it is, the command fails with {}", trial.detail),
+        Outcome::Passes | Outcome::Refused => gap.to_owned(),
+        Outcome::NotTried if trial.case.args.is_empty() => gap.to_owned(),
+        _ => return trial,
+    };
+    Trial::untried(Outcome::NotTried, &trial.target, trial.case, why)
 }
 
 fn is_foreign(flag: &str, help: &Help) -> bool {

@@ -1,7 +1,7 @@
 //! mlir-opt's command line: the flags of its driver, and which of the others are passes.
 
 use lazy_regex::regex;
-use shakedown_passes::syntax::{PassCall, Pipeline};
+use shakedown_passes::syntax::{PassCall, Pipeline, Step};
 
 pub(crate) const ALLOW_UNREGISTERED: &str = "--allow-unregistered-dialect";
 pub(crate) const NO_THREADS: &str = "--mlir-disable-threading";
@@ -185,6 +185,16 @@ impl Flags {
             other => vec![other.clone()],
         });
         Self(flags.collect())
+    }
+
+    /// What runs directly on the outermost op, unless a pipeline names another one than `anchor`.
+    pub(crate) fn steps_in(&self, anchor: &str) -> Option<Vec<Step>> {
+        let steps = self.0.iter().map(|flag| match flag {
+            Flag::Pass(call, _) => Some(vec![Step::Pass(call.clone())]),
+            Flag::Pipeline(pipeline) => (pipeline.anchor == anchor).then(|| pipeline.steps.clone()),
+            Flag::Setting(_) => Some(Vec::new()),
+        });
+        Some(steps.collect::<Option<Vec<_>>>()?.concat())
     }
 
     /// The same settings, with these passes in place of the present ones.

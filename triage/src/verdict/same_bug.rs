@@ -1,5 +1,7 @@
 //! Whether a failure is the one that was claimed for the same case.
 
+use lazy_regex::regex;
+
 use super::Failure;
 use crate::signature::{Kind, Relation, Signature};
 
@@ -16,7 +18,7 @@ pub(crate) fn is_same_bug(claimed: &Signature, seen: &Signature) -> bool {
     let is_same_error = claimed.kind() == Kind::Error
         && matches!(seen.kind(), Kind::Error | Kind::InvalidOutput | Kind::RoundTrip)
         && !claimed.message().is_empty()
-        && seen.message().ends_with(claimed.message());
+        && (seen.message().ends_with(claimed.message()) || is_reworded(claimed.message(), seen.message()));
     // One log may end at a helper, or have been read by coarser rules.
     let coarse = |signature: &Signature| signature.coarser().unwrap_or_else(|| signature.clone());
     let (coarse_claimed, coarse_seen) = (coarse(claimed), coarse(seen));
@@ -34,6 +36,24 @@ pub(crate) fn is_same_bug(claimed: &Signature, seen: &Signature) -> bool {
             claimed.related(seen),
             Some(Relation::ReleaseBuild | Relation::MessageMissing | Relation::TraceMissing)
         )
+}
+
+/// Whether two messages are one diagnostic in two versions: they name the same things, and the shorter one's words
+/// stand in the longer one, but for one in five.
+fn is_reworded(one: &str, other: &str) -> bool {
+    const FEWEST_WORDS: usize = 3;
+    let token = regex!(r"['`][^'` ]+['`]|\b[a-z]+(?:[._]\w+)+|\b[A-Za-z][a-z]{2,}\b");
+    let read = |message: &str| -> (Vec<String>, Vec<String>) {
+        let tokens = token.find_iter(message).map(|token| token.as_str().to_lowercase());
+        let (names, words): (Vec<_>, _) = tokens.partition(|token| token.contains(['\'', '`', '.', '_']));
+        (names.iter().map(|name| name.trim_matches(['\'', '`']).to_owned()).collect(), words)
+    };
+    let mut both = [read(one), read(other)];
+    both.sort_by_key(|(_, words)| words.len());
+    let [(names, words), (other_names, other_words)] = &both;
+    let within = |some: &[String], all: &[String]| some.iter().all(|name| all.contains(name));
+    let lost = words.iter().filter(|word| !other_words.contains(word)).count();
+    words.len() >= FEWEST_WORDS && lost <= words.len() / 5 && (within(names, other_names) || within(other_names, names))
 }
 
 /// Whether a report's log is the start of what was seen. One that is cut short ends at a helper inside the responsible
@@ -57,6 +77,22 @@ pub(crate) fn is_newer_name(stored: &Signature, seen: &Signature) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_error_is_the_same_in_other_words_but_not_about_another_thing() {
+        let error = |message| Signature::new(Kind::Error, None, message);
+        let same = |claimed, seen| is_same_bug(&error(claimed), &error(seen));
+        let short = "failed to legalize operation 'toy.mul'";
+        let long = "failed to legalize operation 'toy.mul' that was explicitly marked illegal";
+        assert!(same(short, long) && same(long, short));
+        assert!(same(
+            "cannot find a layout for this buffer",
+            "could not find any layout for this buffer, cannot go on"
+        ));
+        assert!(!same(long, "failed to legalize operation 'toy.add'"));
+        assert!(!same("'toy.mul' op operand #0 must be ranked", "'toy.mul' op result #0 must be ranked"));
+        assert!(!same(short, "'toy.mul' op is not supported for unranked operands"));
+    }
 
     #[test]
     fn a_trace_that_is_cut_short_is_the_start_of_the_whole() {

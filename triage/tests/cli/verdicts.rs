@@ -228,7 +228,71 @@ fn a_reported_error_is_compared_with_the_targets() {
     let tool = build(&desk, "toy-opt", "21", "case $* in *--tidy*) decline tidy ;; esac");
     let with_error = |error| report(&format!("toy-opt a.mlir --tidy\na.mlir:3:1: error: {error}"));
     assert_says(repro(&desk, with_error("cannot convert this"), &tool), "same-error", "cannot convert this");
+    assert_says(repro(&desk, with_error("cannot convert this op yet"), &tool), "same-error", "cannot convert this");
     assert_says(repro(&desk, with_error("another matter"), &tool), "input-refused", "cannot convert this");
+}
+
+#[test]
+fn flags_that_a_report_does_not_spell_out_rule_nothing_out() {
+    let desk = Desk::new();
+    let tool = crashing_in_lower(&desk);
+    for command in ["toy-opt a.mlir --tidy $REST", "toy-opt ${PASSES} --tidy", "toy-opt --tidy ... a.mlir"] {
+        assert_says(repro(&desk, report(command), &tool), "not-tried", "stands for");
+        assert_says(repro(&desk, report(&command.replace("tidy", "lower")), &tool), "crash", "toy::lower");
+    }
+    assert_says(repro(&desk, report("toy-opt $FILE --tidy -o $OUT"), &tool), "no-crash", "checked");
+    assert_says(repro(&desk, report("P=--lower\ntoy-opt a.mlir --tidy $P"), &tool), "crash", "toy::lower");
+}
+
+#[test]
+fn the_pass_that_the_title_blames_is_run() {
+    let desk = Desk::new();
+    let tool = build(&desk, "toy-opt", "21", &format!("case $* in *--lower=deep*--tidy*) {ASSERTION} ;; esac"));
+    let titled = |title: &str| repro(&desk, format!("# {title}\n\n{}", report("toy-opt a.mlir --tidy")), &tool);
+    assert_says(titled("`--lower` dies\n\nPut `--lower=deep` first."), "crash", "toy::lower");
+    assert_says(titled("`--hoist-all-loops` dies"), "not-tried", "which the title blames");
+    assert_says(titled("`--newer-pass` dies"), "pass-unknown-to-this-build", "newer-pass");
+    assert_says(titled("`--tidy` dies under `--mlir-timing`"), "no-crash", "checked");
+    assert_says(titled("`--tidyy` dies"), "no-crash", "checked");
+}
+
+#[test]
+fn a_failure_without_a_pass_counts() {
+    let desk = Desk::new();
+    let fragile = build(&desk, "old/toy-opt", "21", &format!("[ -z \"$input\" ] || {{ {ASSERTION}; }}"));
+    let mended = build(&desk, "toy-opt", "21", "");
+    let saying = |words: &str| format!("{words}\n```mlir\n{PROGRAM}```\n");
+    assert_says(repro(&desk, saying("It dies."), &fragile), "crash", "toy::lower");
+    for words in ["It dies. No pass is needed.", "It dies without any passes.", "Just parsing this kills it."] {
+        assert_says(repro(&desk, saying(words), &fragile), "crash", "toy::lower");
+        assert_says(repro(&desk, saying(words), &mended), "no-crash", "checked");
+    }
+}
+
+#[test]
+fn the_crash_of_another_front_end_is_not_tried() {
+    let desk = Desk::new();
+    let picky = build(&desk, "toy-opt", "21 with assertions", "[ -z \"$input\" ] || refuse 'expected a body'");
+    let log = |name: &str| format!("```\n{name}: /s/B.cpp:3: void bind(): Assertion `held' failed.\n```\n");
+    let script = format!("It aborts.\n```python\nparse(\"\"\"\n{PROGRAM}\"\"\")\n```\n");
+    assert_says(repro(&desk, script.clone() + &log("python3"), &picky), "not-tried", "`python3` that fails");
+    assert_says(repro(&desk, script + &log("toy-opt"), &picky), "input-refused", "expected a body");
+    let source = "It aborts.\n```fortran\nend\n```\n```\n$ flang -c a.f90\n```\n".to_owned() + &log("flang");
+    assert_says(repro(&desk, source, &picky), "not-tried", "`flang` that fails");
+}
+
+#[test]
+fn a_pass_that_cannot_run_on_a_module_is_nested() {
+    let desk = Desk::new();
+    let body = format!(
+        "case $* in *'(tidy,func.func(lower'*|*'(toy.unit(hoist'*) {ASSERTION} ;;\n\
+         *lower*) refuse \"unable to schedule pass 'L' on a PassManager intended to run on 'builtin.module'!\" ;;\n\
+         *hoist*) refuse \"Can't add pass 'H' restricted to 'toy.unit' on a PassManager intended to run on 'x'\" ;; esac"
+    );
+    let tool = build(&desk, "toy-opt", "21", &body);
+    for command in ["toy-opt a.mlir --tidy --lower", "toy-opt a.mlir -p 'builtin.module(hoist-all-loops)'"] {
+        assert_says(repro(&desk, report(command), &tool), "crash", "toy::lower");
+    }
 }
 
 #[test]
