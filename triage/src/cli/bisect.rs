@@ -95,7 +95,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
 }
 
 fn step(args: &Args) -> Result<ExitCode> {
-    let (word, status) = match args.tester(&args.report()?).test(&args.repo, Reruns::PERSISTENT)? {
+    let (word, status) = match args.tester(&args.report()?).test(&args.repo, Reruns::TO_DECIDE)? {
         Step::Good => ("good".to_owned(), 0),
         Step::Bad(_) => ("bad".to_owned(), 1),
         Step::Skip(why) => (format!("skip: {why}"), SKIP),

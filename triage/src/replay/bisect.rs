@@ -182,8 +182,8 @@ impl<'a> Bisection<'a> {
             self.repository.bytes(&[&add[..], &[self.worktree.folder.as_os_str(), self.bad.as_ref()]].concat())?;
         }
         let mut at = |commit, reruns| self.git(&["checkout", "--force", "--detach", commit]).and_then(|_| test(reruns));
-        let runs = match at(&self.bad, Reruns::FOR_A_RATE)? {
-            Step::Bad(rate) => rate.runs_to_rule_out(),
+        let runs = match at(&self.bad, Reruns::TO_MEASURE)? {
+            Step::Bad(rate) => rate.halved().runs_to_rule_out(),
             Step::Good => return self.give_up("it does not fail at the --bad revision"),
             Step::Skip(why) => return self.give_up(&format!("the --bad revision cannot be tried: {why}")),
         };

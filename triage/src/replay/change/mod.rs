@@ -64,6 +64,11 @@ impl Change {
         Ok(change)
     }
 
+    /// Git lists no other folder as changed.
+    pub(crate) fn is_submodule(&self, path: &str) -> bool {
+        self.root.join(path).is_dir()
+    }
+
     /// Every test that git knows of.
     pub(crate) fn all_tests(&self) -> Result<Vec<PathBuf>> {
         let tests = Git::around(&self.root).listed(&["ls-files", "-z", "*.mlir"])?;
