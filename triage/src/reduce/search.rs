@@ -298,8 +298,13 @@ fn in_parallel<T, R: Send>(packs: &[Pack<T>], work: impl Fn(&[&Case]) -> Result<
         packs.iter().map(|pack| pack.iter().map(|candidate| &candidate.case).collect()).collect();
     let Some((first, others)) = cases.split_first() else { return Vec::new() };
     std::thread::scope(|scope| {
-        let others: Vec<_> = others.iter().map(|pack| scope.spawn(|| work(pack))).collect();
-        let others = others.into_iter().map(|job| job.join().unwrap_or_else(|_| Err(anyhow!("a job panicked"))));
+        let jobs: Vec<_> =
+            others.iter().map(|pack| std::thread::Builder::new().spawn_scoped(scope, || work(pack))).collect();
+        let others = jobs.into_iter().zip(others).map(|(job, pack)| match job {
+            Ok(job) => job.join().unwrap_or_else(|_| Err(anyhow!("a job panicked"))),
+            // The machine has no thread to spare.
+            Err(_) => work(pack),
+        });
         std::iter::once(work(first)).chain(others).collect()
     })
 }

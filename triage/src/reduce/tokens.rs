@@ -5,13 +5,15 @@ use std::ops::Range;
 use lazy_regex::regex;
 
 /// The size of a text, which spacing and the length of names do not change: a word or any other character is one.
+/// So is each digit of a constant in hexadecimal, or it would count for less than a list of two of its elements.
 pub(crate) fn count(text: &str) -> usize {
     let mut in_word = false;
     let starts_token = |&byte: &u8| {
         let continues = std::mem::replace(&mut in_word, is_in_word(byte)) && in_word;
         !continues && !byte.is_ascii_whitespace()
     };
-    text.bytes().filter(starts_token).count()
+    let digits = regex!(r#"(?-u)"0x[0-9A-Fa-f]+""#).find_iter(text).map(|blob| blob.len() - r#""0x""#.len());
+    text.bytes().filter(starts_token).count() + digits.sum::<usize>()
 }
 
 fn is_in_word(byte: u8) -> bool {

@@ -7,6 +7,7 @@ mod attributes;
 mod blocks;
 mod dimensions;
 mod draft;
+mod elements;
 mod focus;
 mod names;
 mod query;
@@ -148,6 +149,7 @@ impl Subject for Program {
         ("one part", focus::windows),
         ("one op", focus::each_op),
         ("ops", removal::ops),
+        ("elements", elements::edits),
         ("a natural form", repair::edits),
         ("blocks", blocks::edits),
         ("regions", regions::edits),
