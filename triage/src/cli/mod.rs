@@ -15,6 +15,7 @@ mod merge;
 mod opt;
 mod options;
 mod output;
+mod paths;
 mod reduce;
 mod report;
 mod repro;
@@ -26,7 +27,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::{ArgAction, Parser, Subcommand};
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 use tracing_subscriber::EnvFilter;
 
 use crate::files::read_text;
@@ -120,12 +121,29 @@ pub(crate) fn main() -> ExitCode {
     if let Some(answered) = crate::exec::answer_as_symbolizer() {
         return answered.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
-    let result = run(Cli::parse());
+    let result = parse().and_then(run);
     crate::exec::clean_up();
     result.unwrap_or_else(|error| {
         output::print_error(&printable(&format!("{error:#}")));
         ExitCode::from(if error.is::<Interrupted>() { interrupt::EXIT_STATUS } else { COULD_NOT })
     })
+}
+
+fn parse() -> Result<Cli> {
+    let mut definition = Cli::command();
+    let matches = definition.get_matches_mut();
+    let command = matches.subcommand_name().and_then(|name| definition.find_subcommand(name));
+    let takes_flags = command.is_some_and(|command| command.get_arguments().any(clap::Arg::is_last_set));
+    let mut words: Vec<_> = std::env::args_os().collect();
+    let Some(dashes) = words.iter().position(|word| word == "--").filter(|_| takes_flags) else {
+        return Ok(Cli::from_arg_matches(&matches)?);
+    };
+    let flags = words.split_off(dashes + 1);
+    // The parser has refused any that is not UTF-8.
+    let flags: Vec<_> = flags.iter().filter_map(|flag| flag.to_str()).collect();
+    let folder = std::env::current_dir().context("cannot find the working folder")?;
+    words.extend(paths::with_whole_paths(&flags, &folder)?.into_iter().map(Into::into));
+    Ok(Cli::parse_from(words))
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
