@@ -13,9 +13,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 
-use rustix::process::{Pid, Resource, Rlimit, Signal, getrlimit, kill_process_group, setrlimit};
+use rustix::process::{Pid, Signal, kill_process_group};
 
-use super::lock;
+use super::{limits, lock};
 
 /// `$1` is the group and `$2` the folder. A process that left the group is still known by its working folder.
 const WARDEN: &str = r#"
@@ -43,8 +43,7 @@ impl Cell {
     }
 
     fn new() -> io::Result<Self> {
-        // Inherited by every child; setting it in the child would cost a `fork` of this whole process.
-        setrlimit(Resource::Core, Rlimit { current: Some(0), ..getrlimit(Resource::Core) })?;
+        limits::forbid_core_dumps()?;
         let parent = std::env::temp_dir().canonicalize()?;
         let mut names = tempfile::Builder::new();
         Ok(names.prefix("shakedown-").rand_bytes(12).disable_cleanup(true).make_in(parent, Self::at)?.into_file())
@@ -52,9 +51,11 @@ impl Cell {
 
     /// The warden starts before the folder exists, so that at no moment would a kill leave the folder behind.
     fn at(folder: &Path) -> io::Result<Self> {
-        let anchor = shell(":").stdin(Stdio::null()).spawn()?;
+        let mut anchor = shell(":").stdin(Stdio::null()).spawn()?;
         let group = anchor.id().to_string();
-        let warden = shell(WARDEN).args(["shakedown-warden", &group]).arg(folder).stdin(Stdio::piped()).spawn()?;
+        let warden = shell(WARDEN).args(["shakedown-warden", &group]).arg(folder).stdin(Stdio::piped()).spawn();
+        // A zombie counts against the limit on processes.
+        let warden = warden.inspect_err(|_| drop(anchor.wait()))?;
         let mut cell = Self { folder: folder.to_owned(), anchor, warden };
         if let Err(error) = fs::DirBuilder::new().mode(0o700).create(folder) {
             // Whatever has that name is not ours to clean up.

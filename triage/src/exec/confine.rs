@@ -40,6 +40,11 @@ pub(super) fn confine_thread(scratch: &Path) -> Result<()> {
     Ok(())
 }
 
+/// Whether [`isolate_thread`] keeps signals from other processes.
+pub(super) fn can_scope_signals() -> bool {
+    Ruleset::default().set_compatibility(CompatLevel::HardRequirement).scope(Scope::Signal).is_ok()
+}
+
 /// Also keeps the thread from TCP, and from signals and abstract sockets of other processes, as far as the kernel can.
 pub(super) fn isolate_thread() -> Result<()> {
     let rules = Ruleset::default().handle_access(AccessNet::from_all(ABI::V6))?.scope(Scope::from_all(ABI::V6))?;

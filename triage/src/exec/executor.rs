@@ -10,11 +10,12 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::coverage::Coverage;
+use super::descriptors::Slot;
 use super::limits::Budget;
 use super::process::{Custody, Process};
 use super::servers::{Server, Servers};
 use super::tracer::{AtInput, Obstacle, Plan};
-use super::{Exit, Job, Limits, Run, environment, lock, run, run_once};
+use super::{Exit, Job, Limits, Run, clean_up, environment, lock, run, run_once, trouble};
 
 /// The length of a path moves the tool's heap, which can decide whether a bad address faults.
 const INPUT_FILE: &str = "an-input-whose-name-is-about-as-long-as-the-whole-path-of-an-example-in-a-store.mlir";
@@ -72,6 +73,8 @@ pub(crate) struct Executor {
     limits: Limits,
     refuse_allocations: bool,
     is_traced: bool,
+    /// The executable and its libraries, where no tracer sees them.
+    binaries: Vec<PathBuf>,
     runs_untrusted_code: bool,
     /// The processor time that a start may take.
     start_up: Duration,
@@ -99,6 +102,7 @@ impl Executor {
             limits,
             refuse_allocations: true,
             is_traced: false,
+            binaries: Vec::new(),
             runs_untrusted_code: false,
             start_up: Duration::ZERO,
             servers: Servers::default(),
@@ -136,7 +140,29 @@ impl Executor {
         }
         (executor.is_traced, executor.start_up) = (obstacle.is_none(), version.cpu * 2);
         executor.obstacle = obstacle.map_or_else(OnceLock::new, OnceLock::from);
+        if !executor.is_traced {
+            executor.binaries = [executor.libraries()?, vec![executor.program.clone()]].concat();
+        }
         Ok((executor, version))
+    }
+
+    /// With this variable set, the dynamic loader lists a program's libraries instead of starting it.
+    pub(crate) fn libraries(&self) -> Result<Vec<PathBuf>> {
+        let list = || {
+            let mut command = Command::new(&self.program);
+            command.arg("--version").env("LD_TRACE_LOADED_OBJECTS", "1");
+            run(Job::new(command, self.limits))
+        };
+        let listing = self.with_retries(list)?.stdout;
+        Ok(listing.lines().filter_map(|line| Some(line.split_once(" => ")?.1.rsplit_once(" (")?.0.into())).collect())
+    }
+
+    /// Idle servers hold processes and descriptors, and may have a library mapped that is no more.
+    fn with_retries<T>(&self, attempt: impl FnMut() -> Result<T>) -> Result<T> {
+        trouble::with_retries(attempt, || {
+            self.servers.clear();
+            clean_up();
+        })
     }
 
     /// For a tool that runs a program's own code. That gets almost none of the environment, and is isolated.
@@ -146,16 +172,20 @@ impl Executor {
 
     /// Also says whether it was traced.
     fn version(&self, traced: bool) -> Result<(Run, bool)> {
-        let custody = if traced { Custody::Traced(None) } else { Custody::Confined };
-        let (run, process) = run_once(self.job(b"", &["--version"], &RunOptions::question()), custody, Duration::ZERO)?;
+        let (run, process) = self.with_retries(|| {
+            let custody = if traced { Custody::Traced(None) } else { Custody::Confined };
+            run_once(self.job(b"", &["--version"], &RunOptions::question()), custody, Duration::ZERO)
+        })?;
         Ok((run, process.is_traced()))
     }
 
     /// Whether a sanitizer is built into the tool. Each lists its flags when asked.
     pub(crate) fn has_sanitizer(&self) -> Result<bool> {
-        let mut job = self.job(b"", &["--version"], &RunOptions::question());
-        environment::set_sanitizer_options(&mut job.command, "help=1");
-        Ok(run_once(job, Custody::Confined, Duration::ZERO)?.0.stderr.contains("Available flags for"))
+        self.with_retries(|| {
+            let mut job = self.job(b"", &["--version"], &RunOptions::question());
+            environment::set_sanitizer_options(&mut job.command, "help=1");
+            Ok(run_once(job, Custody::Confined, Duration::ZERO)?.0.stderr.contains("Available flags for"))
+        })
     }
 
     pub(crate) fn program(&self) -> &Path {
@@ -166,8 +196,12 @@ impl Executor {
         self.limits
     }
 
-    /// An error is Ctrl-C, or a tool that could not be started.
+    /// An error is Ctrl-C, a tool that could not be started, or a run that the machine spoiled at every try.
     pub(crate) fn run(&self, input: &[u8], args: &[&str], options: &RunOptions) -> Result<Run> {
+        self.with_retries(|| self.attempt(input, args, options))
+    }
+
+    fn attempt(&self, input: &[u8], args: &[&str], options: &RunOptions) -> Result<Run> {
         let file = options.as_pasted.then_some((INPUT_FILE, input));
         let args = [&[file.map_or("-", |(name, _)| name)], args].concat();
         // The input is given beside a file too, for a wrapper that passes on nothing but its standard input.
@@ -175,6 +209,7 @@ impl Executor {
         if self.subcommand.is_some() {
             return run(job());
         }
+        let _slot = Slot::wait_for_one();
         let may_fork = match options.start {
             Start::Any => !self.servers.is_rerun(&args, input),
             Start::Fork => true,
@@ -195,7 +230,7 @@ impl Executor {
         self.servers.bind(&[&["-"], args].concat());
     }
 
-    fn job<'a>(&self, input: &'a [u8], args: &[&str], options: &RunOptions) -> Job<'a> {
+    fn job<'a>(&'a self, input: &'a [u8], args: &[&str], options: &RunOptions) -> Job<'a> {
         let mut command = Command::new(&self.program);
         command.args(self.subcommand.iter().flatten()).args(args);
         if self.runs_untrusted_code {
@@ -205,12 +240,17 @@ impl Executor {
         if self.subcommand.is_none() {
             environment::control(&mut command);
         }
+        if self.runs_untrusted_code {
+            // LeakSanitizer needs ptrace, and a program need not free what it allocates.
+            environment::set_sanitizer_options(&mut command, "help=0:detect_leaks=0");
+        }
         let Budget { limits, stall, .. } = self.budget(options);
         Job {
             stdin: input,
             refuse_allocations: self.refuse_allocations,
             stall,
             is_isolated: self.runs_untrusted_code,
+            binaries: &self.binaries,
             ..Job::new(command, limits)
         }
     }
@@ -310,14 +350,14 @@ impl Executor {
             process.run(b"", self.budget(&RunOptions::question()))?;
             anyhow::Ok(process.files())
         };
-        let files = run_nothing()?;
+        let files = self.with_retries(run_nothing)?;
         if files.is_empty() {
             return Ok(Err(Obstacle::OtherReader.to_string()));
         }
         let coverage = Arc::new(Coverage::of(&files)?);
         *lock(&self.coverage) = Some(Arc::clone(&coverage));
         self.servers.clear();
-        run_nothing()?;
+        self.with_retries(run_nothing)?;
         if !coverage.take_as_baseline() {
             *lock(&self.coverage) = None;
             return Ok(Err("no breakpoint could be set in its code".to_owned()));

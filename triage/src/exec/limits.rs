@@ -3,11 +3,11 @@
 use std::time::{Duration, Instant};
 
 use lazy_regex::bytes_regex;
-use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit, setrlimit};
 
-use super::Exit;
 use super::family::Family;
 use super::pipes::Capture;
+use super::{Exit, descriptors};
 
 /// The time that a program over a limit gets to show where it is.
 pub(super) const TIME_TO_ABORT: Duration = Duration::from_millis(500);
@@ -15,7 +15,7 @@ pub(super) const TIME_TO_ABORT: Duration = Duration::from_millis(500);
 const TIME_TO_PRINT_A_STACK: Duration = Duration::from_secs(60);
 /// On a busy machine a run gets up to this many times its time limit.
 const MAX_STRETCH: u32 = 10;
-const MAX_FILE_BYTES: u64 = 1 << 30;
+pub(super) const MAX_FILE_BYTES: u64 = 1 << 30;
 /// Threads that a tool may have besides a pool of one for each processor.
 const SPARE_THREADS: u64 = 4;
 
@@ -37,11 +37,20 @@ impl Limits {
     }
 }
 
+/// For this process and all that it starts, since setting it in a child would cost a `fork` of this whole process.
+pub(super) fn forbid_core_dumps() -> rustix::io::Result<()> {
+    // Under a limit of 0, Linux still pipes each crash to a handler such as Apport. One byte is its sign not to.
+    let maximum = getrlimit(Resource::Core).maximum;
+    setrlimit(Resource::Core, Rlimit { current: Some(1), maximum: maximum.map(|bytes| bytes.max(1)) })
+        .or_else(|_| setrlimit(Resource::Core, Rlimit { current: Some(0), maximum }))
+}
+
 /// The limits that the kernel enforces.
 pub(super) fn impose(process: Pid, allocation_cap: Option<u64>) {
+    let _ = prlimit(Some(process), Resource::Nofile, descriptors::inherited_limit());
     for (resource, bytes) in [(Resource::Fsize, Some(MAX_FILE_BYTES)), (Resource::Data, allocation_cap)] {
-        if bytes.is_some() {
-            // Fails if the child has ended already, or has a lower limit.
+        if bytes.is_some_and(|bytes| getrlimit(resource).current.is_none_or(|inherited| bytes < inherited)) {
+            // Fails if the child has ended already.
             let _ = prlimit(Some(process), resource, Rlimit { current: bytes, maximum: bytes });
         }
     }

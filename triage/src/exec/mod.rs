@@ -2,8 +2,10 @@
 
 mod binary;
 mod cell;
+mod changes;
 mod confine;
 pub(crate) mod coverage;
+mod descriptors;
 mod environment;
 mod executor;
 mod family;
@@ -13,11 +15,14 @@ mod process;
 mod procfs;
 mod servers;
 mod stack;
+mod syscalls;
 #[cfg(test)]
 mod tests;
 mod tracer;
+mod trouble;
 
 use std::fmt;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -33,6 +38,7 @@ use limits::Budget;
 pub(crate) use limits::Limits;
 use process::{Custody, Process};
 pub(crate) use stack::{FUNCTION_STARTS, Frame, RECOVERED_TRACE, answer_as_symbolizer};
+pub(crate) use syscalls::can_filter_system_calls;
 
 /// How often time, memory and Ctrl-C are looked at.
 const TICK: Duration = Duration::from_millis(20);
@@ -50,13 +56,24 @@ pub(crate) struct Job<'a> {
     pub(crate) refuse_allocations: bool,
     /// Kill it, as timed out, once it has used this much processor time without a word on standard error.
     pub(crate) stall: Option<Duration>,
-    /// Keep it from the network and from other processes.
+    /// Keep it from the network, from other processes and from changing files.
     pub(crate) is_isolated: bool,
+    /// Its executable and libraries, as far as a tracer will not see them.
+    pub(crate) binaries: &'a [PathBuf],
 }
 
 impl Job<'_> {
     pub(crate) fn new(command: Command, limits: Limits) -> Self {
-        Self { command, stdin: &[], files: &[], limits, refuse_allocations: false, stall: None, is_isolated: false }
+        Self {
+            command,
+            stdin: &[],
+            files: &[],
+            limits,
+            refuse_allocations: false,
+            stall: None,
+            is_isolated: false,
+            binaries: &[],
+        }
     }
 }
 
@@ -141,9 +158,11 @@ impl Run {
 
 /// Runs a program of our own or of the user's, which is held to its limits but not confined.
 ///
-/// Whatever the program does is a [`Run`]. An error means that it could not be started, or Ctrl-C.
+/// Whatever the program does is a [`Run`]. An error means that it could not be started, that the machine
+/// spoiled the run, or Ctrl-C.
 pub(crate) fn run(job: Job<'_>) -> Result<Run> {
-    Ok(run_once(job, Custody::Trusted, Duration::ZERO)?.0)
+    let _slot = descriptors::Slot::wait_for_one();
+    Ok(run_once(job, Custody::Trusted, Duration::ZERO).map_err(trouble::explained)?.0)
 }
 
 fn run_once(job: Job<'_>, custody: Custody, start_up: Duration) -> Result<(Run, Process)> {

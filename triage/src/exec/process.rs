@@ -1,7 +1,10 @@
 //! A started process with its scratch folder, pipes and tracer. If it becomes a server, it is good for many runs.
 
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -13,8 +16,9 @@ use super::cell::Cell;
 use super::family::Family;
 use super::limits::{Action, Budget, TIME_TO_ABORT, Watch};
 use super::pipes::Pipes;
-use super::tracer::{Ending, GATE, Launch, Obstacle, Plan, Report, Tracer};
-use super::{Exit, Job, Run, TICK, stack};
+use super::tracer::{AtInput, Ending, GATE, Launch, Obstacle, Plan, Report, Tracer};
+use super::trouble::{Conditions, Spoiled};
+use super::{Exit, Job, Run, TICK, changes, procfs, stack, syscalls};
 use crate::interrupt;
 
 /// How closely a process is held.
@@ -32,7 +36,11 @@ pub(super) struct Process {
     cell: Option<Cell>,
     /// The files that the job put in the folder.
     given: Vec<PathBuf>,
+    binaries: Vec<PathBuf>,
+    started: Instant,
     is_tool: bool,
+    /// The tracer is to kill it.
+    is_condemned: bool,
     is_server: bool,
     /// Why it did not become a server.
     pub(super) obstacle: Option<Obstacle>,
@@ -49,10 +57,16 @@ impl Process {
             given.push(path);
         }
         let is_tool = !matches!(custody, Custody::Trusted);
+        let is_condemned = matches!(custody, Custody::Traced(Some(Plan { at_input: AtInput::Die, .. })));
+        let is_script = job.is_isolated && procfs::is_script_file(Path::new(job.command.get_program()));
         let mut command = if is_tool { behind_gate(&job.command)? } else { job.command };
+        if job.is_isolated {
+            syscalls::restrict(&mut command, is_script).context("cannot filter the program's system calls")?;
+        }
         command.current_dir(cell.folder()).env("TMPDIR", cell.folder());
         command.process_group(cell.group().as_raw_nonzero().get());
         let (pipes, stdin) = Pipes::attach(&mut command)?;
+        let (binaries, started) = (job.binaries.to_vec(), Instant::now());
         let tracer = Tracer::start(Launch {
             command,
             gate: is_tool.then_some(stdin),
@@ -64,7 +78,18 @@ impl Process {
             pipes: pipes.inodes()?,
             log: Arc::clone(&pipes.stderr.stream),
         })?;
-        Ok(Self { tracer, pipes, cell: Some(cell), given, is_tool, is_server: false, obstacle: None })
+        Ok(Self {
+            tracer,
+            pipes,
+            cell: Some(cell),
+            given,
+            binaries,
+            started,
+            is_tool,
+            is_condemned,
+            is_server: false,
+            obstacle: None,
+        })
     }
 
     pub(super) fn is_traced(&self) -> bool {
@@ -82,10 +107,11 @@ impl Process {
     }
 
     /// The first run, or another of a server. `None` if the server was lost, which says nothing about the input.
-    pub(super) fn run(&mut self, mut input: &[u8], budget: Budget) -> Result<Option<Run>> {
-        let started = Instant::now();
+    /// Nor does a run that the machine spoiled, which is an error.
+    pub(super) fn run(&mut self, input: &[u8], budget: Budget) -> Result<Option<Run>> {
+        let (started, conditions) = (Instant::now(), Conditions::now(budget.limits));
         self.pipes.begin(input.len(), !self.is_server)?;
-        let attended = self.attend(&mut input, budget);
+        let attended = self.attend(&mut &*input, budget);
         self.is_server &= matches!(attended, Ok(Some(_)));
         // A scheduler that stops us signals the child as well, and that is no crash.
         let Some((ending, limit)) = attended.and_then(|ending| Ok(interrupt::check().map(|()| ending)?))? else {
@@ -107,6 +133,9 @@ impl Process {
         let (stdout, stderr) = (self.pipes.stdout.take_text(), self.pipes.stderr.take_text());
         let blank = Run::ended(limit.unwrap_or(ending.exit), "", "", self.pipes.stdout.is_cut);
         let mut run = Run { stdout, stderr, elapsed, cpu: ending.cpu, new_blocks: ending.new_blocks, ..blank };
+        if !matches!(run.exit, Exit::Code(0 | 1)) {
+            self.ensure_unchanged(ending.stack.as_ref().map_or(&[], |stack| &stack.files))?;
+        }
         // The signal may have been one that a wrapper put up with, or that followed a trace of another kind.
         let is_wanted = |stack: &stack::Stack| {
             let has_trace = || run.stderr.contains("#0 0x") || run.stderr.contains("stack backtrace:");
@@ -116,9 +145,25 @@ impl Process {
             run.frames = stack.frames();
             stack.print(&run.frames, &mut run.stderr);
         } else if self.is_tool {
-            run.frames = stack::name_bare_frames(&mut run.stderr);
+            run.frames = stack::name_bare_frames(&mut run.stderr, &self.binaries);
+        }
+        if !self.is_condemned {
+            conditions.check(&run, input)?;
         }
         Ok(Some(run))
+    }
+
+    /// What the tool has written to its own folder is its own business.
+    fn ensure_unchanged(&self, mapped_at_the_end: &[PathBuf]) -> Result<(), Spoiled> {
+        // So the kernel marks a file that another has replaced. Its frames have no names.
+        let on_disk = |path: &PathBuf| {
+            let bytes = path.as_os_str().as_bytes();
+            PathBuf::from(OsStr::from_bytes(bytes.strip_suffix(b" (deleted)").unwrap_or(bytes)))
+        };
+        let files: BTreeSet<_> =
+            self.files().iter().chain(&self.binaries).chain(mapped_at_the_end).map(on_disk).collect();
+        let is_own = |path: &PathBuf| self.cell.as_ref().is_some_and(|cell| path.starts_with(cell.folder()));
+        changes::ensure_unchanged(files.iter().filter(|path| !is_own(path)), self.started)
     }
 
     /// Pumps the pipes until the run has ended. Also gives the limit for which it was stopped.

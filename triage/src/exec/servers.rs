@@ -10,11 +10,11 @@ use rustc_hash::FxHashMap;
 
 use super::binary::Stamp;
 use super::process::Process;
-use super::{Run, lock};
+use super::{Run, descriptors, lock};
 
 /// For each thread that runs the tool.
 const SERVERS_KEPT: usize = 6;
-/// Each server takes a few descriptors, of which a process may have only 1,024.
+/// Each server takes memory, and counts as three processes and a thread.
 const MOST_SERVERS: usize = 96;
 /// All forks of a server have one layout of memory, and miss what its wrapper would do differently by now.
 const LIFETIME: Duration = Duration::from_secs(30);
@@ -106,7 +106,9 @@ impl Servers {
         // A failed check seldom depends on the layout, so its first rerun is not worth a start.
         let (input, has_aborted) = (hash(input), run.signal() == Some(libc::SIGABRT));
         server.last = Some((input, has_aborted && server.last.is_none_or(|(last, _)| last != input)));
-        let most = MOST_SERVERS.min(SERVERS_KEPT * self.most_busy.load(Ordering::Relaxed));
+        let most = MOST_SERVERS
+            .min(descriptors::most_idle_servers())
+            .min(SERVERS_KEPT * self.most_busy.load(Ordering::Relaxed));
         let mut idle = lock(&self.idle);
         idle.push(server);
         let oldest = (idle.len() > most).then(|| idle.remove(0));

@@ -1,7 +1,7 @@
 //! The stack of a crash: as values, and in the log as LLVM prints it.
 
 use std::io::{self, BufRead, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::Arc;
 
@@ -70,20 +70,21 @@ pub(super) struct Stack {
     pub(super) locations: Vec<Location>,
     pub(super) signal: i32,
     /// The name by which the process was started, which is what LLVM calls the executable.
-    pub(super) executable: String,
+    pub(super) executable: PathBuf,
+    /// All that the process had mapped.
+    pub(super) files: Vec<PathBuf>,
     /// The tool's handler was about to print these frames.
     pub(super) is_from_handler: bool,
 }
 
 impl Stack {
     pub(super) fn frames(&self) -> Vec<Frame> {
-        let executable = Some(Path::new(&self.executable)).filter(|path| path.is_absolute());
+        let executable = Some(&self.executable).filter(|path| path.is_absolute());
         let executable = executable.and_then(|path| path.canonicalize().ok());
         let frames = self.locations.iter().flat_map(|Location { address, in_binary }| match in_binary {
             Some((binary, offset)) => {
                 let is_executable = executable.as_deref() == Some(binary.path());
-                let path =
-                    if is_executable { self.executable.as_str().into() } else { binary.path().to_string_lossy() };
+                let path = if is_executable { &self.executable } else { binary.path() }.to_string_lossy();
                 Frame::at(*address, &path, Some(binary), *offset)
             }
             None => vec![Frame { address: *address, ..Frame::default() }],
@@ -119,7 +120,8 @@ fn function_starts(frames: &[Frame]) -> String {
 }
 
 /// Names the frames that the tool or its sanitizer printed as a file and an offset, and returns them.
-pub(super) fn name_bare_frames(log: &mut String) -> Vec<Frame> {
+/// A path that is not UTF-8 has lost bytes in the log, and is looked for among the tool's `binaries`.
+pub(super) fn name_bare_frames(log: &mut String, binaries: &[PathBuf]) -> Vec<Frame> {
     let Some(start) = log.find("#0 0x").map(|at| log[..at].rfind('\n').map_or(0, |end| end + 1)) else {
         return Vec::new();
     };
@@ -130,7 +132,8 @@ pub(super) fn name_bare_frames(log: &mut String) -> Vec<Frame> {
         let [address, offset] = [3, 6].map(|part| u64::from_str_radix(&line[part], 16).unwrap_or_default());
         let (path, is_sanitizer) = (&line[5], !line[4].is_empty());
         number = if &line[2] == "0" { 0 } else { number };
-        let inlined = Frame::at(address, path, Binary::open(Path::new(path)).as_deref(), offset);
+        let file = binaries.iter().find(|file| file.to_string_lossy() == path).map_or(Path::new(path), |file| file);
+        let inlined = Frame::at(address, path, Binary::open(file).as_deref(), offset);
         let lines = inlined.iter().zip(number..).map(|(frame, number)| match frame.function {
             Some(_) if is_sanitizer => format!("{}#{number} {address:#x} in {}", &line[1], frame.text()),
             None if is_sanitizer => format!("{}#{number} {address:#x}  {}", &line[1], frame.text()),

@@ -8,6 +8,7 @@ mod lowering;
 pub(crate) mod pack;
 mod pipe;
 mod runner;
+mod symbols;
 
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -202,7 +203,7 @@ impl Target {
         self.identity.command_line(args, input)
     }
 
-    /// Runs the tool once on `input`. An error is Ctrl-C, or a tool that could not be started.
+    /// Runs the tool once on `input`. An error is Ctrl-C, a tool that could not be started, or the machine's trouble.
     pub(crate) fn run(&self, input: impl AsRef<[u8]>, args: &[impl AsRef<str>], options: &RunOptions) -> Result<Run> {
         self.runs.fetch_add(1, Ordering::Relaxed);
         self.executor.run(input.as_ref(), &args.iter().map(AsRef::as_ref).collect::<Vec<_>>(), options)

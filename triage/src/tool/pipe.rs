@@ -1,6 +1,6 @@
 //! Commands that feed one another, and the tools of a target's installation that run them.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use lazy_regex::regex;
@@ -72,7 +72,7 @@ impl Target {
         }
         let known = &self.siblings[kind as usize];
         if known.get().is_none() {
-            let found = self.sibling_name(kind).map(|name| Self::external(Path::new(&name), self.limits()));
+            let found = self.sibling_name(kind).map(|name| Self::external(&name, self.limits()));
             let found = found.transpose()?.filter(|sibling| sibling.kind == kind);
             known.get_or_init(|| found);
         }
@@ -90,7 +90,7 @@ impl Target {
     }
 
     /// `mlir-translate-22` for `mlir-opt-22`, if it is in the same folder.
-    fn sibling_name(&self, kind: Kind) -> Option<String> {
+    fn sibling_name(&self, kind: Kind) -> Option<PathBuf> {
         let name = Path::new(self.identity.executable.as_ref()?);
         let parts = regex!(r"^(.*-)[a-z]+(-[0-9]+)?$").captures(name.file_name()?.to_str()?)?;
         let version = parts.get(2).map_or("", |version| version.as_str());
@@ -104,6 +104,6 @@ impl Target {
         let as_typed = name.with_file_name(&file);
         let is_same =
             which::which(&as_typed).ok().and_then(|path| std::path::absolute(path).ok()) == Some(beside.clone());
-        Some(if is_same { as_typed } else { beside }.to_string_lossy().into_owned())
+        Some(if is_same { as_typed } else { beside })
     }
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow};
 use lazy_regex::regex;
 
 use super::lowering::Learned;
-use super::{Target, first_error};
+use super::{Target, first_error, symbols};
 use crate::exec::{self, Executor, Exit, Limits, RunOptions};
 use crate::text::one_line;
 
@@ -40,13 +40,16 @@ pub(crate) enum Executed {
     Printed(String),
     /// It started, and ended in this way.
     Died(Exit),
-    /// Why it could not be lowered or compiled.
+    /// Why it could not be compiled, or may not be run.
     NotRun(String),
 }
 
 impl Runner {
     fn at(program: &Path, limits: Limits) -> Result<Result<Self, String>> {
         let program = program.canonicalize()?;
+        if program.to_str().is_none() {
+            return Ok(Err("the runner cannot be told of its libraries, since their path is not UTF-8".to_owned()));
+        }
         let folders = ["../lib", "../lib64"].map(|folder| program.with_file_name(folder));
         let files = folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
         let files: Vec<_> = files.map(|file| file.path()).collect();
@@ -70,6 +73,9 @@ impl Runner {
 
     /// Runs a program in the LLVM dialect. It is stopped after so much `patience`, in processor time.
     pub(crate) fn run(&self, lowered: &str, flags: &[String], patience: Duration) -> Result<Executed> {
+        if let Some(why) = symbols::objection(lowered) {
+            return Ok(Executed::NotRun(why));
+        }
         let needed = self.libraries.iter().filter(|(name, _)| Self::libraries_for(lowered).any(|it| it == *name));
         let libraries: Vec<_> = needed.map(|(_, path)| format!("--shared-libs={}", path.display())).collect();
         let args: Vec<_> = flags.iter().chain(&libraries).map(String::as_str).collect();
@@ -105,7 +111,9 @@ impl Target {
         let Execution(runner) = match self.execution.as_deref() {
             _ if self.is_built_in() => return Ok(Err("the built-in pipeline has no runner")),
             None => return Ok(Err("that runs the program's own code, so it takes --execute")),
-            Some(_) if !exec::is_confined() => return Ok(Err("its code could not be confined here")),
+            Some(_) if !exec::is_confined() || !exec::can_filter_system_calls() => {
+                return Ok(Err("its code could not be confined here"));
+            }
             Some(execution) => execution,
         };
         let runner = match runner.get() {

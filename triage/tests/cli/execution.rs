@@ -149,7 +149,7 @@ fn a_program_beyond_the_interpreter_is_lowered_by_trial_and_compared_with_its_ow
 
 #[test]
 #[ignore = "needs mlir-opt-22"]
-fn a_program_that_is_run_cannot_write_outside_its_folder() {
+fn a_program_that_calls_the_system_is_not_run() {
     let outside = Desk::new();
     let path = outside.path("made").display().to_string();
     let program = format!(
@@ -163,7 +163,7 @@ fn a_program_that_is_run_cannot_write_outside_its_folder() {
         }}"#
     );
     let run = repro(&Desk::new(), &two_commands(&program, "", "--cse", "--convert-to-llvm"), &["--execute"]);
-    assert!(says(&run, "the output was executed") && !outside.path("made").exists(), "{run}");
+    assert!(says(&run, "it uses `mkdir`") && !outside.path("made").exists(), "{run}");
 }
 
 #[test]

@@ -55,6 +55,68 @@ fn a_target_writes_only_to_its_scratch_folder_and_where_the_user_allows() {
     assert!(elsewhere.path("new").exists());
 }
 
+/// The command under limits that a shell sets.
+fn under(limits: &str, command: &Command) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("{limits} && exec \"$@\""), "sh"]).arg(command.get_program()).args(command.get_args());
+    shell.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell.current_dir(command.get_current_dir().unwrap());
+    shell
+}
+
+#[test]
+fn a_run_that_the_machine_spoils_is_tried_again_and_is_never_a_finding() {
+    let desk = Desk::new();
+    let lack = "echo 'LLVM ERROR: pthread_create failed: Resource temporarily unavailable' >&2; kill -s ABRT $$";
+    Ran::of(&mut repro(&desk, &tool(&desk, lack), "--cse")).refused("ulimit -u");
+    let once = tool(&desk, &format!("if mkdir \"${{0%/*}}/tried\" 2>/dev/null; then {lack}; fi"));
+    assert_eq!(first_run(&mut repro(&desk, &once, "--cse"))["failed_runs"], 0);
+    assert!(desk.path("tried").exists());
+    let hungry = tool(&desk, "echo 'LLVM ERROR: out of memory' >&2; kill -s ABRT $$");
+    Ran::of(&mut under("ulimit -d 1500000", &repro(&desk, &hungry, "--cse"))).refused("below --memory");
+    assert!(!desk.path("shakedown-store").exists());
+}
+
+#[test]
+fn a_target_has_the_users_limit_on_descriptors_and_a_core_limit_that_stops_a_piped_handler() {
+    let desk = Desk::new();
+    let target = tool(&desk, "cat /proc/$$/limits > \"${0%/*}/seen\"");
+    first_run(&mut under("ulimit -S -n 200", &repro(&desk, &target, "--cse")));
+    let seen = desk.read("seen");
+    let limits = |name| seen.lines().find_map(|line| line.strip_prefix(name)).unwrap().split_whitespace().take(2);
+    assert_eq!(limits("Max open files").next(), Some("200"));
+    // A hard limit of 0 cannot be raised.
+    assert!(matches!(limits("Max core file size").collect::<Vec<_>>()[..], ["1", _] | ["0", "0"]), "{seen}");
+}
+
+#[test]
+fn more_jobs_than_descriptors_take_turns() {
+    let desk = Desk::new();
+    for number in 0..24 {
+        desk.write(&format!("tests/{number}.mlir"), format!("// RUN: some-opt %s --cse\n{PROGRAM}"));
+    }
+    let command = desk.command(&["check", "tests", "-v", "-j24", "--target", &tool(&desk, "sleep 0.02")]);
+    let ran = Ran::of(&mut under("ulimit -n 100", &command));
+    assert!(!ran.stderr.contains("descriptor"), "{}", ran.stderr);
+    let table = ran.success();
+    assert!(table.contains(": 24") && !table.contains("descriptor"), "{table}");
+}
+
+#[test]
+fn a_relative_path_after_the_dashes_is_found_by_every_command() {
+    let desk = Desk::new();
+    let finds =
+        "for flag; do case $flag in --irdl-file=*) [ -f \"${flag#*=}\" ] && echo > \"${0%/*}/found\";; esac; done";
+    let target = tool(&desk, finds);
+    desk.write("a.mlir", PROGRAM);
+    desk.write("dialects/own.irdl", "");
+    for command in ["repro", "reduce", "bucket"] {
+        desk.run(&[command, "a.mlir", "--target", &target, "--", "--irdl-file=dialects/own.irdl", "--cse"]);
+        assert!(std::fs::remove_file(desk.path("found")).is_ok(), "{command}");
+        desk.run(&[command, "a.mlir", "--target", &target, "--", "--irdl-file=dialects/lost.irdl"]).refused("no file");
+    }
+}
+
 #[test]
 fn the_user_is_told_once_why_runs_are_slow() {
     let desk = Desk::new();
@@ -73,19 +135,8 @@ fn the_user_is_told_once_why_runs_are_slow() {
 #[ignore = "needs mlir-opt-22"]
 fn the_stacks_of_threads_do_not_count_as_memory() {
     let desk = Desk::new();
-    desk.write("a.mlir", PROGRAM);
-    let mut command = Command::new("sh");
-    command.args(["-c", "ulimit -s 8000000 && exec \"$@\"", "sh", env!("CARGO_BIN_EXE_shakedown")]);
-    command.args([
-        "repro",
-        "a.mlir",
-        "--json",
-        "--target",
-        "mlir-opt-22",
-        "--",
-        "--pass-pipeline=builtin.module(func.func(cse))",
-    ]);
-    assert_eq!(first_run(command.current_dir(desk.path("")))["failed_runs"], 0);
+    let command = repro(&desk, "mlir-opt-22", "--pass-pipeline=builtin.module(func.func(cse))");
+    assert_eq!(first_run(&mut under("ulimit -s 8000000", &command))["failed_runs"], 0);
 }
 
 #[test]

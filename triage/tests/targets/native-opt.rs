@@ -35,9 +35,34 @@ fn seldom() {
     eprintln!("seldom");
 }
 
+/// Prints which of these it is allowed.
+fn try_out(file: &str) {
+    let attempts = [
+        ("thread", std::thread::Builder::new().spawn(|| ()).is_ok()),
+        ("read", std::fs::read(file).is_ok()),
+        ("chmod", std::fs::set_permissions(file, std::os::unix::fs::PermissionsExt::from_mode(0o640)).is_ok()),
+        ("create", std::fs::write("made", "").is_ok()),
+        ("socket", std::os::unix::net::UnixDatagram::unbound().is_ok()),
+        ("process", std::process::Command::new("/bin/true").status().is_ok()),
+    ];
+    eprintln!("{}", attempts.iter().filter(|(_, is_done)| *is_done).map(|(name, _)| *name).collect::<Vec<_>>().join(" "));
+}
+
+/// Maps a library, and crashes if it is shorter than a page.
+fn load(library: &str) {
+    unsafe extern "C" {
+        fn mmap(at: usize, length: usize, access: i32, flags: i32, file: i32, offset: i64) -> usize;
+    }
+    let file = std::fs::File::open(library).unwrap();
+    unsafe { mmap(0, 4096, 1, 2, std::os::fd::AsRawFd::as_raw_fd(&file), 0) };
+    if file.metadata().unwrap().len() < 4096 {
+        bad_store();
+    }
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn main() -> i32 {
-    let has = |flag: &str| std::env::args().any(|argument| argument == flag);
+    let has = |flag: &str| std::env::args_os().any(|argument| argument == flag);
     if has("--version") || has("--help") || has("--help-hidden") {
         println!("LLVM version 1.0");
         return 0;
@@ -50,7 +75,7 @@ extern "C" fn main() -> i32 {
     }
     // With as many digits each time, so that printing it reaches the same blocks.
     let (started_as, mut input) = (std::process::id() + 1_000_000_000, String::new());
-    match std::env::args().nth(1).filter(|file| file != "-") {
+    match std::env::args_os().nth(1).filter(|file| file != "-") {
         Some(file) => input = std::fs::read_to_string(file).unwrap(),
         None => drop(std::io::stdin().take(1 << 16).read_to_string(&mut input)),
     }
@@ -67,6 +92,8 @@ extern "C" fn main() -> i32 {
             "look" => eprintln!("{} files", std::fs::read_dir(".").unwrap().count()),
             "orphan" => eprintln!("{}", std::process::Command::new("sleep").arg("100").spawn().unwrap().id()),
             "refuse" => return 1,
+            _ if word.starts_with("try:") => try_out(&word[4..]),
+            _ if word.starts_with("load:") => load(&word[5..]),
             _ => {}
         }
     }

@@ -1,20 +1,21 @@
 //! Executables and libraries on disk: their functions, their names, and how to unwind through them.
 
+mod mapping;
 mod names;
 mod space;
 mod unwind;
 
-use std::fs::File;
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
 
 use memmap2::Mmap;
 use object::read::elf::ElfFile64;
 use object::{Object, ObjectSection, ObjectSegment};
 
-use super::lock;
+use super::{lock, trouble};
 pub(crate) use names::demangle;
 pub(super) use space::{AddressSpace, Location};
 pub(super) use unwind::{DwarfRegisters, unwind};
@@ -27,7 +28,7 @@ static OPEN: Mutex<Vec<Arc<Binary>>> = Mutex::new(Vec::new());
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Stamp {
     inode: u64,
-    size: u64,
+    pub(super) size: u64,
     changed: (i64, i64),
 }
 
@@ -35,6 +36,13 @@ impl Stamp {
     pub(super) fn of(path: &Path) -> Option<Self> {
         let file = path.metadata().ok().filter(|file| file.is_file())?;
         Some(Self { inode: file.ino(), size: file.size(), changed: (file.ctime(), file.ctime_nsec()) })
+    }
+
+    pub(super) fn may_be_after(&self, time: SystemTime) -> bool {
+        /// The clock that stamps files is up to one tick of the kernel behind.
+        const LAG: Duration = Duration::from_millis(10);
+        let time = (time - LAG).duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+        self.changed >= (time.as_secs() as i64, time.subsec_nanos().into())
     }
 }
 
@@ -64,14 +72,20 @@ impl Binary {
         if let Some(binary) = open.iter().find(|binary| binary.path == path) {
             return Some(Arc::clone(binary));
         }
-        // SAFETY: linkers replace a file instead of writing into it, and the stamp is checked before each use.
-        let bytes = unsafe { Mmap::map(&File::open(path).ok()?) }.ok()?;
+        let bytes = trouble::if_present(mapping::map(path))?;
         let elf: ElfFile64<'_> = ElfFile64::parse(&*bytes).ok()?;
         let start = elf.segments().map(|segment| segment.address()).min()? / PAGE * PAGE;
         let tables = unwind::Tables::of(&elf);
         let binary = Self { path: path.to_owned(), stamp, bytes, start, tables, names: names::Names::default() };
         open.push(Arc::new(binary));
         open.last().cloned()
+    }
+
+    /// Has the next [`Self::open`] learn all anew, if an error was only for want of a descriptor.
+    fn forget_if_missed(&self, error: &std::io::Error) {
+        if trouble::note_if_missed(error) {
+            lock(&OPEN).retain(|binary| binary.path != self.path);
+        }
     }
 
     pub(super) fn path(&self) -> &Path {

@@ -1,8 +1,9 @@
 //! Names for addresses, chosen as llvm-symbolizer chooses them, so that a run and a pasted log agree.
 
-use std::ffi::CStr;
+use std::ffi::{CStr, OsStr};
 use std::num::NonZeroUsize;
 use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -14,7 +15,7 @@ use object::read::elf::Sym;
 use object::{Object, ObjectSymbol, elf};
 use rustc_hash::FxHashMap;
 
-use super::Binary;
+use super::{Binary, mapping};
 use crate::exec::lock;
 
 const DEBUG_FILES: &str = "/usr/lib/debug";
@@ -174,10 +175,14 @@ impl Binary {
     }
 
     fn dwarf(&self) -> Option<&Mutex<Loader>> {
-        self.names.dwarf.get_or_init(|| Loader::new(self.debug_file()?).ok().map(Mutex::new)).as_ref()
+        let load = || {
+            let loaded = Loader::new(self.debug_file()?);
+            loaded.inspect_err(|error| error.downcast_ref().into_iter().for_each(|it| self.forget_if_missed(it))).ok()
+        };
+        self.names.dwarf.get_or_init(|| load().map(Mutex::new)).as_ref()
     }
 
-    /// The file itself, or one on this machine that its build id or its debug link names.
+    /// The file itself, or one on this machine that its build id or its debug link names and that is of this build.
     fn debug_file(&self) -> Option<PathBuf> {
         // The C library is never to blame, and unpacking its DWARF takes as long as many runs.
         let elf = self.elf().filter(|_| !Self::is_libc(&self.path))?;
@@ -188,9 +193,20 @@ impl Binary {
             let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
             PathBuf::from(format!("{DEBUG_FILES}/.build-id/{first:02x}/{rest}.debug"))
         });
-        let link = elf.gnu_debuglink().ok().flatten().and_then(|(name, _)| str::from_utf8(name).ok());
-        let linked = link.into_iter().flat_map(|name| [name.to_owned(), format!(".debug/{name}")]);
-        by_id.into_iter().chain(linked.map(|name| self.path.with_file_name(name))).find(|path| path.is_file())
+        by_id.filter(|path| path.is_file()).or_else(|| {
+            let (name, checksum) = elf.gnu_debuglink().ok()??;
+            let folder = self.path.parent()?;
+            let installed = Path::new(DEBUG_FILES).join(folder.strip_prefix("/").unwrap_or(folder));
+            let places = [folder.to_owned(), folder.join(".debug"), installed];
+            let mut files = places.into_iter().map(|place| place.join(OsStr::from_bytes(name)));
+            files.find(|path| path.is_file() && self.checksum_of(path) == Some(checksum))
+        })
+    }
+
+    fn checksum_of(&self, debug_file: &Path) -> Option<u32> {
+        let mut checksum = flate2::Crc::new();
+        checksum.update(&mapping::map(debug_file).inspect_err(|error| self.forget_if_missed(error)).ok()?);
+        Some(checksum.sum())
     }
 }
 

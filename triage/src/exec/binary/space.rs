@@ -1,10 +1,14 @@
 //! Where a process has its executable and libraries.
 
 use std::cell::OnceCell;
+use std::ffi::OsString;
 use std::ops::Range;
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use percent_encoding::{AsciiSet, percent_decode, percent_encode};
+use procfs_core::FromRead;
 use procfs_core::process::{MMPermissions, MMapPath, MemoryMap, MemoryMaps};
 use rustix::process::Pid;
 
@@ -33,13 +37,18 @@ pub(in crate::exec) struct Location {
 impl AddressSpace {
     pub(in crate::exec) fn of(process: Pid) -> Self {
         let mut space = Self { modules: Vec::new(), shares_memory: false };
-        procfs::parse::<MemoryMaps>(process, "maps").into_iter().flatten().for_each(|map| space.add(map));
+        // The parser takes only UTF-8, which a path need not be. The kernel has escaped a newline in it already.
+        const ESCAPED: &AsciiSet = &AsciiSet::EMPTY.add(b'%');
+        let maps = percent_encode(&procfs::read(process, "maps"), ESCAPED).to_string().replace("\\012", "%0A");
+        MemoryMaps::from_read(maps.as_bytes()).into_iter().flatten().for_each(|map| space.add(map));
         space
     }
 
     fn add(&mut self, map: MemoryMap) {
         self.shares_memory |= map.perms.contains(MMPermissions::WRITE | MMPermissions::SHARED);
         let MMapPath::Path(path) = map.pathname else { return };
+        let path = percent_decode(path.as_os_str().as_encoded_bytes()).collect();
+        let path = PathBuf::from(OsString::from_vec(path));
         let (range, is_head) = (map.address.0..map.address.1, map.offset == 0);
         match self.modules.last_mut().filter(|module| module.path == path) {
             // Several segments of a small file can begin in its first page.

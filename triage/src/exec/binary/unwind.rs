@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use rustix::process::Pid;
 
 use super::{AddressSpace, Binary, Location, PAGE, Section, section};
+use crate::exec::trouble::if_present;
 use crate::exec::{lock, procfs};
 
 /// By their numbers in DWARF. The last is the instruction pointer.
@@ -103,7 +104,7 @@ pub(in crate::exec) fn unwind(
     mut registers: DwarfRegisters,
     most: usize,
 ) -> Unwound {
-    let mut memory = Memory { file: File::open(procfs::path(thread, "mem")).ok(), pages: FxHashMap::default() };
+    let mut memory = Memory { file: if_present(File::open(procfs::path(thread, "mem"))), pages: FxHashMap::default() };
     let mut stack = Unwound { frames: Vec::new(), is_in_a_handler: false };
     let mut was_interrupted = true;
     while stack.frames.len() < most {

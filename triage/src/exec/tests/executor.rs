@@ -8,11 +8,11 @@ use tempfile::TempDir;
 use super::native::native_opt;
 use super::*;
 
-fn executor(program: PathBuf) -> Executor {
+pub(super) fn executor(program: PathBuf) -> Executor {
     Executor::external(program, LIMITS).unwrap().0
 }
 
-fn feed(executor: &Executor, input: &str, args: &[&str]) -> Run {
+pub(super) fn feed(executor: &Executor, input: &str, args: &[&str]) -> Run {
     executor.run(input.as_bytes(), args, &RunOptions::default()).unwrap()
 }
 
@@ -24,7 +24,7 @@ fn starts(executor: &Executor, args: &[&str], runs: usize) -> usize {
     outputs.len()
 }
 
-fn wrapped(body: &str) -> (TempDir, Executor) {
+pub(super) fn wrapped(body: &str) -> (TempDir, Executor) {
     let folder = TempDir::new().unwrap();
     let script = folder.path().join("wrapped-opt");
     std::fs::write(&script, format!("#!/bin/sh\ntool='{}'\n{body}\n", native_opt().display())).unwrap();
@@ -122,16 +122,24 @@ fn a_server_that_will_be_much_used_is_bound_from_its_start() {
 
 #[test]
 fn untrusted_code_gets_neither_the_environment_nor_a_connection() {
-    use landlock::{AccessNet, CompatLevel, Compatible, Ruleset, RulesetAttr};
-
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let connect = format!("bash -c ': </dev/tcp/127.0.0.1/{}' 2>/dev/null", listener.local_addr().unwrap().port());
     let (_folder, tool) =
         wrapped(&format!(r#"{connect}; echo "$? $CARGO_PKG_NAME $MALLOC_PERTURB_" >&2; exec "$tool" "$@""#));
     assert!(feed(&tool, "", &[]).stderr.starts_with("0 shakedown"));
-    let strict = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
-    let status = u8::from(strict.handle_access(AccessNet::ConnectTcp).is_ok());
-    assert_eq!(feed(&tool.for_untrusted_code(), "", &["--other"]).stderr, format!("{status}  165\n"));
+    assert_eq!(feed(&tool.for_untrusted_code(), "", &["--other"]).stderr, "1  165\n");
+}
+
+#[test]
+fn untrusted_code_has_threads_and_a_server_but_changes_no_file_and_starts_no_process() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let input = format!("try:{}", file.path().display());
+    let tool = executor(native_opt()).for_untrusted_code();
+    assert_eq!(feed(&tool, &input, &[]).stderr, "thread read\n");
+    assert_eq!(file.path().metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    assert_eq!(starts(&tool, &[], 3), 1);
+    assert!(feed(&tool, "free", &[]).signal().is_some());
+    assert_eq!(feed(&executor(native_opt()), &input, &[]).stderr, "thread read chmod create socket process\n");
 }
 
 #[test]
@@ -182,7 +190,7 @@ fn frames_have_inlined_calls_and_lines_also_when_the_tool_printed_them_bare() {
     let (path, offset) = frames[0].module.clone().unwrap();
     for (gap, word) in [("", ""), (" ", "in ")] {
         let mut log = format!("first\n #0 {:#x} {gap}({path}+{offset:#x})\nlast\n", frames[0].address);
-        assert_eq!(stack::name_bare_frames(&mut log), frames[..2]);
+        assert_eq!(stack::name_bare_frames(&mut log, &[]), frames[..2]);
         assert!(log.contains(&format!("{:x} {word}native_opt::bad_store ", frames[0].address)), "{log}");
     }
 }

@@ -1,6 +1,7 @@
 mod executor;
 #[path = "../../../tests/targets/native.rs"]
 mod native;
+mod trouble;
 
 use std::path::Path;
 
@@ -91,7 +92,11 @@ fn children_that_are_left_behind_are_ended_even_outside_the_group() {
 #[test]
 fn the_working_folder_is_scratch_and_cores_are_off() {
     let files = [("given", b"text\n".as_slice())];
-    let run = run(Job { files: &files, ..job("ls; cat given; ulimit -c; touch litter; pwd", LIMITS) }).unwrap();
-    let folder = run.stdout.strip_prefix("given\ntext\n0\n").unwrap().trim();
+    let run = run(Job {
+        files: &files,
+        ..job("ls; cat given; grep -c 'core file size  *[01] ' /proc/$$/limits; touch litter; pwd", LIMITS)
+    })
+    .unwrap();
+    let folder = run.stdout.strip_prefix("given\ntext\n1\n").unwrap().trim();
     assert!(folder.contains("shakedown-") && !Path::new(folder).exists());
 }

@@ -77,7 +77,8 @@ impl Fault {
             let word = thread.peek(address).ok()?;
             thread.poke(address, word & !0xff | u64::from(BREAKPOINT)).ok().map(|()| (address, word))
         });
-        let stack = Stack { locations, signal, executable: arguments.into_iter().next()?, is_from_handler: false };
+        let (executable, files) = (arguments.first()?.into(), space.files().map(Into::into).collect());
+        let stack = Stack { locations, signal, executable, files, is_from_handler: false };
         Some(Self { thread, space, stack, breakpoint })
     }
 

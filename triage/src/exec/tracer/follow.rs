@@ -1,5 +1,6 @@
 //! The tracer's loop: what it does at each event of the processes that it follows.
 
+use std::ffi::OsString;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::Receiver;
@@ -181,7 +182,7 @@ impl<'a> Follower<'a> {
         process: Tracee,
         registers: Registers,
         plan: &Plan,
-        arguments: &[String],
+        arguments: &[OsString],
     ) -> Result<Option<Server>, Obstacle> {
         if !plan.is_tool(arguments) {
             return Err(Obstacle::OtherReader);

@@ -193,7 +193,7 @@ impl Tracer {
     }
 }
 
-/// Uses nothing that would make the standard library `fork`. Also says whether the child is traced.
+/// Adds nothing that would make the standard library `fork`. Also says whether the child is traced.
 fn spawn(mut launch: Launch) -> Result<(Tracee, bool)> {
     if let Some(folder) = &launch.confined_to {
         confine::confine_thread(folder).context("cannot confine the target's writes")?;

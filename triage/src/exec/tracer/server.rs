@@ -1,5 +1,6 @@
 //! A tool that is held at its first read of standard input, and forked there for each run.
 
+use std::ffi::OsString;
 use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -56,8 +57,8 @@ pub(crate) enum Obstacle {
 }
 
 impl Plan {
-    pub(super) fn is_tool(&self, arguments: &[String]) -> bool {
-        self.arguments.iter().all(|argument| arguments.contains(argument)) && !procfs::is_script(arguments)
+    pub(super) fn is_tool(&self, arguments: &[OsString]) -> bool {
+        self.arguments.iter().all(|argument| arguments.contains(&argument.into())) && !procfs::is_script(arguments)
     }
 }
 
