@@ -5,6 +5,7 @@
 mod command;
 mod envelope;
 mod flags;
+mod implied;
 mod lit;
 mod program;
 mod prose;
@@ -26,9 +27,7 @@ use lazy_regex::regex;
 use crate::files;
 use crate::signature::{Kind, Signature};
 use crate::store::Bucket;
-use crate::text::one_line;
-use crate::tool::flags::{Setting, flag_name, pass_names};
-use crate::tool::{self, Help, Invocation, common_name};
+use crate::tool::Invocation;
 use crate::verdict::Claim;
 pub(crate) use command::{Command, Expectation, Source, run_lines};
 pub(crate) use flags::{scripts_unsafe_pass, unsafe_to_run};
@@ -170,78 +169,6 @@ impl Report {
                 Claim { signature: self.signature.as_ref(), alleged: self.alleged, log: &self.log, ..Claim::default() }
             }
         }
-    }
-
-    /// Commands for the passes of a tool that its sentences name without dashes: all in a row, and each alone.
-    pub(crate) fn commands_in_prose(&self, help: &Help) -> Vec<Command> {
-        let named = prose::passes(&self.prose, help.passes.iter().map(|pass| pass.name.as_str()));
-        let flags: Vec<String> = named.into_iter().map(|pass| format!("--{pass}")).collect();
-        let lists = flags.chunks(1).chain((flags.len() > 1).then_some(&flags[..])).take(MAX_COMMANDS);
-        lists.map(|flags| self.filtered(Command::new(flags.to_vec(), Source::Mention))).collect()
-    }
-
-    /// Its likeliest command after the passes that its title blames, if no command runs those.
-    pub(crate) fn command_with_blamed_passes(&self, help: &Help) -> Option<(Command, Vec<String>)> {
-        let first =
-            self.commands.first().filter(|first| (Source::StackDump..Source::Mention).contains(&first.source))?;
-        let title = self.prose.lines().find(|line| !line.trim().is_empty())?;
-        let invocations = self.commands.iter().flat_map(|command| &command.invocations);
-        let args: Vec<String> = invocations.flat_map(|it| it.args.clone()).collect();
-        let run = pass_names(&args);
-        // The passes inside a named pipeline are not listed.
-        if help.passes.iter().any(|pass| pass.is_pipeline && run.contains(&pass.name)) {
-            return None;
-        }
-        let is_missing = |name: &str| match help.has_pass(name) {
-            true => !run.iter().any(|pass| pass == name),
-            // It may be an option, a slip of the pen, or a pass of a newer version.
-            false => {
-                Setting::of(name).is_none()
-                    && !help.has_option(name)
-                    && !help.passes.iter().any(|pass| pass.has_option(name))
-                    && !args.iter().any(|arg| arg.contains(name))
-                    && tool::nearest(name, run.iter().map(String::as_str)).is_none()
-            }
-        };
-        let mut blamed = command::mentioned(title);
-        let is_spelled_out = !blamed.is_empty();
-        if !is_spelled_out {
-            let named = prose::passes(title, help.passes.iter().map(|pass| pass.name.as_str()));
-            blamed = named.into_iter().map(|pass| format!("--{pass}")).collect();
-        }
-        blamed.retain(|flag| is_missing(flag_name(flag)));
-        let blamed: Vec<_> = blamed.into_iter().map(|flag| command::with_options(flag, &self.prose)).collect();
-        let name = one_line(flag_name(blamed.first()?), 100);
-        let mut command = self.filtered(first.after(blamed.clone()));
-        if is_spelled_out && !run.is_empty() {
-            let why = format!("no command has `--{name}`, which the title blames, and in front it does no harm");
-            command.gap.get_or_insert(format!("{why}; give the flags after `--`"));
-        }
-        Some((command, pass_names(&blamed)))
-    }
-
-    fn filtered(&self, command: Command) -> Command {
-        command.filtered(self.inputs.iter().any(|input| scripts_unsafe_pass(input)), &mut Notes::default())
-    }
-
-    /// Whether its trace or its words say that reading or printing the program is enough.
-    pub(crate) fn needs_no_pass(&self) -> bool {
-        self.claim().needs_no_pass() || prose::needs_no_pass(&self.prose)
-    }
-
-    /// The program that failed, if that is none of MLIR's tools: a compiler for another language, or Python.
-    pub(crate) fn front_end(&self) -> Option<&str> {
-        let failed =
-            regex!(r"(?m)^\s*([\w./+-]+): \S+:[0-9]+: .*Assertion|Program arguments: +(\S+)").captures_iter(&self.log);
-        let mut names: Vec<&str> = failed.filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str())).collect();
-        if names.is_empty() && self.commands.iter().all(|command| command.source == Source::Mention) {
-            let started = regex!(
-                r"(?m)^\s*(?:[$❯] +)?(?:\S*/)?(flang|bbc|tco|clang|python)(?:-new|[-+.0-9]*) +(?:-|\S+\.\w)|^Traceback \(most|^Fatal Python|^(?:from|import) \S*mlir"
-            );
-            names.extend(started.captures(&self.log).map(|found| found.get(1).map_or("python", |name| name.as_str())));
-        }
-        let is_tool = |name: &&str| tool::Kind::of_name(name).is_some() || common_name(name).ends_with("-runner");
-        names.first().filter(|_| self.bucket.is_none() && !names.iter().any(is_tool)).map(|name| common_name(name))
     }
 }
 

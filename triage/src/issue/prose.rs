@@ -1,8 +1,11 @@
 //! What the sentences of a report say, where it has no log or no command.
 
+use std::collections::HashSet;
+
 use lazy_regex::regex;
 
 use crate::signature::Kind;
+use crate::tool::Help;
 
 /// The kind of failure that they describe, if it is one that only some oracles or builds show.
 pub(super) fn alleged(prose: &str) -> Option<Kind> {
@@ -30,6 +33,17 @@ pub(super) fn needs_no_pass(prose: &str) -> bool {
     );
     // "It prints 1 without passes" describes the baseline of a comparison.
     words.is_match(prose) && alleged(prose) != Some(Kind::WrongCode)
+}
+
+/// The flag of a pass without options, with those of its options that they give on their own, as in "with `size=4`".
+pub(super) fn with_lone_options(flag: String, prose: &str, help: &Help) -> String {
+    let Some(pass) = help.passes.iter().find(|pass| flag.strip_prefix("--") == Some(&pass.name)) else { return flag };
+    let mut named = HashSet::new();
+    let quoted = regex!(r"`(([a-z][a-z0-9-]*)(?:=[\w,.-]+)?)`").captures_iter(prose);
+    let is_switch = |name: &str| pass.options.iter().any(|it| it.name == name && it.placeholder.is_empty());
+    let own = quoted.filter(|found| pass.has_option(&found[2]) && (found[1] != found[2] || is_switch(&found[2])));
+    let own: Vec<_> = own.filter(|found| named.insert(found[2].to_owned())).map(|found| found[1].to_owned()).collect();
+    if own.is_empty() { flag } else { format!("{flag}={}", own.join(" ")) }
 }
 
 /// Those of `passes` that they name, as in `loop-hoisting`, `LoopHoistingPass` or "the loop hoisting pass", in order.

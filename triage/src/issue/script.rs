@@ -16,12 +16,26 @@ const MAX_DEPTH: usize = 4;
 /// The texts with their commands written out in full. What one of them defines holds in all.
 pub(super) fn spelled_out(texts: &[&str]) -> Vec<String> {
     let texts: Vec<_> = texts.iter().map(|text| regex!(r"\\[ \t]*\n").replace_all(text, " ")).collect();
+    // People write `[--flag]` for a flag that makes the difference, and `<passes>` for what they leave out.
+    let notation = regex!(r"[ \t](?:\[(--?[a-z][^\]\n]*)\]|<([A-Za-z](?:[\w -]*\w)?)>)");
+    let plain = |found: &Captures| match found.get(1) {
+        Some(flag) => format!(" {}", flag.as_str()),
+        None => format!(" ${}", found[2].replace([' ', '-'], "_")),
+    };
+    let texts: Vec<_> = texts.iter().map(|text| notation.replace_all(text, plain)).collect();
     let uses = texts.iter().flat_map(|text| regex!(r"\$\{?=?([A-Za-z_][A-Za-z0-9_]*)").captures_iter(text));
     let mut script = Script { used: uses.map(|found| found[1].to_owned()).collect(), ..Script::default() };
     let mut read = || texts.iter().map(|text| script.block(text, 0)).collect();
     // People also explain a name after they have used it.
     read();
     read()
+}
+
+/// Of a line that only prints or compares what other commands print, those commands.
+fn inner_commands(line: &str) -> Option<String> {
+    regex!(r"^[ \t]*(?:[$>❯] )?(?:echo|printf|diff|cmp|test|if|\[+) ").find(line)?;
+    let inner = regex!(r#"[$<]\(((?:"[^"]*"|'[^']*'|[^()"'])*)\)"#).captures_iter(line);
+    Some(inner.map(|found| found[1].to_owned() + "\n").collect()).filter(|lines: &String| !lines.is_empty())
 }
 
 #[derive(Default)]
@@ -44,7 +58,7 @@ impl Script {
                 .or_else(|| self.definition(near))
                 .unwrap_or_else(|| {
                     let line = text.split_inclusive('\n').next().unwrap_or(text);
-                    let line_with_values = self.substituted(line);
+                    let line_with_values = self.substituted(&inner_commands(line).unwrap_or_else(|| line.to_owned()));
                     lines.push_str(&self.with_calls(&line_with_values, depth));
                     line.len()
                 });
@@ -109,7 +123,7 @@ impl Script {
             return line.to_owned();
         }
         let call = regex!(
-            r#"(^[ \t]*(?:[$>❯] )?|[|;&] *|\$\()([A-Za-z_][\w-]*)((?:[ \t](?:"[^"]*"|'[^']*'|[^|;&<>#)"'\n])*)?)"#
+            r#"(?m)(^[ \t]*(?:[$>❯] )?|[|;&] *)([A-Za-z_][\w-]*)((?:[ \t](?:"[^"]*"|'[^']*'|[^|;&<>#)"'\n])*)?)"#
         );
         let inlined = call.replace_all(line, |call: &Captures| {
             let body = self.functions.get(&call[2]).filter(|_| !line.contains(&format!("{}()", &call[2]))).cloned();
@@ -121,7 +135,7 @@ impl Script {
             self.values.extend(bound.iter().cloned());
             let body = self.inner(&body, depth);
             bound.iter().for_each(|(name, _)| drop(self.values.remove(name)));
-            format!("{}{} ", call[1].replace("$(", "\n"), body.trim())
+            format!("{}{} ", &call[1], body.trim())
         });
         inlined.into_owned()
     }

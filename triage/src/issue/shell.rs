@@ -116,7 +116,8 @@ fn expectation(before_the_tool: &[String]) -> Expectation {
 fn hidden_flags(words: &[String], is_fed: bool) -> Option<&String> {
     let is_value = |at: usize| at > 0 && words[at - 1].starts_with('-') && flags::takes_next_word(&words[at - 1]);
     let free = || (0..words.len()).filter(|&at| !is_value(at)).map(|at| &words[at]);
-    let is_blank = |word: &&String| regex!(r"^(?:\$\{?[\w@*]+(?:\[[@*]\])?\}?|\[?(?:\.{3}|…)\]?)$").is_match(word);
+    let is_blank =
+        |word: &&String| regex!(r"^(?:\$\([^/]*|-*\$\{?[\w@*]+(?:\[[@*]\])?\}?|\[?(?:\.{3}|…)\]?)$").is_match(word);
     let has_input = is_fed || free().any(|word| !is_blank(&word) && regex!(r"^[^-].*\.\w+$").is_match(word));
     let names_flags = |word: &&String| regex!(r"(?i)pass|flag|opt|arg|lower|pipe|@").is_match(word);
     let mut blanks = free().filter(is_blank);

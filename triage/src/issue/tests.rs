@@ -310,6 +310,7 @@ fn variables_loops_and_functions_are_spelled_out() {
         "for p in \"\" \"--cse\"\ndo\n  for i in 1 2; do\n    mlir-opt \"$p\" --one --two a.mlir\n  done\ndone",
         "go() {\n  mlir-opt a.mlir \"$@\" --one --two | mlir-runner\n}\ngo   # right\ngo --cse # wrong",
         "go() { local p=$1; mlir-opt a.mlir $p --one --two; }\nr=$(go)\necho \"$r\" \"$(go --cse)\"",
+        "diff <(mlir-opt a.mlir --one --two) <(mlir-opt a.mlir --cse --one --two)",
         "low() { mlir-opt --one --two; }\ncat a.mlir | low\nmlir-opt a.mlir --cse | low",
         "mlir-opt a.mlir $B\nmlir-opt a.mlir --cse $B\n```\nHere `B=\"--one --two\"`.\n```",
     ] {
@@ -332,6 +333,8 @@ fn of_two_versions_in_one_block_the_earlier_is_the_input() {
     for between in ["// After --cse:", "", "becomes", "==>"] {
         assert_eq!(input(format!("// Before\n{old}\n{between}\n{new}")).trim(), old, "{between}");
     }
+    assert_eq!(input(format!("{old}\n// after --cse:\n%b = toy.new %a")).trim(), old);
+    assert_eq!(input(format!("// Before\n{old}\n// After\n{}", new.replace("@f", "@g"))).trim(), old);
     assert_eq!(input(format!("// After\n{new}\n// Before\n{old}")).trim(), old);
     assert_eq!(
         input(format!("module {{\n{old}\n}}\n// after\nmodule {{\n{new}\n}}")).trim(),

@@ -6,6 +6,8 @@ use lazy_regex::regex;
 
 use super::program::{depth_change, is_code, starts_statement};
 
+const MAX_LABELS: usize = 16;
+
 /// The version that the pass is given, if `block` holds two.
 pub(super) fn earlier(block: &str) -> Option<String> {
     let lines: Vec<&str> = block.lines().collect();
@@ -19,10 +21,16 @@ pub(super) fn earlier(block: &str) -> Option<String> {
     let start = *outermost.iter().find(|&&at| starts_statement(lines[at]) && !is_comment(lines[at]))?;
     let names = |lines: &[&'_ str]| lines.iter().filter_map(|line| defined(line)).collect::<HashSet<_>>();
     let mut labels = outermost.iter().copied().filter(|&at| at > start && is_label(lines[at])).take(MAX_LABELS);
+    let is_announced = lines[..start].iter().any(|line| heads_input(line));
+    let is_excerpt = |rest: &[&str]| {
+        let first = rest.iter().map(|line| line.trim()).find(|line| !line.is_empty() && !is_comment(line));
+        !lines[start].trim().starts_with('%') && first.is_some_and(|line| line.starts_with(['%', '.', '…']))
+    };
+    let repeats = |at: usize| !names(&lines[..at]).is_disjoint(&names(&lines[at..]));
     // A comment may as well stand between two functions of one program.
-    let label = labels.find(|&at| !is_comment(lines[at]) || !names(&lines[..at]).is_disjoint(&names(&lines[at..])));
+    let label = labels.find(|&at| !is_comment(lines[at]) || is_announced || is_excerpt(&lines[at..]) || repeats(at));
     if let Some(at) = label {
-        let is_reversed = regex!(r"(?i)^\W*(?:before|input|original)\b").is_match(lines[at]);
+        let is_reversed = heads_input(lines[at]);
         return Some(if is_reversed { &lines[at + 1..] } else { &lines[start..at] }.join("\n").trim_end().to_owned());
     }
     if lines.iter().any(|line| line.trim() == "// -----") {
@@ -33,7 +41,9 @@ pub(super) fn earlier(block: &str) -> Option<String> {
     Some(lines[start..*again].join("\n").trim_end().to_owned())
 }
 
-const MAX_LABELS: usize = 16;
+fn heads_input(line: &str) -> bool {
+    regex!(r"(?i)^\W*(?:before|input|original)\b").is_match(line)
+}
 
 fn is_comment(line: &str) -> bool {
     line.trim_start().starts_with("//")

@@ -54,7 +54,7 @@ pub(crate) fn replay(report: &Report, target: &Target, reruns: Reruns) -> Result
             let names = one_line(&blamed.join("`, `"), 200);
             notes.extend(
                 (index == 0)
-                    .then(|| format!("No command has `{names}`, which the title blames, so it was put in front.")),
+                    .then(|| format!("No command has `{names}`, which the report blames, so it was put in front.")),
             );
             trials.push((command.source, try_readings(target, &command, input, &claim, reruns, &mut notes)?));
             suspects = blamed;
@@ -91,6 +91,9 @@ pub(crate) fn replay(report: &Report, target: &Target, reruns: Reruns) -> Result
 
 fn commands(report: &Report, target: &Target, notes: &mut Vec<String>) -> Result<Vec<Command>> {
     let mut commands = report.commands.clone();
+    for command in commands.iter_mut().filter(|command| command.source == Source::Mention) {
+        *command = report.completed(command.clone(), target.help()?);
+    }
     if commands.is_empty() {
         commands = report.commands_in_prose(target.help()?);
         notes.extend(

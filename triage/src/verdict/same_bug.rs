@@ -56,6 +56,13 @@ fn is_reworded(one: &str, other: &str) -> bool {
     words.len() >= FEWEST_WORDS && lost <= words.len() / 5 && (within(names, other_names) || within(other_names, names))
 }
 
+/// Whether an error that a report quotes is any of those that were seen.
+pub(super) fn is_among_errors(reported: &Signature, seen: &Failure) -> bool {
+    let mut errors = seen.log.lines().filter_map(|line| Some(line.split_once("error: ")?.1));
+    (reported.kind(), seen.signature.kind()) == (Kind::Error, Kind::Error)
+        && errors.any(|error| is_same_bug(reported, &Signature::new(Kind::Error, None, error)))
+}
+
 /// Whether a report's log is the start of what was seen. One that is cut short ends at a helper inside the responsible
 /// function, or at the error that precedes a crash.
 pub(super) fn is_start_of(reported: &Signature, Failure { signature: seen, log }: &Failure) -> bool {

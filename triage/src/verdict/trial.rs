@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::same_bug::is_start_of;
+use super::same_bug::{is_among_errors, is_start_of};
 use super::{Checked, Claim, Failure, Judge, Oracle, Rate, Reruns, Verdict, is_same_bug};
 use crate::signature::Kind;
 use crate::text::one_line;
@@ -209,6 +209,7 @@ fn conclude(
         let outcome = match claim.signature {
             Some(claimed) if is_same_bug(claimed, &failure.signature) => Outcome::Same,
             Some(claimed) if claim.found_on.is_none() && is_start_of(claimed, &failure) => Outcome::Same,
+            Some(claimed) if is_among_errors(claimed, &failure) => Outcome::Same,
             Some(_) => Outcome::Different,
             None => Outcome::Fails,
         };
@@ -236,7 +237,8 @@ fn conclude(
     {
         return Ok(failed(&before.target, before.case, failure));
     }
-    if let Some(error) = error.filter(|error| claim.signature.is_some_and(|own| is_same_bug(own, &error.signature))) {
+    let is_claimed = |own, error: &Failure| is_same_bug(own, &error.signature) || is_among_errors(own, error);
+    if let Some(error) = error.filter(|error| claim.signature.is_some_and(|own| is_claimed(own, error))) {
         return Ok(failed(judge.target, case, error));
     }
     let (outcome, why) = match judge.weigh_refusal(&case, &log, claim)? {

@@ -14,7 +14,7 @@ const ASSERTION: &str =
 fn build(desk: &Desk, name: &str, version: &str, body: &str) -> String {
     let script = format!(
         "case $* in\n*--version*) echo 'LLVM version {version}'; exit ;;\n\
-         *--help*) printf 'Available Dialects: builtin, func\\n  --target - An option\\n    Passes:\\n      --tidy - A\\n      --lower - B\\n      --hoist-all-loops - C\\n'; exit ;;\n\
+         *--help*) printf 'Available Dialects: builtin, func\\n  --target - An option\\n    Passes:\\n      --tidy - A\\n      --lower - B\\n        --deep - D\\n      --hoist-all-loops - C\\n'; exit ;;\n\
          esac\ninput=$(cat)\n\
          refuse() {{ echo \"<stdin>:1:1: error: $1\" >&2; exit 1; }}\n\
          decline() {{ echo \"// -----// IR Dump After Pass Failed ($1) //----- //\" >&2; refuse 'cannot convert this'; }}\n\
@@ -230,17 +230,26 @@ fn a_reported_error_is_compared_with_the_targets() {
     assert_says(repro(&desk, with_error("cannot convert this"), &tool), "same-error", "cannot convert this");
     assert_says(repro(&desk, with_error("cannot convert this op yet"), &tool), "same-error", "cannot convert this");
     assert_says(repro(&desk, with_error("another matter"), &tool), "input-refused", "cannot convert this");
+    let wordy =
+        build(&desk, "new/toy-opt", "22", "case $* in *--tidy*) echo '-:1:1: error: first' >&2; decline tidy ;; esac");
+    assert_says(repro(&desk, with_error("cannot convert this"), &wordy), "same-error", "first");
 }
 
 #[test]
 fn flags_that_a_report_does_not_spell_out_rule_nothing_out() {
     let desk = Desk::new();
     let tool = crashing_in_lower(&desk);
-    for command in ["toy-opt a.mlir --tidy $REST", "toy-opt ${PASSES} --tidy", "toy-opt --tidy ... a.mlir"] {
+    for command in [
+        "toy-opt a.mlir --tidy $REST",
+        "toy-opt ${PASSES} --tidy",
+        "toy-opt --tidy ... a.mlir",
+        "toy-opt a.mlir --tidy <more passes>",
+    ] {
         assert_says(repro(&desk, report(command), &tool), "not-tried", "stands for");
         assert_says(repro(&desk, report(&command.replace("tidy", "lower")), &tool), "crash", "toy::lower");
     }
     assert_says(repro(&desk, report("toy-opt $FILE --tidy -o $OUT"), &tool), "no-crash", "checked");
+    assert_says(repro(&desk, report("toy-opt a.mlir [--lower] --tidy"), &tool), "crash", "toy::lower");
     assert_says(repro(&desk, report("P=--lower\ntoy-opt a.mlir --tidy $P"), &tool), "crash", "toy::lower");
 }
 
@@ -250,6 +259,8 @@ fn the_pass_that_the_title_blames_is_run() {
     let tool = build(&desk, "toy-opt", "21", &format!("case $* in *--lower=deep*--tidy*) {ASSERTION} ;; esac"));
     let titled = |title: &str| repro(&desk, format!("# {title}\n\n{}", report("toy-opt a.mlir --tidy")), &tool);
     assert_says(titled("`--lower` dies\n\nPut `--lower=deep` first."), "crash", "toy::lower");
+    assert_says(titled("The lower pass dies\n\nIt takes `deep`."), "crash", "toy::lower");
+    assert_says(titled("Wrong result\n\nAdd `--lower=deep` to see it."), "crash", "toy::lower");
     assert_says(titled("`--hoist-all-loops` dies"), "not-tried", "which the title blames");
     assert_says(titled("`--newer-pass` dies"), "pass-unknown-to-this-build", "newer-pass");
     assert_says(titled("`--tidy` dies under `--mlir-timing`"), "no-crash", "checked");
