@@ -6,6 +6,7 @@ mod exec;
 mod files;
 mod interrupt;
 mod issue;
+mod project;
 mod reduce;
 mod render;
 mod replay;

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "text",
     "files",
     "interrupt",
     "exec",
     "signature",
     "tool",
+    "project",
     "verdict",
     "store",
     "issue",

@@ -70,7 +70,8 @@ impl Changed {
     /// Whether the change is one that a build would show.
     pub(super) fn has_code(&self) -> bool {
         let is_compiled = |path: &String| regex!(r"\.(?:td|pdll|def|inc|h|hpp|c|cc|cpp|cxx)$").is_match(path);
-        !self.functions.is_empty() || self.change.others.iter().any(|path| is_compiled(path) || self.change.is_submodule(path))
+        !self.functions.is_empty()
+            || self.change.others.iter().any(|path| is_compiled(path) || self.change.is_submodule(path))
     }
 
     pub(super) fn outcome(&self, target: &Target) -> ChangeOutcome {

@@ -18,6 +18,7 @@ use super::settings::Settings;
 use super::tally::Tally;
 use super::technique::Technique;
 use super::tuning::TUNING;
+use super::yields::Yields;
 use crate::exec::{RunOptions, Start};
 use crate::interrupt;
 use crate::replay::baseline::Baseline;
@@ -27,6 +28,10 @@ use crate::text::one_line;
 use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag, pass_names};
 use crate::tool::{Case, Target};
 use crate::verdict::{Failure, Judge, Oracle, Rate, Reruns, Verdict, oracle_for};
+
+/// Rough costs in `mlir-opt`, for a campaign that must not look at the clock.
+const SECONDS_A_RUN: f64 = 0.015;
+const SECONDS_A_PROGRAM: f64 = 1.5e-4;
 
 /// One way to look for failures, and the state that its workers share.
 pub(super) trait Engine: Sync {
@@ -68,11 +73,14 @@ pub(super) struct Campaign {
     pub(super) regressions: Option<Regressions>,
     pub(super) backlog: Backlog,
     pub(super) tally: Tally,
+    pub(super) yields: Yields,
     pub(super) coverage: Option<CoverageObserver>,
     pub(super) progress: Progress,
     pub(super) start: Instant,
     /// Programs that parsed, verified and reached a pass.
     pub(super) programs: AtomicU64,
+    /// Programs that the target has read in packed runs.
+    work: AtomicU64,
     pub(super) corpus_size: AtomicUsize,
     pub(super) stopped: AtomicBool,
 }
@@ -99,6 +107,8 @@ impl Campaign {
             health,
             backlog: Backlog::default(),
             tally: Tally::new(scope.passes.len()),
+            yields: Yields::default(),
+            work: AtomicU64::new(0),
             progress: Progress::new(settings.time),
             start: Instant::now(),
             programs: AtomicU64::new(0),
@@ -109,6 +119,31 @@ impl Campaign {
             settings,
             scope,
         })
+    }
+
+    /// Under `--max-runs` nothing is steered by the clock, so that the same seed gives the same campaign.
+    pub(super) fn is_repeatable(&self) -> bool {
+        self.settings.max_runs.is_some()
+    }
+
+    /// The time that steers the campaign. In a repeatable one it is worked out from what was run.
+    pub(super) fn now(&self) -> Duration {
+        let work = self.target.runs() as f64 * SECONDS_A_RUN + self.work.load(Relaxed) as f64 * SECONDS_A_PROGRAM;
+        if self.is_repeatable() { Duration::from_secs_f64(work) } else { self.start.elapsed() }
+    }
+
+    /// Never zero, so that work which runs nothing still uses up its turn.
+    pub(super) fn seconds_since(&self, start: Duration) -> f64 {
+        self.now().saturating_sub(start).as_secs_f64().max(SECONDS_A_PROGRAM)
+    }
+
+    /// The seconds to charge for a start of the target that was measured to take `time`.
+    pub(super) fn cost_of(&self, time: Duration) -> f32 {
+        if self.is_repeatable() { SECONDS_A_RUN as f32 } else { time.as_secs_f32() }
+    }
+
+    pub(super) fn count_work(&self, programs: usize) {
+        self.work.fetch_add(programs as u64, Relaxed);
     }
 
     pub(super) fn remaining(&self) -> Duration {
@@ -127,11 +162,12 @@ impl Campaign {
 
     /// This share of the time that the workers have had.
     pub(super) fn share_of_time(&self, share: f64) -> Duration {
-        self.start.elapsed().mul_f64(share * self.settings.jobs as f64)
+        self.now().mul_f64(share * self.settings.jobs as f64)
     }
 
     pub(super) fn count_programs(&self, programs: u64) {
         self.programs.fetch_add(programs, Relaxed);
+        self.count_work(programs as usize);
     }
 
     pub(super) fn workspace(&self) -> Workspace {
@@ -241,6 +277,8 @@ impl Campaign {
         // The reducer could not tell a smaller input from one that it has no luck with.
         let is_too_rare =
             finding.marks.rate.is_some_and(|rate| rate.runs_to_rule_out() > Rate::LEAST.runs_to_rule_out());
+        let is_gain = is_news && is_on_aim && !finding.marks.invalid_input && age != Some(Age::Old);
+        self.yields.of_oracle(oracle_for(finding.signature.kind()), |it| it.sites += u64::from(is_gain));
         if is_news && self.settings.reduce && !is_too_rare && self.needs_minimizing(&bucket) {
             // Each try at a stall of an external tool takes as long as hundreds at a crash.
             let is_slow = finding.signature.kind().is_stall() && !self.target.is_built_in();
@@ -248,7 +286,9 @@ impl Campaign {
                 Some(regressions) => age != Some(Age::NotTried) || regressions.baseline.difference().is_none(),
                 None => is_on_aim,
             };
-            let can_wait = !is_urgent || is_slow && self.settings.watches(Oracle::Crash);
+            let can_wait = !is_urgent
+                || finding.marks.invalid_input && age != Some(Age::Regression)
+                || is_slow && self.settings.watches(Oracle::Crash);
             self.backlog.push(&bucket.id, if can_wait { Priority::Aside } else { Priority::First });
         }
         Ok(bucket)

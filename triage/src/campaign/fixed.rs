@@ -1,8 +1,9 @@
 //! The flags after `--`: options for every run of the target, and perhaps the one pipeline to fuzz.
 
 use anyhow::{Result, bail, ensure};
-use shakedown_passes::syntax::{PassCall, Pipeline, Step};
+use shakedown_passes::syntax::{PassCall, Pipeline};
 
+use crate::project::flatten;
 use crate::tool::flags::{Flags, Setting, flag_name, has_flag};
 use crate::tool::{Case, Help, Target};
 
@@ -32,7 +33,10 @@ impl FixedFlags {
         let mut fixed = Self::default();
         for flag in flags {
             match flag.split_once('=').filter(|_| matches!(flag_name(&flag), "pass-pipeline" | "p")) {
-                Some((_, text)) => flatten(&Pipeline::parse(text)?, &[], &mut fixed.passes),
+                Some((_, text)) => {
+                    let passes = flatten(&Pipeline::parse(text)?).into_iter();
+                    fixed.passes.extend(passes.map(|(call, anchors)| (call, Some(anchors))));
+                }
                 None if help.has_pass(flag_name(&flag)) => fixed.passes.push((PassCall::from_flag(&flag)?, None)),
                 None => {
                     fixed.options.push(flag);
@@ -73,13 +77,4 @@ fn with_whole_path(flag: String) -> Result<String> {
     let path = std::path::absolute(path)?;
     ensure!(path.is_file(), "there is no file {}, which `{name}` names", path.display());
     Ok(format!("{name}={}", path.display()))
-}
-
-fn flatten(pipeline: &Pipeline, anchors: &[String], passes: &mut Vec<(PassCall, Option<Vec<String>>)>) {
-    for step in &pipeline.steps {
-        match step {
-            Step::Pass(call) => passes.push((call.clone(), Some(anchors.to_vec()))),
-            Step::Nested(inner) => flatten(inner, &[anchors, std::slice::from_ref(&inner.anchor)].concat(), passes),
-        }
-    }
 }

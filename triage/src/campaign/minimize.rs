@@ -12,12 +12,16 @@ use super::known::{FailureKey, ObservedFailure};
 use super::spare_time::SpareTime;
 use super::sync::lock;
 use super::tuning::TUNING;
+use super::yields::Part;
 use crate::exec::RunOptions;
 use crate::reduce::{self, Goal};
 use crate::store::{Bucket, Finding, Marks};
 use crate::tool::Case;
 use crate::tool::flags::ALLOW_UNREGISTERED;
-use crate::verdict::Judge;
+use crate::verdict::{Judge, oracle_for};
+
+/// What a run of the reducer costs, in programs of a packed run.
+const PROGRAMS_A_REDUCING_RUN: usize = 40;
 
 pub(super) struct Minimizer<'c> {
     campaign: &'c Campaign,
@@ -43,12 +47,18 @@ impl<'c> Minimizer<'c> {
             let Some(bucket) = campaign.store.bucket(&id)?.filter(|bucket| campaign.needs_minimizing(bucket)) else {
                 continue;
             };
-            let start = Instant::now();
+            let start = campaign.now();
             let allowed = self.first_try * if priority == Priority::SecondTry { TUNING.second_try } else { 1 };
             let is_cut_short = self.minimize(&bucket, allowed.min(self.time_left()))?;
-            tracing::debug!("minimizing {id} took {} ms, cut short: {is_cut_short}", start.elapsed().as_millis());
+            let seconds = campaign.seconds_since(start);
+            campaign
+                .yields
+                .add(Part::Stage, "minimize", |it| (it.programs, it.seconds) = (it.programs + 1, it.seconds + seconds));
+            if !bucket.signature.kind().is_crash() {
+                campaign.yields.of_oracle(oracle_for(bucket.signature.kind()), |it| it.seconds += seconds);
+            }
             if priority != Priority::First {
-                lock(&self.spare_time).charge(start.elapsed());
+                lock(&self.spare_time).charge(Duration::from_secs_f64(seconds));
             } else if is_cut_short {
                 campaign.backlog.push(&id, Priority::SecondTry);
             }
@@ -74,6 +84,7 @@ impl<'c> Minimizer<'c> {
         let outcome = campaign.reduce(bucket, &settings)?;
         campaign.coverage.iter().for_each(CoverageObserver::forget_other_patterns);
         let reduce::Outcome::Reduced(reduction) = outcome else { return Ok(false) };
+        campaign.count_work(reduction.runs as usize * PROGRAMS_A_REDUCING_RUN);
         if let Some(finding) = reduction.finding(&campaign.target)
             && let Some(mut finding) = self.with_fixed_flags(finding)?
         {

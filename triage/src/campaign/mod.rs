@@ -1,14 +1,15 @@
 //! A fuzzing campaign. See docs/fuzzing.md.
 //!
-//! This file owns time and threads. An [`Engine`] says what one step of work is: `stages` for an external tool, and
-//! `in_process` for the built-in pipeline. The folders import downwards only: `stages`, `schedule`, `feedback`,
-//! `corpus`.
+//! This file owns time and threads. An [`Engine`] says what one step of work is: `engine` for an external tool, and
+//! `in_process` for the built-in pipeline. The folders import downwards only: `oracles` and `sources`, `stages`,
+//! `schedule`, `feedback`, `corpus`.
 
 mod backlog;
 mod changed;
 mod context;
 mod corpus;
 mod coverage;
+mod engine;
 mod feedback;
 mod findings;
 mod fixed;
@@ -16,6 +17,7 @@ mod health;
 mod in_process;
 mod known;
 mod minimize;
+mod oracles;
 mod outcome;
 mod progress;
 mod rebuild;
@@ -25,13 +27,17 @@ mod schedule;
 mod scope;
 mod seeds;
 mod settings;
+mod sources;
 mod spare_time;
 mod stages;
 mod sync;
 mod tablegen;
 mod tally;
 mod technique;
+#[cfg(test)]
+mod tests;
 mod tuning;
+mod yields;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -60,6 +66,7 @@ pub(crate) use settings::{PassFilter, Settings, Shard};
 use sync::lock;
 pub(crate) use tally::{PassTally, SeedTally};
 pub(crate) use technique::Technique;
+pub(crate) use yields::{Part, Yield};
 
 const TICK: Duration = Duration::from_millis(50);
 const CHECK_TARGET_EVERY: Duration = Duration::from_secs(10);

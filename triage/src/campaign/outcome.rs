@@ -9,6 +9,7 @@ use super::changed::{ChangeOutcome, Changed};
 use super::context::Campaign;
 use super::coverage::{CoverageObserver, CoverageOutcome};
 use super::tally::{PassTally, SeedTally};
+use super::yields::{Part, Yield};
 use crate::interrupt;
 use crate::store::{Age, Bucket, Store};
 use crate::text::one_line;
@@ -31,6 +32,7 @@ pub(crate) struct Outcome {
     /// By name. Empty for the built-in pipeline.
     pub(crate) passes: Vec<(String, PassTally)>,
     pub(crate) seeds: SeedTally,
+    pub(crate) yields: Vec<(Part, &'static str, Yield)>,
     pub(crate) coverage: Option<CoverageOutcome>,
     pub(crate) change: Option<ChangeOutcome>,
     /// Why a lack of findings would prove nothing. Empty if all the work was done.
@@ -58,6 +60,7 @@ impl Outcome {
             is_aimed: campaign.scope.is_aimed,
             passes: passes(campaign),
             seeds: campaign.tally.seeds().clone(),
+            yields: campaign.yields.table(),
             coverage: campaign.coverage.as_ref().map(CoverageObserver::outcome),
             change: campaign.scope.changed.as_ref().map(|changed| changed.outcome(&campaign.target)),
             incomplete: campaign.findings.losses(),

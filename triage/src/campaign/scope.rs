@@ -1,6 +1,7 @@
 //! What a campaign works on. It is settled before the store is opened, so that a mistake leaves none behind.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use shakedown_fuzz::faults;
@@ -12,6 +13,7 @@ use super::seeds;
 use super::settings::Settings;
 use super::tablegen::{self, Declarations};
 use crate::exec::Exit;
+use crate::project::Project;
 use crate::tool::{Kind, PassInfo, Target};
 
 pub(super) struct Scope {
@@ -26,6 +28,7 @@ pub(super) struct Scope {
     pub(super) reader: Target,
     /// What the `.td` files declare.
     pub(super) declarations: Declarations,
+    pub(super) project: Arc<Project>,
 }
 
 impl Scope {
@@ -74,7 +77,7 @@ impl Scope {
         };
         let is_aimed = filter.is_aimed() || !fixed.passes.is_empty();
         let declarations = tablegen::read(&reader, settings)?;
-        Ok(Self { seed_files, passes, is_aimed, fixed, changed, reader, declarations })
+        Ok(Self { seed_files, passes, is_aimed, fixed, changed, reader, declarations, project: Project::of(target)? })
     }
 
     /// Whether this one of the seed files has changed, or enters a function that has.

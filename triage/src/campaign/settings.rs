@@ -12,6 +12,7 @@ use crate::text::Glob;
 use crate::tool::nearest;
 use crate::verdict::{Oracle, Oracles};
 
+#[derive(Default)]
 pub(crate) struct Settings {
     /// `None` runs until Ctrl-C.
     pub(crate) time: Option<Duration>,
@@ -61,6 +62,12 @@ pub(crate) struct Shard {
     count: usize,
 }
 
+impl Default for Shard {
+    fn default() -> Self {
+        Self { index: 0, count: 1 }
+    }
+}
+
 impl Shard {
     /// Whether the item at this position of a list that all shards agree on is this shard's.
     pub(super) fn owns(self, position: usize) -> bool {
@@ -80,6 +87,7 @@ impl FromStr for Shard {
 }
 
 /// `--passes` and `--skip-passes`: names, in which `*` stands for any text.
+#[derive(Default)]
 pub(crate) struct PassFilter {
     pub(crate) only: Vec<String>,
     pub(crate) skip: Vec<String>,

@@ -1,6 +1,6 @@
 //! Time for work that is slow for what it gives, such as confirming a hang.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::context::Campaign;
 
@@ -9,12 +9,12 @@ pub(super) struct SpareTime {
     share: f64,
     spent: Duration,
     /// The number of buckets, and since when it has stood.
-    buckets: (usize, Instant),
+    buckets: (usize, Duration),
 }
 
 impl SpareTime {
     pub(super) fn new(share: f64) -> Self {
-        Self { share, spent: Duration::ZERO, buckets: (0, Instant::now()) }
+        Self { share, spent: Duration::ZERO, buckets: (0, Duration::ZERO) }
     }
 
     pub(super) fn charge(&mut self, time: Duration) {
@@ -25,9 +25,14 @@ impl SpareTime {
     pub(super) fn allows(&mut self, cost: Duration, campaign: &Campaign) -> bool {
         let buckets = campaign.findings.counts().0;
         if buckets != self.buckets.0 {
-            self.buckets = (buckets, Instant::now());
+            self.buckets = (buckets, campaign.now());
         }
-        self.decide(cost, campaign.share_of_time(self.share), self.buckets.1.elapsed(), campaign.remaining())
+        self.decide(
+            cost,
+            campaign.share_of_time(self.share),
+            campaign.now().saturating_sub(self.buckets.1),
+            campaign.remaining(),
+        )
     }
 
     /// While new buckets keep coming, the time must have been earned first. It is lent once they have been `quiet` for

@@ -14,39 +14,24 @@ macro_rules! tuning {
 }
 
 tuning! {
-    // Each stage's weight in a worker's time, while it has something to do.
+    // Each stage's weight in a worker's time, beside 1 for running passes, while it has something to do.
 
-    /// Reading seeds.
-    seed_weight: f32 = 3.0,
-    /// Running passes.
-    run_weight: f32 = 0.77,
-    /// Making mutants.
-    mutate_weight: f32 = 0.05,
-    /// Making the variants of ops.
-    sweep_weight: f32 = 0.04,
-    /// Making those of exemplars.
-    vary_weight: f32 = 0.03,
-    /// Having each of the three verified.
-    validate_weight: (f32, f32, f32) = (0.045, 0.14, 0.065),
-    /// A factor on those where only results are compared, since each candidate is then interpreted too.
-    supply_for_results: f32 = 2.5,
+    /// Seeds come before nearly everything.
+    seed_weight: f32 = 4.0,
+    /// Making programs and having them verified. At this weight the passes get about as many new ones as they can take.
+    supply_weight: f32 = 0.48,
     /// Keeping the outputs of passes.
-    lower_weight: f32 = 0.03,
-    /// The wrong-code oracle.
-    results_weight: f32 = 2.0,
-    /// Running programs with the installation's runner.
-    execution_weight: f32 = 0.3,
-    /// Checking folds on programs that are inlined into a caller.
-    folding_weight: f32 = 0.35,
-    /// The round-trip oracle.
-    round_trip_weight: f32 = 0.3,
-    /// Confirming failures that are no crashes.
-    confirm_weight: f32 = 0.5,
-
-    /// On a translator: translating.
-    translate_weight: f32 = 0.5,
+    lower_weight: f32 = 0.04,
     /// On a translator: lowering testcases to what it takes.
-    lower_to_translate_weight: f32 = 0.08,
+    lower_to_translate_weight: f32 = 0.16,
+    /// An oracle that finds as much for its time as the whole campaign does of crashes.
+    oracle_weight: f32 = 0.12,
+    /// One that finds nothing still looks at what reached new code.
+    least_oracle_weight: f32 = 0.02,
+    /// And none takes the programs' time, on which all depend.
+    most_oracle_weight: f32 = 0.5,
+    /// Where crashes are not looked for.
+    lone_oracle_weight: f32 = 4.0,
 
     // The corpus.
 
@@ -131,16 +116,8 @@ tuning! {
     mutant_caution: (f32, f32) = (20.0, 400.0),
     /// The power of its rate of refusals by which a mutator is left out for an op, and a factor on that.
     mutator_caution: (i32, f32) = (4, 1.1),
-    /// The share of generated programs among candidates. Each is several times as large as a mutant.
-    generated: f32 = 0.05,
-    /// That share while the corpus is small, or results are compared.
-    generated_when_needed: f32 = 0.2,
-    /// A corpus is small below this.
-    small_corpus: usize = 1000,
-    /// What keeps the generator going on a tool that refuses all that it writes.
-    generator_floor: f32 = 0.02,
-    /// The share of generated programs that can be interpreted, where results are not compared.
-    executable: f32 = 0.25,
+    /// The most parents, or ops to sweep, for one run of the verifier.
+    families_a_run: usize = 200,
 
     // Sweeps.
 

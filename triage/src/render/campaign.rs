@@ -54,6 +54,7 @@ pub(crate) fn campaign_json(outcome: &Outcome, seed: u64) -> Value {
         }),
         "change": outcome.change.as_ref().map(change::json),
         "passes": outcome.passes.iter().map(pass).collect::<Vec<_>>(),
+        "yield": super::yields::json(&outcome.yields),
         "seeds": {
             "accepted": seeds.accepted,
             "refused": seeds.refused,
@@ -77,6 +78,7 @@ pub(crate) fn campaign_summary(outcome: &Outcome, has_faults: bool, store: &Path
     if outcome.is_aimed && !outcome.passes.is_empty() {
         sections.push(passes(&outcome.passes));
     }
+    sections.extend(tracing::enabled!(tracing::Level::INFO).then(|| super::yields::table(&outcome.yields)));
     sections.extend(seeds(&outcome.seeds));
     sections.extend(outcome.coverage.as_ref().map(coverage));
     sections.extend(outcome.change.as_ref().map(change::summary));

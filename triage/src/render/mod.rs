@@ -13,6 +13,7 @@ mod terminal;
 #[cfg(test)]
 mod tests;
 mod trace;
+mod yields;
 
 pub(crate) use campaign::{campaign_json, campaign_summary};
 pub(crate) use html::html;

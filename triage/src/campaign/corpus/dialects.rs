@@ -6,11 +6,6 @@ use rustc_hash::FxHashSet;
 use super::features::{Key, OpKey};
 use crate::campaign::tuning::TUNING;
 
-/// Those of MLIR itself. Any other is a project's own.
-const UPSTREAM: &str = "acc affine amdgpu amx arith arm_neon arm_sme arm_sve async bufferization builtin cf complex dlti \
-    emitc func gpu index irdl linalg llvm math memref mesh ml_program mpi nvgpu nvvm omp pdl pdl_interp ptr quant rocdl \
-    scf shape shard smt sparse_tensor spirv tensor tosa transform ub vcix vector wasmssa x86 x86vector xegpu xevm";
-
 #[derive(Default)]
 pub(crate) struct Dialects {
     /// Empty if the target does not list them.
@@ -23,10 +18,9 @@ pub(crate) struct Dialects {
 }
 
 impl Dialects {
-    pub(crate) fn new(registered: &[String]) -> Self {
-        let is_own = |name: &&String| !UPSTREAM.split(' ').any(|it| it == *name) && !name.contains("test");
-        let keys = |names: &mut dyn Iterator<Item = &String>| names.map(|name| OpKey::of(name).dialect()).collect();
-        let (own, registered) = (keys(&mut registered.iter().filter(is_own)), keys(&mut registered.iter()));
+    pub(crate) fn new<'a>(registered: &[String], own: impl Iterator<Item = &'a str>) -> Self {
+        let key = |name: &str| OpKey::of(name).dialect();
+        let (own, registered) = (own.map(key).collect(), registered.iter().map(|name| key(name)).collect());
         Self { registered, own, ..Self::default() }
     }
 
@@ -70,7 +64,7 @@ mod tests {
 
     #[test]
     fn a_program_may_use_the_dialects_of_the_target_and_of_the_seeds() {
-        let mut dialects = Dialects::new(&["arith", "scf", "mine"].map(str::to_owned));
+        let mut dialects = Dialects::new(&["arith", "scf", "mine"].map(str::to_owned), ["mine"].into_iter());
         let programs = [r#""arith.a"() {b = "c.d"}"#, r#""gpu.a"()"#, r#""arith.a"() : !llvm.ptr"#, "#gpu<a>"];
         assert_eq!(programs.map(|text| dialects.allow(text)), [true, false, false, false]);
         dialects.note_seed(r#""gpu.b"() "arith.b"()"#);
@@ -79,7 +73,7 @@ mod tests {
 
     #[test]
     fn a_projects_own_dialects_come_first_once_its_seeds_use_them() {
-        let mut dialects = Dialects::new(&["arith", "scf", "mine"].map(str::to_owned));
+        let mut dialects = Dialects::new(&["arith", "scf", "mine"].map(str::to_owned), ["mine"].into_iter());
         let weights = |dialects: &Dialects| ["mine.a", "arith.a", "scf.a"].map(|op| dialects.weight(OpKey::of(op)));
         assert_eq!(weights(&dialects), [1.0; 3]);
         dialects.note_seed(r#""mine.b"() "arith.b"()"#);

@@ -4,6 +4,7 @@ mod dialects;
 mod exemplars;
 pub(super) mod features;
 pub(super) mod script;
+mod sweeps;
 mod testcase;
 
 use std::sync::Arc;
@@ -16,6 +17,7 @@ use super::tuning::TUNING;
 pub(super) use dialects::Dialects;
 pub(super) use exemplars::Exemplars;
 use features::{Feature, Key, OpKey};
+pub(super) use sweeps::Sweeps;
 pub(super) use testcase::{Batch, HintId, Origin, Testcase, by_function};
 
 #[derive(Default)]

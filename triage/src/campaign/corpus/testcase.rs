@@ -60,12 +60,33 @@ pub(crate) enum Origin {
     Mutant(usize),
 }
 
+impl Origin {
+    pub(crate) fn source(self) -> &'static str {
+        match self {
+            Self::Seed => "seeds",
+            Self::BuiltIn => "built-in seeds",
+            Self::Stored => "stored corpus",
+            Self::Generated => "generation",
+            Self::Discovered => "discovery",
+            Self::Lowered => "lowering",
+            Self::Swept(_) => "sweeps",
+            Self::Varied => "exemplars",
+            Self::Scripted => "scripts",
+            Self::Mutant(_) => "mutation",
+        }
+    }
+
+    /// Whether it waits in the queue to be verified. The others are what the target has printed.
+    pub(crate) fn is_candidate(self) -> bool {
+        matches!(self, Self::Generated | Self::Swept(_) | Self::Varied | Self::Mutant(_))
+    }
+}
+
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Mutant(mutator) => f.write_str(MUTATORS[mutator].name()),
-            Self::Swept(_) => f.write_str("Swept"),
-            _ => write!(f, "{self:?}"),
+            _ => f.write_str(self.source()),
         }
     }
 }

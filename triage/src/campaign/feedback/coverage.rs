@@ -10,8 +10,7 @@ impl Feedback for NewCoverage {
     fn observe(&self, observation: &Observation<'_>, _: &Models, merit: &mut Merit) {
         let mut total = 0;
         for (position, report) in observation.reports.iter().enumerate() {
-            let own = observation.new_blocks.iter().filter(|new| report.span.contains(&new.log_offset));
-            let blocks: usize = own.map(|new| new.blocks.len()).sum();
+            let blocks = observation.blocks_of(report);
             merit.favoured.retain(|&(other, _)| blocks == 0 || other != position);
             merit.favoured.extend((blocks > 0).then_some((position, blocks)));
             total += blocks;

@@ -34,6 +34,13 @@ pub(super) struct Observation<'a> {
     pub(super) new_blocks: &'a [NewBlocks],
 }
 
+impl Observation<'_> {
+    /// How many blocks were first reached while this program ran.
+    pub(super) fn blocks_of(&self, report: &ProgramReport<'_>) -> usize {
+        self.new_blocks.iter().filter(|new| report.span.contains(&new.log_offset)).map(|new| new.blocks.len()).sum()
+    }
+}
+
 /// A failure in a pass.
 pub(super) struct PassFailure<'a> {
     pub(super) failure: &'a ObservedFailure,

@@ -1,13 +1,10 @@
-//! Tries failures alone. A crash is tried at once. The others are slow to confirm, so they wait for this stage's turn.
+//! Tries failures alone. A crash is tried at once. The others are slow to confirm, so they wait for their oracle's turn.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
-use std::time::Instant;
 
 use anyhow::Result;
-use fastrand::Rng;
 
-use super::{Queues, Stage, State};
 use crate::campaign::context::{Campaign, Unconfirmed};
 use crate::campaign::known::{FailureKey, ObservedFailure};
 use crate::campaign::spare_time::SpareTime;
@@ -15,17 +12,9 @@ use crate::campaign::sync::lock;
 use crate::campaign::tuning::TUNING;
 use crate::signature::Kind;
 use crate::tool::Case;
-use crate::verdict::Oracle;
+use crate::verdict::{Oracle, oracle_for};
 
-pub(super) struct Confirm;
-
-impl Stage for Confirm {
-    fn step(&mut self, state: &State<'_>, _: &mut Queues, _: &mut Rng) -> Result<bool> {
-        state.confirmer.confirm_next()
-    }
-}
-
-pub(super) struct Confirmer<'c> {
+pub(in crate::campaign) struct Confirmer<'c> {
     campaign: &'c Campaign,
     waiting: Mutex<Waiting>,
 }
@@ -36,7 +25,7 @@ struct Waiting {
 }
 
 impl<'c> Confirmer<'c> {
-    pub(super) fn new(campaign: &'c Campaign) -> Self {
+    pub(in crate::campaign) fn new(campaign: &'c Campaign) -> Self {
         let (beside_crashes, alone) = TUNING.stall_share;
         let share = if campaign.settings.watches(Oracle::Crash) { beside_crashes } else { alone };
         Self {
@@ -47,7 +36,7 @@ impl<'c> Confirmer<'c> {
 
     /// Counts a crash at a known site. For a new one, tries the `likely` case alone, and then what `search` finds.
     /// Returns true if one of them crashes, unless the baseline has that bug too.
-    pub(super) fn report_crash(
+    pub(in crate::campaign) fn report_crash(
         &self,
         crash: &ObservedFailure,
         likely: Case,
@@ -72,7 +61,12 @@ impl<'c> Confirmer<'c> {
     }
 
     /// The same for a failure of any kind whose program is known.
-    pub(super) fn report(&self, failure: &ObservedFailure, case: Case, invalid_input: bool) -> Result<bool> {
+    pub(in crate::campaign) fn report(
+        &self,
+        failure: &ObservedFailure,
+        case: Case,
+        invalid_input: bool,
+    ) -> Result<bool> {
         if !failure.kind.is_crash() {
             self.defer(failure.kind, &case.args.last().cloned().unwrap_or_default(), case);
             return Ok(false);
@@ -81,22 +75,22 @@ impl<'c> Confirmer<'c> {
     }
 
     /// Failures of one kind and `topic` are taken to be one bug.
-    pub(super) fn defer(&self, kind: Kind, topic: &str, case: Case) {
+    pub(in crate::campaign) fn defer(&self, kind: Kind, topic: &str, case: Case) {
         let (key, mut waiting) = (FailureKey::of((kind, topic)), lock(&self.waiting));
-        if waiting.cases.len() < TUNING.confirmation_queue
+        if waiting.cases.iter().filter(|(_, other, _)| *other == kind).count() < TUNING.confirmation_queue
             && self.campaign.is_worth_confirming(key, kind, TUNING.slow_retries, 1)
         {
             waiting.cases.push_back((key, kind, case));
         }
     }
 
-    fn confirm_next(&self) -> Result<bool> {
-        let Some((key, kind, case)) = self.next() else { return Ok(false) };
-        let start = Instant::now();
+    pub(in crate::campaign) fn confirm_next(&self, oracle: Oracle) -> Result<bool> {
+        let Some((key, kind, case)) = self.next(oracle) else { return Ok(false) };
+        let start = self.campaign.now();
         let bucket = self.campaign.confirm(key, Unconfirmed { case, kind, seen: None, invalid_input: false })?;
         let mut waiting = lock(&self.waiting);
         if kind.is_stall() {
-            waiting.time_for_stalls.charge(start.elapsed());
+            waiting.time_for_stalls.charge(self.campaign.now() - start);
         }
         match bucket {
             // That says nothing about the pass, which may have a bug of its own.
@@ -108,10 +102,10 @@ impl<'c> Confirmer<'c> {
     }
 
     /// The first that time allows.
-    fn next(&self) -> Option<(FailureKey, Kind, Case)> {
+    fn next(&self, oracle: Oracle) -> Option<(FailureKey, Kind, Case)> {
         let (campaign, mut waiting) = (self.campaign, lock(&self.waiting));
         let may_stall = waiting.time_for_stalls.allows(campaign.target.limits().time, campaign);
-        let has_time = |kind: Kind| may_stall || !kind.is_stall();
+        let has_time = |kind: Kind| oracle_for(kind) == oracle && (may_stall || !kind.is_stall());
         let position = waiting.cases.iter().position(|&(_, kind, _)| has_time(kind))?;
         waiting.cases.remove(position)
     }

@@ -12,7 +12,7 @@ use crate::campaign::sync::read;
 use crate::campaign::tuning::TUNING;
 
 #[derive(Default)]
-pub(super) struct Lower {
+pub(in crate::campaign) struct Lower {
     describer: Describer,
 }
 
@@ -37,7 +37,7 @@ impl Stage for Lower {
 }
 
 /// Queues programs of a batch, each with the passes up to its rarest output, and the likelier the rarer that is.
-pub(super) fn offer(to_lower: &mut Vec<Batch>, batch: &Batch, rarities: &[(f32, usize)], rng: &mut Rng) {
+pub(in crate::campaign) fn offer(to_lower: &mut Vec<Batch>, batch: &Batch, rarities: &[(f32, usize)], rng: &mut Rng) {
     for position in 0..batch.passes.len() {
         let rated = batch.programs.iter().zip(rarities);
         let wanted = rated.filter(|&(_, &(rarity, at))| at == position && rng.f32() < rarity.sqrt());

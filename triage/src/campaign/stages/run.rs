@@ -6,9 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use fastrand::Rng;
 
-use super::{Queues, Stage, State, lower};
+use super::{Queues, Refusal, Stage, State, lower};
+use crate::campaign::corpus::Batch;
 use crate::campaign::corpus::features::Key;
-use crate::campaign::corpus::{Batch, Testcase};
 use crate::campaign::feedback::{Merit, Observation, PassFailure};
 use crate::campaign::known::ObservedFailure;
 use crate::campaign::sync::read;
@@ -20,7 +20,7 @@ use crate::tool::pack::{self, NestedPass, Output, Pack, PartReport, ProgramRepor
 use crate::tool::{Case, first_error};
 use crate::verdict::Oracle;
 
-pub(super) struct RunPasses {
+pub(in crate::campaign) struct RunPasses {
     waiting: VecDeque<Batch>,
     /// How many batches the latest runs got to.
     reach: f32,
@@ -145,11 +145,11 @@ fn feed_back_failure(state: &State<'_>, failure: &PassFailure<'_>) {
 }
 
 fn settle(state: &State<'_>, pass: &NestedPass, merit: &Merit) {
-    state.scheduler.settle(pass.model, merit.reward, merit.penalty * state.packer.start_up.as_secs_f32());
+    state.scheduler.settle(pass.model, merit.reward, merit.penalty * state.campaign.cost_of(state.packer.start_up));
 }
 
 fn time(state: &State<'_>, batches: &[Batch], reports: &[PartReport<'_>], run: &Run) {
-    if !matches!(run.exit, Exit::TimedOut | Exit::OutOfMemory) {
+    if !matches!(run.exit, Exit::TimedOut | Exit::OutOfMemory) && !state.campaign.is_repeatable() {
         let ran = batches.iter().zip(reports.iter().map(|report| report.programs.len()));
         state.scheduler.time(ran, run.cpu.saturating_sub(state.packer.overhead).as_secs_f32());
     }
@@ -157,21 +157,11 @@ fn time(state: &State<'_>, batches: &[Batch], reports: &[PartReport<'_>], run: &
 
 /// Hands the programs that came to an orderly end to the feedbacks, and to the later stages.
 fn follow_up(state: &State<'_>, observation: &Observation<'_>, queues: &mut Queues, rng: &mut Rng) -> Result<()> {
-    let &Observation { batch, reports, .. } = observation;
     let merit = feed_back(state, observation);
     if state.uses(Technique::Lowering) {
-        lower::offer(&mut queues.to_lower, batch, &merit.rarities, rng);
+        lower::offer(&mut queues.to_lower, observation.batch, &merit.rarities, rng);
     }
-    if state.watches(Oracle::WrongCode) && queues.to_compare.len() < TUNING.batches_a_run {
-        let is_changed = |report: &ProgramReport<'_>| report.censuses.first() != report.censuses.last();
-        let passed = batch.programs.iter().zip(reports).filter(|(_, it)| it.passes_done() == batch.passes.len());
-        let passed = passed.filter(|(_, report)| is_changed(report) || rng.f32() < TUNING.compare_unchanged);
-        let programs = passed.map(|(program, _)| Arc::clone(program)).collect();
-        queues.to_compare.push(Batch { passes: batch.passes.clone(), programs });
-    }
-    if state.watches(Oracle::InvalidOutput) {
-        batch.programs.iter().zip(reports).for_each(|(it, report)| defer_invalid_output(state, it, report, batch));
-    }
+    offer_samples(state, observation, &merit, rng);
     look_for_changes(state, observation, rng)
 }
 
@@ -194,14 +184,33 @@ fn look_for_changes(state: &State<'_>, observation: &Observation<'_>, rng: &mut 
     Ok(())
 }
 
-/// The verifier's errors name an op. A pass's own often do too, and only a run alone can tell them apart.
-fn defer_invalid_output(state: &State<'_>, program: &Testcase, report: &ProgramReport<'_>, batch: &Batch) {
-    let (Some(error), Some(pass)) = (report.error, batch.passes.get(report.passes_done())) else { return };
-    if !error.contains("failed to legalize") {
-        let words = error.split(' ').filter(|word| word.bytes().all(|byte| byte.is_ascii_alphabetic()));
-        let topic = words.take(5).fold(pass.call.name.clone(), |topic, word| topic + word);
-        let case = state.packer.case(&program.text, &batch.passes[..=report.passes_done()]);
-        state.confirmer.defer(Kind::InvalidOutput, &topic, case);
+/// Counts what came of each program for its source, and shows the oracles those that a pass changed or refused.
+fn offer_samples(state: &State<'_>, observation: &Observation<'_>, merit: &Merit, rng: &mut Rng) {
+    let (&Observation { batch, reports, .. }, yields) = (observation, &state.campaign.yields);
+    let [mut novel, mut plain] = [(); 2].map(|()| Batch { passes: batch.passes.clone(), programs: Vec::new() });
+    for (position, (program, report)) in batch.programs.iter().zip(reports).enumerate() {
+        let (is_changed, blocks) = (report.censuses.first() != report.censuses.last(), observation.blocks_of(report));
+        yields.of_program(program.origin, |it| {
+            (it.runs, it.changed, it.blocks) =
+                (it.runs + 1, it.changed + u64::from(is_changed), it.blocks + blocks as u64);
+        });
+        if let Some(passes) = batch.passes.get(..=report.passes_done()) {
+            let refusal =
+                |error: &str| Refusal { program: Arc::clone(program), passes: passes.into(), error: error.into() };
+            report.error.iter().for_each(|error| state.samples.offer_refusal(|| refusal(error)));
+        } else if blocks > 0 || merit.favoured.iter().any(|&(other, _)| other == position) {
+            novel.programs.push(Arc::clone(program));
+        } else if is_changed || rng.f32() < TUNING.compare_unchanged {
+            plain.programs.push(Arc::clone(program));
+        }
+    }
+    state.samples.offer(&novel, true);
+    state.samples.offer(&plain, false);
+    // The verifier runs after each pass.
+    for oracle in
+        state.campaign.settings.oracles & (Oracle::Crash | Oracle::Hang | Oracle::OutOfMemory | Oracle::InvalidOutput)
+    {
+        yields.of_oracle(oracle, |it| it.programs += reports.len() as u64);
     }
 }
 
@@ -228,6 +237,7 @@ fn handle_failure(
         false
     };
     tracing::debug!("{} in {} at {position}, on a {} program, new: {is_new}", failure.kind, pass.call, program.origin);
+    state.campaign.yields.of_program(program.origin, |it| it.sites += u64::from(is_new));
     match failure.kind.is_crash() {
         true if !is_new => program.strike(),
         false if position == 0 => program.retire(),

@@ -25,7 +25,7 @@ use crate::tool::{Case, first_error};
 use crate::verdict::Oracle;
 
 /// Something that is yet to be read.
-pub(super) enum Source {
+pub(in crate::campaign) enum Source {
     File(PathBuf),
     BuiltIn(&'static str),
     /// Programs that an earlier campaign on this version of the target kept.
@@ -38,7 +38,7 @@ pub(super) enum Source {
 
 impl Source {
     /// The last is read first.
-    pub(super) fn all(campaign: &Campaign, stored: &[String], is_current: bool) -> Vec<Self> {
+    pub(in crate::campaign) fn all(campaign: &Campaign, stored: &[String], is_current: bool) -> Vec<Self> {
         let settings = &campaign.settings;
         let mut seeds: Vec<_> = campaign.scope.seed_files.iter().cloned().map(Self::File).collect();
         seeds.extend(shakedown_fuzz::seeds::FILES.iter().copied().map(Self::BuiltIn));
@@ -68,7 +68,7 @@ impl Part {
 }
 
 #[derive(Default)]
-pub(super) struct Seed {
+pub(in crate::campaign) struct Seed {
     describer: Describer,
     /// The programs of each share a part of a run.
     bundles: VecDeque<Vec<Part>>,

@@ -10,13 +10,13 @@ use shakedown_ir::Module;
 
 use super::confirm::Confirmer;
 use super::discover::Vocabulary;
+use super::samples::Samples;
 use super::seed::Source;
-use super::sweep::Sweeps;
 use super::translate::{Translations, is_lowering};
 use crate::campaign::context::Campaign;
 use crate::campaign::corpus::features::{Describer, Feature, OpKey};
 use crate::campaign::corpus::script::{self, Script};
-use crate::campaign::corpus::{Corpus, Dialects, Exemplars, HintId, Origin, Testcase};
+use crate::campaign::corpus::{Corpus, Dialects, Exemplars, HintId, Origin, Sweeps, Testcase};
 use crate::campaign::feedback::{
     Avoidance, CommonModel, Counts, Feedback, Models, NewCoverage, Outcomes, PassModel, UnenteredPatterns,
 };
@@ -33,21 +33,22 @@ use crate::verdict::Oracle;
 
 /// Locks are taken in the order of the fields.
 pub(crate) struct State<'c> {
-    pub(super) campaign: &'c Campaign,
-    pub(super) packer: Packer<'c>,
+    pub(in crate::campaign) campaign: &'c Campaign,
+    pub(in crate::campaign) packer: Packer<'c>,
     pub(super) sources: Mutex<Vec<Source>>,
-    pub(super) corpus: RwLock<Corpus>,
-    pub(super) dialects: RwLock<Dialects>,
-    pub(super) sweeps: Mutex<Sweeps>,
-    pub(super) exemplars: Mutex<Exemplars>,
+    pub(in crate::campaign) corpus: RwLock<Corpus>,
+    pub(in crate::campaign) dialects: RwLock<Dialects>,
+    pub(in crate::campaign) sweeps: Mutex<Sweeps>,
+    pub(in crate::campaign) exemplars: Mutex<Exemplars>,
     pub(super) vocabulary: Mutex<Vocabulary>,
-    pub(super) models: Models,
+    pub(in crate::campaign) models: Models,
     unentered: UnenteredPatterns,
-    pub(super) feedbacks: Vec<Box<dyn Feedback + 'c>>,
-    pub(super) scheduler: Scheduler<'c>,
+    pub(in crate::campaign) feedbacks: Vec<Box<dyn Feedback + 'c>>,
+    pub(in crate::campaign) scheduler: Scheduler<'c>,
     pub(super) translations: Translations,
-    pub(super) confirmer: Confirmer<'c>,
-    pub(super) saved: SavedState,
+    pub(in crate::campaign) confirmer: Confirmer<'c>,
+    pub(in crate::campaign) samples: Samples,
+    pub(in crate::campaign) saved: SavedState,
 }
 
 impl<'c> State<'c> {
@@ -76,7 +77,7 @@ impl<'c> State<'c> {
         Ok(Self {
             sources: Mutex::new(Source::all(campaign, &saved.corpus()?, learned.is_some())),
             corpus: RwLock::default(),
-            dialects: RwLock::new(Dialects::new(&help.dialects)),
+            dialects: RwLock::new(Dialects::new(&help.dialects, scope.project.dialects())),
             sweeps: Mutex::default(),
             exemplars: Mutex::default(),
             vocabulary: Mutex::default(),
@@ -87,6 +88,7 @@ impl<'c> State<'c> {
             unentered: UnenteredPatterns::new(
                 target.executor().coverage().filter(|_| settings.uses(Technique::Patterns)),
             ),
+            samples: Samples::default(),
             packer,
             feedbacks,
             campaign,
@@ -94,21 +96,21 @@ impl<'c> State<'c> {
         })
     }
 
-    pub(super) fn uses(&self, technique: Technique) -> bool {
+    pub(in crate::campaign) fn uses(&self, technique: Technique) -> bool {
         self.campaign.settings.uses(technique)
     }
 
-    pub(super) fn watches(&self, oracle: Oracle) -> bool {
+    pub(in crate::campaign) fn watches(&self, oracle: Oracle) -> bool {
         self.campaign.settings.watches(oracle)
     }
 
     /// Only programs that can be interpreted are of any use.
-    pub(super) fn wants_only_wrong_code(&self) -> bool {
-        self.campaign.settings.oracles == Oracle::WrongCode
+    pub(in crate::campaign) fn wants_only_wrong_code(&self) -> bool {
+        self.campaign.settings.oracles == Oracle::WrongCode && !self.campaign.scope.project.is_downstream()
     }
 
     /// Every program that a pass may get is made here. `None` for one that cannot be packed, or must not run.
-    pub(super) fn testcase(
+    pub(in crate::campaign) fn testcase(
         &self,
         module: Module,
         features: Box<[Feature]>,
@@ -127,7 +129,7 @@ impl<'c> State<'c> {
     }
 
     /// How much of the time for changing programs an op deserves.
-    pub(super) fn worth(&self, op: OpKey, dialects: &Dialects, common: &CommonModel) -> f32 {
+    pub(in crate::campaign) fn worth(&self, op: OpKey, dialects: &Dialects, common: &CommonModel) -> f32 {
         let (base, factor) = TUNING.parent_weight;
         let unentered = (1.0 + self.unentered.on(op) as f32).powf(TUNING.unentered_power);
         unentered
@@ -139,7 +141,13 @@ impl<'c> State<'c> {
 
     /// Gives the scheduler the transforms of an accepted program that are wanted. Each joins the corpus too, where
     /// mutation varies and chains it.
-    pub(super) fn add_scripts(&self, module: &Module, is_wanted: impl Fn(&str) -> bool, origin: Origin, rng: &mut Rng) {
+    pub(in crate::campaign) fn add_scripts(
+        &self,
+        module: &Module,
+        is_wanted: impl Fn(&str) -> bool,
+        origin: Origin,
+        rng: &mut Rng,
+    ) {
         let slices = if self.scheduler.runs_scripts() { script::slices(module, is_wanted) } else { Vec::new() };
         let is_test = matches!(origin, Origin::Seed | Origin::BuiltIn);
         let payload = (is_test && !slices.is_empty()).then(|| script::payload(module)).flatten();
@@ -159,11 +167,15 @@ impl<'c> State<'c> {
     }
 
     /// Adds a testcase that the target has accepted.
-    pub(super) fn admit(&self, program: Testcase, rng: &mut Rng) {
+    pub(in crate::campaign) fn admit(&self, program: Testcase, rng: &mut Rng) {
         let can_be_run = || parse(&program.text).is_some_and(|module| !Baseline::of(&module).is_empty());
         if self.wants_only_wrong_code() && (self.campaign.is_over() || !can_be_run()) {
             return;
         }
+        let is_counted = program.origin.is_candidate();
+        self.campaign.yields.of_program(program.origin, |it| {
+            (it.programs, it.accepted) = (it.programs + u64::from(!is_counted), it.accepted + 1);
+        });
         let program = Arc::new(program);
         if let Origin::Swept(op) = program.origin {
             self.scheduler.swept.offer(&program, lock(&self.sweeps).accept(op, &program, rng), rng);
@@ -194,7 +206,7 @@ impl<'c> State<'c> {
     }
 
     /// Keeps a program that showed so much that is new in `passes`.
-    pub(super) fn keep_exemplar(&self, program: &Arc<Testcase>, passes: &[NestedPass], novelty: usize) {
+    pub(in crate::campaign) fn keep_exemplar(&self, program: &Arc<Testcase>, passes: &[NestedPass], novelty: usize) {
         self.save_later(program, novelty);
         if let Some(hint) = self.uses(Technique::Exemplars).then(|| self.scheduler.hints.learn(passes)).flatten() {
             let exemplar = Testcase::new(program.text.clone(), program.features.clone(), [hint].into(), program.origin);
@@ -203,13 +215,13 @@ impl<'c> State<'c> {
     }
 
     /// Whether a pass of the test that a program descends from has yet to meet one of its features.
-    pub(super) fn is_new_to_its_test(&self, features: &[Feature], hints: &[HintId]) -> bool {
+    pub(in crate::campaign) fn is_new_to_its_test(&self, features: &[Feature], hints: &[HintId]) -> bool {
         let is_new_to = |model: &PassModel| features.iter().any(|feature| !model.has_met(feature.key));
         hints.iter().any(|hint| is_new_to(&self.models.pass(hint.pass)))
     }
 
     /// Offers a testcase for the stored corpus, unless a later campaign has it anyway.
-    pub(super) fn save_later(&self, program: &Arc<Testcase>, novelty: usize) {
+    pub(in crate::campaign) fn save_later(&self, program: &Arc<Testcase>, novelty: usize) {
         if novelty > 0 && !matches!(program.origin, Origin::Seed | Origin::BuiltIn | Origin::Stored) {
             self.saved.offer(program, novelty);
         }
@@ -217,7 +229,7 @@ impl<'c> State<'c> {
 
     /// Reports a failure of the parser or the verifier, and says whether it is new. Those of a translator's opt tool
     /// are not the target's.
-    pub(super) fn report_without_passes(&self, failure: &ObservedFailure, program: &str) -> Result<bool> {
+    pub(in crate::campaign) fn report_without_passes(&self, failure: &ObservedFailure, program: &str) -> Result<bool> {
         Ok(self.campaign.target.is_opt() && self.confirmer.report(failure, self.packer.case(program, &[]), true)?)
     }
 }

@@ -48,12 +48,12 @@ const LOWERINGS: [(&str, &str, &str); 3] = [
     ),
 ];
 
-pub(super) fn is_lowering(pass: &str) -> bool {
+pub(in crate::campaign) fn is_lowering(pass: &str) -> bool {
     LOWERINGS.iter().any(|(.., passes)| passes.split(' ').any(|name| name == pass))
 }
 
 /// Offers random testcases to the lower stage, each on the way to one of the translations.
-pub(super) struct PlanLowering;
+pub(in crate::campaign) struct PlanLowering;
 
 impl Stage for PlanLowering {
     fn step(&mut self, state: &State<'_>, queues: &mut Queues, rng: &mut Rng) -> Result<bool> {
@@ -77,7 +77,7 @@ impl Stage for PlanLowering {
 }
 
 /// One for each translation that is fuzzed.
-pub(super) struct Translations(Vec<Mutex<Translation>>);
+pub(in crate::campaign) struct Translations(Vec<Mutex<Translation>>);
 
 struct Translation {
     waiting: VecDeque<Arc<Testcase>>,
@@ -86,7 +86,7 @@ struct Translation {
 }
 
 impl Translations {
-    pub(super) fn new(fuzzed: &[PassInfo]) -> Self {
+    pub(in crate::campaign) fn new(fuzzed: &[PassInfo]) -> Self {
         let translation = |fuzzed: &PassInfo| {
             let own = LOWERINGS.iter().filter(|(name, ..)| *name == fuzzed.name).map(|&(_, dialect, _)| dialect);
             let tries = own.chain(["builtin"]).map(|dialect| (OpKey::of(dialect).dialect(), None)).collect();
@@ -96,7 +96,7 @@ impl Translations {
     }
 
     /// Queues a new testcase for each translation that has taken all its dialects, and ever more seldom for others.
-    pub(super) fn offer(&self, program: &Arc<Testcase>, rng: &mut Rng) {
+    pub(in crate::campaign) fn offer(&self, program: &Arc<Testcase>, rng: &mut Rng) {
         for translation in &self.0 {
             let Translation { waiting, tries } = &mut *lock(translation);
             let in_vain = dialects(program).filter_map(|dialect| *tries.entry(dialect).or_insert(Some(0))).max();
@@ -116,7 +116,7 @@ fn dialects(program: &Testcase) -> impl Iterator<Item = Key> {
     groups.filter(|group| group[0].op != OpKey::ANY).map(|group| group[0].op.dialect())
 }
 
-pub(super) struct Translate;
+pub(in crate::campaign) struct Translate;
 
 impl Stage for Translate {
     fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {

@@ -1,7 +1,7 @@
 //! Questions to the target, many in a run.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use fastrand::Rng;
@@ -64,10 +64,10 @@ impl<'a> Asker<'a> {
             }
             let is_finished = verified == group.len() || verified == 0 && !report.refused.is_empty();
             if let Some(failure) = (!is_finished).then(|| ObservedFailure::of(&run)).flatten() {
-                let (culprit, start) = (group[verified], Instant::now());
+                let (culprit, start) = (group[verified], self.state.campaign.now());
                 answers[culprit] = Answer::Crashed;
                 self.state.report_without_passes(&failure, programs[culprit].0)?;
-                self.reporting += start.elapsed();
+                self.reporting += self.state.campaign.now() - start;
                 break;
             }
         }

@@ -17,7 +17,7 @@ mod sketch;
 mod tests;
 mod vocabulary;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::Result;
 use fastrand::Rng;
@@ -31,10 +31,10 @@ use search::Search;
 pub(super) use vocabulary::Vocabulary;
 
 /// Beside the other stages. The topic at hand sets a lower limit.
-pub(super) const WEIGHT: f32 = 2.0;
+pub(in crate::campaign) const WEIGHT: f32 = 2.0;
 
 #[derive(Default)]
-pub(super) struct Discover {
+pub(in crate::campaign) struct Discover {
     describer: Describer,
     work: Option<(Priority, Work)>,
     spent: Duration,
@@ -51,14 +51,14 @@ impl Stage for Discover {
         if !state.packer.packs() || !lock(&state.sources).is_empty() {
             return Ok(false);
         }
-        let start = Instant::now();
+        let start = state.campaign.now();
         if self.work.is_none() {
             self.work = agenda::next(state, rng).map(|(priority, topic)| match topic {
                 Topic::Ops(dialect, ops) => (priority, Work::Ops(Box::new(Search::new(state, dialect, ops, priority)))),
                 Topic::Cases(sites) => (priority, Work::Cases(sites)),
             });
         }
-        let has_time = |priority: Priority| self.spent <= state.campaign.start.elapsed().mul_f64(priority.share());
+        let has_time = |priority: Priority| self.spent <= state.campaign.now().mul_f64(priority.share());
         let Some((priority, work)) = self.work.as_mut().filter(|(priority, _)| has_time(*priority)) else {
             return Ok(false);
         };
@@ -68,7 +68,7 @@ impl Stage for Discover {
             Work::Cases(sites) => cases::vary(sites, &mut asker, rng).map(|()| false),
         };
         if !is_free {
-            self.spent += start.elapsed().saturating_sub(asker.reporting);
+            self.spent += (state.campaign.now() - start).saturating_sub(asker.reporting);
         }
         self.work.take_if(|_| !matches!(goes_on, Ok(true)));
         goes_on.map(|_| true)

@@ -1,16 +1,18 @@
 //! Lets the target parse and verify candidates, so that only valid ones share a batch. Verifiers crash too.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use anyhow::Result;
 use fastrand::Rng;
+use shakedown_ir::Module;
 
-use super::{Queues, Stage, State};
-use crate::campaign::corpus::Testcase;
-use crate::campaign::corpus::features::{Feature, Key, OpKey};
+use crate::campaign::corpus::features::{Describer, Feature, Key, OpKey};
 use crate::campaign::corpus::script::SEQUENCE;
+use crate::campaign::corpus::{HintId, Origin, Testcase};
 use crate::campaign::feedback::ALWAYS_SURVIVED;
 use crate::campaign::known::ObservedFailure;
+use crate::campaign::stages::State;
 use crate::campaign::sync::{lock, read};
 use crate::campaign::technique::Technique;
 use crate::campaign::tuning::TUNING;
@@ -30,13 +32,35 @@ impl Candidate {
     pub(super) fn new(program: Testcase, unseen: Vec<Feature>, mutations: Vec<Key>) -> Self {
         Self { program, unseen, mutations }
     }
+
+    /// `None` for a program that shows nothing new, or is likely to be refused.
+    pub(super) fn if_promising(
+        state: &State<'_>,
+        describer: &mut Describer,
+        module: Module,
+        hints: &Arc<[HintId]>,
+        origin: Origin,
+        rng: &mut Rng,
+    ) -> Option<Candidate> {
+        let features = (module.op_count() <= TUNING.most_ops).then(|| describer.features(&module))?;
+        let unseen = read(&state.corpus).unseen(&features);
+        let is_plain = unseen.is_empty() && !state.is_new_to_its_test(&features, hints);
+        if is_plain && state.uses(Technique::Feedback) && rng.f32() >= TUNING.keep_plain_mutant {
+            return None;
+        }
+        let refusals = lock(&state.models.refusals);
+        let errors = refusals.errors.risk(unseen.iter().map(|feature| feature.key));
+        let crashes = refusals.crashes.risk(features.iter().map(|feature| feature.key));
+        drop(refusals);
+        let (of_errors, of_crashes) = TUNING.mutant_caution;
+        (rng.f32() * (1.0 + of_errors * errors.powi(3) + of_crashes * crashes.powi(2)) < 1.0).then_some(())?;
+        Some(Candidate::new(state.testcase(module, features, hints, origin)?, unseen, Vec::new()))
+    }
 }
 
 pub(super) struct Queue {
     /// Each becomes one part of a run.
     groups: VecDeque<Vec<Candidate>>,
-    /// It has been topped up since the last run.
-    pub(super) is_filled: bool,
     /// Fading counts of decided programs and of errors that ended a part, which set the size of a group.
     decided: f32,
     stops: f32,
@@ -45,7 +69,7 @@ pub(super) struct Queue {
 impl Default for Queue {
     fn default() -> Self {
         let decided = TUNING.first_group_size;
-        Self { groups: VecDeque::new(), is_filled: false, decided, stops: 1.0 }
+        Self { groups: VecDeque::new(), decided, stops: 1.0 }
     }
 }
 
@@ -54,7 +78,12 @@ impl Queue {
         self.groups.iter().map(Vec::len).sum()
     }
 
-    pub(super) fn group_size(&self) -> usize {
+    /// How many more candidates fit a run that takes at `most` so many.
+    pub(super) fn room(&self, most: usize) -> usize {
+        most.min(self.group_size() * TUNING.groups_a_run).saturating_sub(self.len())
+    }
+
+    fn group_size(&self) -> usize {
         (self.decided / self.stops).clamp(TUNING.group_sizes.0, TUNING.group_sizes.1) as usize
     }
 
@@ -63,22 +92,13 @@ impl Queue {
     }
 }
 
-/// For one of the queues.
-pub(super) struct Validate(pub(super) fn(&mut Queues) -> &mut Queue);
-
-impl Stage for Validate {
-    fn step(&mut self, state: &State<'_>, queues: &mut Queues, rng: &mut Rng) -> Result<bool> {
-        let to_validate = self.0(queues);
-        if !std::mem::take(&mut to_validate.is_filled) {
-            return Ok(false);
-        }
-        let groups = std::mem::take(&mut to_validate.groups);
-        let mut validation = Validation { state, queue: to_validate, rng };
-        match state.packer.packs() {
-            true => validation.run_packed(groups)?,
-            false => groups.into_iter().flatten().try_for_each(|candidate| validation.run_alone(candidate))?,
-        }
-        Ok(true)
+/// One run over the queue. What it leaves undecided stays there.
+pub(super) fn validate(state: &State<'_>, queue: &mut Queue, rng: &mut Rng) -> Result<()> {
+    let groups = std::mem::take(&mut queue.groups);
+    let mut validation = Validation { state, queue, rng };
+    match state.packer.packs() {
+        true => validation.run_packed(groups),
+        false => groups.into_iter().flatten().try_for_each(|candidate| validation.run_alone(candidate)),
     }
 }
 

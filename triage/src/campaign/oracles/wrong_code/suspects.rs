@@ -13,7 +13,7 @@ use crate::tool::Case;
 use crate::tool::flags::pass_names;
 
 #[derive(Default)]
-pub(in crate::campaign::stages) struct Suspects {
+pub(super) struct Suspects {
     /// The campaign's wrong-code buckets.
     known: Vec<Known>,
     /// How many buckets of any kind it had met when those were read.

@@ -7,20 +7,20 @@ use rustc_hash::FxHashMap;
 use shakedown_ir::PrintOptions;
 
 use super::calls::Called;
-use super::{Queues, Stage, State};
+use super::{Found, State};
 use crate::campaign::corpus::features::OpKey;
 use crate::campaign::corpus::{Batch, Testcase};
 use crate::campaign::tuning::TUNING;
 use crate::signature::Kind;
 use crate::tool::Case;
 use crate::tool::flags::NO_THREADS;
-use crate::verdict::{Judge, Machine, Observed, Oracle};
+use crate::verdict::{Judge, Machine, Observed};
 
 /// A lowering is silent while it works.
 const STALLS: u32 = 2;
 
 #[derive(Default)]
-pub(in crate::campaign::stages) struct Execute {
+pub(super) struct Execute {
     /// How often each op was run after each pass.
     runs: FxHashMap<(usize, OpKey), u32>,
     /// By pass, how many of its outputs were tried, and how many of those could be judged.
@@ -28,11 +28,8 @@ pub(in crate::campaign::stages) struct Execute {
     has_warned: bool,
 }
 
-impl Stage for Execute {
-    fn step(&mut self, state: &State<'_>, queues: &mut Queues, rng: &mut Rng) -> Result<bool> {
-        if !state.watches(Oracle::WrongCode) {
-            return Ok(false);
-        }
+impl Execute {
+    pub(super) fn step(&mut self, state: &State<'_>, queues: &mut Found, rng: &mut Rng) -> Result<bool> {
         let judge =
             Judge::expecting(&state.campaign.target, Kind::WrongCode).with_options(state.packer.options(STALLS));
         let machine = judge.machine(&state.campaign.scope.fixed.options)?;
@@ -55,16 +52,14 @@ impl Stage for Execute {
             (None, None) => Ok(false),
         }
     }
-}
 
-impl Execute {
     /// Without a `machine`, only the interpreter tries the programs with their callers.
     fn after_passes(
         &mut self,
         state: &State<'_>,
         machine: Option<&Machine<'_>>,
         Batch { passes, mut programs }: Batch,
-        queues: &mut Queues,
+        queues: &mut Found,
         rng: &mut Rng,
     ) -> Result<()> {
         let pass = passes[0].pass;
@@ -107,7 +102,7 @@ impl Execute {
     }
 }
 
-fn lowered_alone(state: &State<'_>, machine: &Machine<'_>, queues: &mut Queues, rng: &mut Rng) -> Result<bool> {
+fn lowered_alone(state: &State<'_>, machine: &Machine<'_>, queues: &mut Found, rng: &mut Rng) -> Result<bool> {
     let drawn = Called::draw(state, TUNING.executed_a_step, rng);
     for called in drawn.iter().take_while(|_| !state.campaign.is_over()) {
         report_lowering(state, machine, called, queues)?;
@@ -120,7 +115,7 @@ fn report_lowering(
     state: &State<'_>,
     machine: &Machine<'_>,
     Called { program, runnable }: &Called,
-    queues: &mut Queues,
+    queues: &mut Found,
 ) -> Result<bool> {
     let observed = machine.observe(&runnable.text, runnable)?;
     tracing::debug!("a real run of a {} program: {observed}", program.origin);

@@ -3,78 +3,33 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
 use fastrand::Rng;
-use rustc_hash::FxHashMap;
 use shakedown_fuzz::mutate::sweep::{self, Change};
 use shakedown_ir::{Module, Op};
 
-use super::validate::Candidate;
-use super::{Queues, Stage, State};
+use super::{Candidate, Source, gather};
 use crate::campaign::corpus::features::{Describer, OpKey};
 use crate::campaign::corpus::{Origin, Testcase};
 use crate::campaign::feedback::mutation_keys;
+use crate::campaign::stages::State;
 use crate::campaign::sync::{lock, read};
-use crate::campaign::technique::Technique;
 use crate::campaign::tuning::TUNING;
 use crate::tool::pack::parse;
-
-/// How far each op has been swept.
-#[derive(Default)]
-pub(super) struct Sweeps(FxHashMap<OpKey, Subject>);
-
-#[derive(Default)]
-struct Subject {
-    rounds: u32,
-    /// Its variants that the target accepted, and some of those. A later round changes them in a second way.
-    accepted: u32,
-    variants: Vec<Arc<Testcase>>,
-    passes: Vec<(usize, f32)>,
-    demand: f32,
-}
-
-impl Sweeps {
-    /// Notes an accepted variant, and returns the passes that it is for.
-    pub(super) fn accept(&mut self, op: OpKey, program: &Arc<Testcase>, rng: &mut Rng) -> &[(usize, f32)] {
-        let subject = self.0.entry(op).or_default();
-        subject.accepted += 1;
-        if subject.variants.len() < TUNING.variants_kept {
-            subject.variants.push(Arc::clone(program));
-        } else if let Some(slot) = subject.variants.get_mut(rng.usize(..subject.accepted as usize)) {
-            *slot = Arc::clone(program);
-        }
-        &subject.passes
-    }
-}
 
 #[derive(Default)]
 pub(super) struct Sweep {
     describer: Describer,
 }
 
-impl Stage for Sweep {
-    fn step(
-        &mut self,
-        state: &State<'_>,
-        Queues { variants: to_validate, .. }: &mut Queues,
-        rng: &mut Rng,
-    ) -> Result<bool> {
-        if !is_useful(state, Technique::Sweeps)
-            || to_validate.is_filled
-            || state.scheduler.swept.waiting() > TUNING.sweep_backlog
-        {
-            return Ok(false);
-        }
-        let mut candidates = Vec::new();
-        for op in due(state, rng) {
-            if to_validate.len() + candidates.len() >= TUNING.candidates_a_run || state.campaign.is_over() {
-                break;
-            }
-            candidates.extend(self.sweep(state, op, rng).into_iter().flatten());
-        }
-        to_validate.extend(candidates);
-        to_validate.is_filled = to_validate.len() > 0;
-        Ok(to_validate.is_filled)
+impl Source for Sweep {
+    fn name(&self) -> &'static str {
+        Origin::Swept(OpKey::ANY).source()
+    }
+
+    fn make(&mut self, state: &State<'_>, wanted: usize, rng: &mut Rng) -> Vec<Candidate> {
+        let mut ops = if state.scheduler.swept.waiting() > TUNING.sweep_backlog { Vec::new() } else { due(state, rng) };
+        ops.reverse();
+        gather(state, wanted, || self.sweep(state, ops.pop()?, rng))
     }
 }
 
@@ -130,21 +85,13 @@ pub(super) struct Vary {
     describer: Describer,
 }
 
-impl Stage for Vary {
-    fn step(&mut self, state: &State<'_>, Queues { varied, .. }: &mut Queues, rng: &mut Rng) -> Result<bool> {
-        if !is_useful(state, Technique::Exemplars) || varied.is_filled {
-            return Ok(false);
-        }
-        let mut candidates = Vec::new();
-        for _ in 0..TUNING.ops_a_sweep {
-            if varied.len() + candidates.len() >= TUNING.candidates_a_run || state.campaign.is_over() {
-                break;
-            }
-            candidates.extend(self.vary(state, rng).into_iter().flatten());
-        }
-        varied.extend(candidates);
-        varied.is_filled = varied.len() > 0;
-        Ok(varied.is_filled)
+impl Source for Vary {
+    fn name(&self) -> &'static str {
+        Origin::Varied.source()
+    }
+
+    fn make(&mut self, state: &State<'_>, wanted: usize, rng: &mut Rng) -> Vec<Candidate> {
+        gather(state, wanted, || self.vary(state, rng))
     }
 }
 
@@ -162,10 +109,6 @@ impl Vary {
         drop((common, model));
         Some(variants(state, &mut self.describer, (&exemplar, op), TUNING.varied_share, |_, _| Origin::Varied, rng))
     }
-}
-
-fn is_useful(state: &State<'_>, technique: Technique) -> bool {
-    state.uses(technique) && state.packer.packs()
 }
 
 /// A `share` of the variants of an op of `parent`, without those that the target is likely to refuse or crash on.

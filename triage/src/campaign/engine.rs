@@ -1,0 +1,132 @@
+//! The campaign on an external tool, as stages that take turns on each worker.
+//!
+//! `seed` fills the corpus, `supply` has the sources make more and keeps the valid ones, `run` puts them through passes,
+//! `lower` keeps unusual outputs, and each costly oracle looks at a sample. On a translator, `translate` takes the
+//! place of `run`. A run of the target costs as much as many programs do, so every stage packs them.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use fastrand::Rng;
+
+use super::context::{Engine, Worker};
+use super::oracles;
+use super::schedule::Turns;
+use super::sources::Supply;
+use super::stages::{Queues, Stage, State, discover, lower, run, seed, translate};
+use super::tuning::TUNING;
+use super::yields::Part;
+use crate::verdict::{Oracle, oracle_name};
+
+const PAUSE_WHEN_IDLE: Duration = Duration::from_millis(20);
+const MOST_IDLE_STEPS: usize = 250;
+
+#[derive(Clone, Copy)]
+enum Share {
+    Fixed(&'static str, f32),
+    /// It follows what the oracle finds for its time.
+    ByYield(Oracle),
+}
+
+impl Engine for State<'_> {
+    fn worker(&self, rng: Rng) -> Box<dyn Worker + '_> {
+        let fixed = Share::Fixed;
+        let mut stages: Vec<(_, Box<dyn Stage>)> = vec![
+            (fixed("seed", TUNING.seed_weight), Box::<seed::Seed>::default()),
+            match self.campaign.target.is_opt() {
+                true => (fixed("run", 1.0), Box::<run::RunPasses>::default()),
+                false => (fixed("translate", 1.0), Box::new(translate::Translate)),
+            },
+            (fixed("supply", TUNING.supply_weight), Box::new(Supply::new(self))),
+            (fixed("discover", discover::WEIGHT), Box::<discover::Discover>::default()),
+        ];
+        if self.campaign.target.is_opt() {
+            stages.push((fixed("lower", TUNING.lower_weight), Box::<lower::Lower>::default()));
+        } else {
+            stages.push((fixed("plan lowering", TUNING.lower_to_translate_weight), Box::new(translate::PlanLowering)));
+            stages.push((fixed("lower", TUNING.lower_to_translate_weight), Box::<lower::Lower>::default()));
+        }
+        stages.extend(oracles::stages(self).map(|(oracle, stage)| (Share::ByYield(oracle), stage)));
+        let (turns, charged) = (Turns::new(stages.iter().map(|_| 1.0)), vec![0.0; stages.len()]);
+        Box::new(StageWorker { state: self, turns, stages, charged, queues: Queues::default(), rng, idle_steps: 0 })
+    }
+
+    fn save(&self) -> Result<()> {
+        self.saved.save(&self.models)
+    }
+}
+
+struct StageWorker<'s> {
+    state: &'s State<'s>,
+    stages: Vec<(Share, Box<dyn Stage>)>,
+    turns: Turns,
+    /// How much of each oracle's time this worker has accounted for.
+    charged: Vec<f64>,
+    queues: Queues,
+    rng: Rng,
+    idle_steps: usize,
+}
+
+impl Worker for StageWorker<'_> {
+    fn step(&mut self) -> Result<()> {
+        self.set_shares();
+        let campaign = self.state.campaign;
+        let (start, mut worked) = (campaign.now(), Ok(false));
+        let turn = self.turns.offer(|turn| {
+            worked = self.stages[turn].1.step(self.state, &mut self.queues, &mut self.rng);
+            !matches!(worked, Ok(false))
+        });
+        let Some(turn) = turn else { return self.idle() };
+        let seconds = campaign.seconds_since(start);
+        match self.stages[turn].0 {
+            Share::Fixed(name, _) => {
+                campaign.yields.add(Part::Stage, name, |it| it.seconds += seconds);
+                self.turns.charge(turn, seconds as f32);
+            }
+            Share::ByYield(oracle) => campaign.yields.of_oracle(oracle, |it| it.seconds += seconds),
+        }
+        self.idle_steps = 0;
+        worked.map(drop)
+    }
+}
+
+impl StageWorker<'_> {
+    /// An oracle pays for minimizing its findings too, which any worker may do.
+    fn set_shares(&mut self) {
+        let campaign = self.state.campaign;
+        let (yields, jobs) = (&campaign.yields, campaign.settings.jobs as f64);
+        let crashes = yields.crash_rate(campaign.seconds_since(Duration::ZERO) * jobs);
+        for (turn, &(share, _)) in self.stages.iter().enumerate() {
+            match share {
+                Share::Fixed(_, weight) => self.turns.set_weight(turn, weight),
+                Share::ByYield(oracle) => {
+                    let (rate, seconds) = yields.get(Part::Oracle, oracle_name(oracle));
+                    let weight = match campaign.settings.watches(Oracle::Crash) {
+                        true => oracle_weight(rate / crashes),
+                        false => TUNING.lone_oracle_weight,
+                    };
+                    self.turns.set_weight(turn, weight);
+                    self.turns.charge(turn, ((seconds - self.charged[turn]) / jobs) as f32);
+                    self.charged[turn] = seconds;
+                }
+            }
+        }
+    }
+
+    /// Another worker may still be reading the only seeds.
+    fn idle(&mut self) -> Result<()> {
+        self.idle_steps += 1;
+        std::thread::sleep(PAUSE_WHEN_IDLE);
+        let name = self.state.campaign.target.name();
+        ensure!(
+            self.idle_steps < MOST_IDLE_STEPS,
+            "{name} accepts none of the programs; give --seeds some of its own tests"
+        );
+        Ok(())
+    }
+}
+
+/// Beside the running of passes, for an oracle whose findings come `gain` times as fast as new crashes do.
+fn oracle_weight(gain: f64) -> f32 {
+    (TUNING.oracle_weight * gain as f32).clamp(TUNING.least_oracle_weight, TUNING.most_oracle_weight)
+}

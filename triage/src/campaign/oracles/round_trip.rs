@@ -1,0 +1,39 @@
+//! Has the target print some programs in custom form and read them back.
+
+use anyhow::Result;
+use fastrand::Rng;
+
+use crate::campaign::stages::{Queues, Stage, State};
+use crate::campaign::sync::read;
+use crate::campaign::tuning::TUNING;
+use crate::exec::RunOptions;
+use crate::signature::Kind;
+use crate::tool::flags::{ALLOW_UNREGISTERED, NO_THREADS};
+use crate::verdict::{Judge, Oracle};
+
+pub(super) struct RoundTrips;
+
+impl Stage for RoundTrips {
+    fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {
+        let corpus = read(&state.corpus);
+        let ops = corpus.choice(|_, programs| (programs as f32).sqrt());
+        let programs: Vec<_> =
+            (0..TUNING.round_trips_a_step).filter_map(|_| corpus.with(ops.pick(rng)?, rng).cloned()).collect();
+        drop(corpus);
+        let texts: Vec<_> = programs.iter().map(|program| &*program.text).collect();
+        if texts.is_empty() {
+            return Ok(false);
+        }
+        state.campaign.yields.of_oracle(Oracle::RoundTrip, |it| it.programs += texts.len() as u64);
+        let judge = Judge::expecting(&state.campaign.target, Kind::RoundTrip).with_options(RunOptions::unsymbolized());
+        let flags = [ALLOW_UNREGISTERED, NO_THREADS].map(str::to_owned);
+        for (program, change) in programs.iter().zip(judge.round_trips(&texts, &flags)?) {
+            let Some(change) = change.map(|failure| failure.signature.title()) else { continue };
+            // Nothing tells which op a refusal is for, so the program's own ops stand for it.
+            let ops = program.features.chunk_by(|a, b| a.op == b.op).map(|group| format!("{:?}", group[0].op));
+            let topic = if change.contains("the printed text") { ops.collect() } else { change };
+            state.confirmer.defer(Kind::RoundTrip, &topic, state.packer.case(&program.text, &[]));
+        }
+        Ok(true)
+    }
+}

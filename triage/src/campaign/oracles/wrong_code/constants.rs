@@ -1,0 +1,46 @@
+//! Inlines testcases into their callers, so that every op has constant operands and its fold is checked.
+
+use anyhow::Result;
+use fastrand::Rng;
+use shakedown_passes::syntax::PassCall;
+
+use super::calls::Called;
+use super::{Found, State};
+use crate::campaign::tuning::TUNING;
+
+/// The inliner would fold by itself, and be blamed for it.
+const INLINE: &str = "--inline=default-pipeline=cse";
+/// Passes that compute with constants, each as often as it should get a turn.
+const EVALUATORS: [&str; 8] = [
+    "--canonicalize",
+    "--canonicalize",
+    "--canonicalize",
+    "--canonicalize=top-down=false",
+    "--int-range-optimizations",
+    "--int-range-optimizations",
+    "--sccp",
+    "--tosa-layerwise-constant-fold",
+];
+
+pub(super) fn fold(state: &State<'_>, queues: &mut Found, rng: &mut Rng) -> Result<bool> {
+    let nested = |flag: &str| {
+        let call = PassCall::from_flag(flag).ok()?;
+        Some(state.packer.nested(state.packer.passes.iter().position(|pass| pass.name == call.name)?, call))
+    };
+    let is_wanted = state.packer.packs() && !state.campaign.scope.is_aimed;
+    let evaluator = rng.choice(EVALUATORS).and_then(nested);
+    let Some(passes) = nested(INLINE).zip(evaluator).filter(|_| is_wanted).map(<[_; 2]>::from) else {
+        return Ok(false);
+    };
+    let drawn = Called::draw(state, TUNING.folded_a_step, rng);
+    if drawn.is_empty() {
+        return Ok(false);
+    }
+    let outputs = state.packer.outputs(drawn.iter().map(|called| (&passes[..], vec![&*called.runnable.text])))?;
+    for (Called { program, runnable }, output) in drawn.iter().zip(outputs) {
+        if output.first().zip(runnable.baseline.as_ref()).is_some_and(|(output, it)| it.check(output).is_some()) {
+            queues.suspects.report(state, program, state.packer.case(&runnable.text, &passes))?;
+        }
+    }
+    Ok(true)
+}

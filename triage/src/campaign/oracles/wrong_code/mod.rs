@@ -1,0 +1,96 @@
+//! Screens for wrong code: programs are interpreted before and after their passes, folded, and run for real.
+
+mod calls;
+mod constants;
+mod execute;
+mod suspects;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use fastrand::Rng;
+use shakedown_fuzz::oracle::Baseline;
+
+use crate::campaign::corpus::Batch;
+use crate::campaign::schedule::Turns;
+use crate::campaign::stages::{Queues, Stage, State};
+use crate::campaign::tuning::TUNING;
+use crate::tool::pack::parse;
+use crate::verdict::Oracle;
+use execute::Execute;
+use suspects::Suspects;
+
+/// The shares of interpreting, folding and executing.
+const SHARES: [f32; 3] = [2.0, 0.35, 0.3];
+const BATCHES_A_STEP: usize = 4;
+
+pub(super) struct WrongCode {
+    turns: Turns,
+    execute: Execute,
+    found: Found,
+}
+
+/// What the screens hand to each other.
+#[derive(Default)]
+struct Found {
+    /// Programs whose output the interpreter could not follow.
+    to_execute: Vec<Batch>,
+    suspects: Suspects,
+}
+
+impl Default for WrongCode {
+    fn default() -> Self {
+        Self { turns: Turns::new(SHARES), execute: Execute::default(), found: Found::default() }
+    }
+}
+
+impl Stage for WrongCode {
+    fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {
+        let (start, mut worked) = (state.campaign.now(), Ok(false));
+        let turn = self.turns.offer(|turn| {
+            worked = match turn {
+                0 => interpret(state, &mut self.found),
+                1 => constants::fold(state, &mut self.found, rng),
+                _ => self.execute.step(state, &mut self.found, rng),
+            };
+            !matches!(worked, Ok(false))
+        });
+        turn.into_iter().for_each(|turn| self.turns.charge(turn, state.campaign.seconds_since(start) as f32));
+        worked
+    }
+}
+
+/// Runs programs again that came through their pipeline, and interprets them before and after.
+fn interpret(state: &State<'_>, queues: &mut Found) -> Result<bool> {
+    let mut baselines = Vec::new();
+    let mut batches = Vec::from_iter((0..BATCHES_A_STEP).map_while(|_| state.samples.next("wrong code")));
+    batches.retain_mut(|batch| {
+        let baseline = |text: &str| parse(text).map(|module| Baseline::of(&module)).filter(|it| !it.is_empty());
+        let mut own = Vec::new();
+        batch.programs.retain(|it| !state.campaign.is_over() && baseline(&it.text).map(|it| own.push(it)).is_some());
+        baselines.extend(Some(own).filter(|own| !own.is_empty()));
+        !batch.programs.is_empty()
+    });
+    if batches.is_empty() {
+        return Ok(false);
+    }
+    let outputs = state.packer.outputs(batches.iter().map(Batch::part))?;
+    for ((batch, baselines), outputs) in batches.iter().zip(baselines).zip(outputs) {
+        state.campaign.yields.of_oracle(Oracle::WrongCode, |it| it.programs += outputs.len() as u64);
+        let mut unfollowed = Vec::new();
+        let compared = batch.programs.iter().zip(baselines).zip(outputs);
+        for ((program, baseline), output) in compared.take_while(|_| !state.campaign.is_over()) {
+            let comparison = baseline.compare(&output);
+            if comparison.miscompilation.is_some() {
+                queues.suspects.report(state, program, state.packer.case(&program.text, &batch.passes))?;
+            } else if comparison.compared < comparison.calls {
+                unfollowed.push(Arc::clone(program));
+            }
+        }
+        if !unfollowed.is_empty() {
+            queues.to_execute.push(Batch { passes: batch.passes.clone(), programs: unfollowed });
+        }
+    }
+    queues.to_execute.drain(..queues.to_execute.len().saturating_sub(TUNING.batches_a_run));
+    Ok(true)
+}
