@@ -154,7 +154,15 @@ impl Executor {
             run(Job::new(command, self.limits))
         };
         let listing = self.with_retries(list)?.stdout;
-        Ok(listing.lines().filter_map(|line| Some(line.split_once(" => ")?.1.rsplit_once(" (")?.0.into())).collect())
+        let paths = listing.lines().filter_map(|line| Some(line.split_once(" => ")?.1.rsplit_once(" (")?.0));
+        // The name of a folder that is not UTF-8 has lost bytes in the listing.
+        let program = self.program.canonicalize()?;
+        let restored = |path: &str| {
+            let under =
+                |folder: &Path| Some(folder.join(Path::new(path).strip_prefix(&*folder.to_string_lossy()).ok()?));
+            program.ancestors().find_map(under).unwrap_or_else(|| path.into())
+        };
+        Ok(paths.map(restored).collect())
     }
 
     /// Idle servers hold processes and descriptors, and may have a library mapped that is no more.

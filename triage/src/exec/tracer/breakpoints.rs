@@ -4,7 +4,8 @@ use std::io;
 use std::os::fd::AsRawFd;
 use std::sync::Arc;
 
-use super::ptrace::{Registers, Tracee};
+use super::ptrace::Tracee;
+use super::registers::Registers;
 use crate::exec::binary::AddressSpace;
 use crate::exec::coverage::{Coverage, Image, NewBlocks};
 use crate::exec::pipes::Stream;

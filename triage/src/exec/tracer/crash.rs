@@ -4,7 +4,8 @@
 //! the stack is read and the process ended: that gives the very frames of a pasted log, and saves the time that naming
 //! them would take it. If the handler never gets there, the stack as it was at the signal counts.
 
-use super::ptrace::{Registers, Tracee};
+use super::ptrace::Tracee;
+use super::registers::Registers;
 use crate::exec::binary::{AddressSpace, Binary, unwind};
 use crate::exec::stack::{MOST_FRAMES, Stack};
 use crate::exec::{BREAKPOINT, Exit, procfs};

@@ -7,7 +7,8 @@ use std::sync::mpsc::Receiver;
 
 use super::breakpoints::CoverageObserver;
 use super::crash::CrashObserver;
-use super::ptrace::{self, Event, Registers, Tracee};
+use super::ptrace::{self, Event, Tracee};
+use super::registers::Registers;
 use super::server::{self, AtInput, Obstacle, Plan, Server};
 use super::{Ending, GATE, Report, Shared};
 use crate::exec::binary::AddressSpace;

@@ -7,6 +7,7 @@ mod breakpoints;
 mod crash;
 mod follow;
 mod ptrace;
+mod registers;
 mod server;
 
 use std::io::{PipeWriter, Write};

@@ -7,10 +7,9 @@ use std::time::Duration;
 use libc::{c_int, c_long, c_void};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 
+use super::registers::Registers;
 use crate::exec::Exit;
-use crate::exec::binary::DwarfRegisters;
 
-const SYSCALL_BYTES: u64 = 2;
 const PTRACE_EVENT_STOP: c_int = 128;
 
 /// A thread that is traced, or a child that is only waited for.
@@ -30,48 +29,6 @@ pub(super) enum Event {
     /// It is new, or was told to stop.
     Paused,
     Signal(c_int),
-}
-
-/// `user_regs_struct` of x86-64.
-#[derive(Clone, Copy)]
-pub(super) struct Registers([u64; 27]);
-
-impl Registers {
-    const RAX: usize = 10;
-    const ORIG_RAX: usize = 15;
-    const RIP: usize = 16;
-    const RSP: usize = 19;
-    /// Those of a system call: rdi, rsi, rdx, r10, r8 and r9.
-    const ARGUMENTS: [usize; 6] = [14, 13, 12, 7, 9, 8];
-
-    pub(super) fn instruction(&self) -> u64 {
-        self.0[Self::RIP]
-    }
-
-    pub(super) fn stack(&self) -> u64 {
-        self.0[Self::RSP]
-    }
-
-    pub(super) fn at(mut self, instruction: u64) -> Self {
-        self.0[Self::RIP] = instruction;
-        self
-    }
-
-    /// The system call that it is entering, and its first argument.
-    pub(super) fn entering(&self) -> Option<(c_long, u64)> {
-        let is_entry = self.0[Self::RAX] as i64 == -i64::from(libc::ENOSYS);
-        is_entry.then(|| (self.0[Self::ORIG_RAX] as c_long, self.0[Self::ARGUMENTS[0]]))
-    }
-
-    /// From the entry of a system call, back to the instruction that makes it.
-    pub(super) fn before_the_call(mut self) -> Self {
-        self.0[Self::RAX] = std::mem::replace(&mut self.0[Self::ORIG_RAX], u64::MAX);
-        self.at(self.instruction().wrapping_sub(SYSCALL_BYTES))
-    }
-
-    pub(super) fn for_dwarf(&self) -> DwarfRegisters {
-        [10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16].map(|index| self.0[index])
-    }
 }
 
 /// The next event of `tracee`, or of any child or tracee of this thread. It fails when none is left.
@@ -154,7 +111,8 @@ impl Tracee {
     }
 
     fn transfer(self, request: c_long, registers: &mut Registers) -> io::Result<()> {
-        let mut buffer = libc::iovec { iov_base: registers.0.as_mut_ptr().cast(), iov_len: size_of::<Registers>() };
+        let mut buffer =
+            libc::iovec { iov_base: std::ptr::from_mut(registers).cast(), iov_len: size_of::<Registers>() };
         // SAFETY: the request reads or writes no more than the buffer's length.
         unsafe { self.request(request, libc::NT_PRSTATUS as u64, (&raw mut buffer).cast()) }?;
         // A 32-bit program has fewer.
@@ -162,7 +120,8 @@ impl Tracee {
     }
 
     pub(super) fn registers(self) -> io::Result<Registers> {
-        let mut registers = Registers([0; 27]);
+        // SAFETY: registers are plain numbers.
+        let mut registers: Registers = unsafe { std::mem::zeroed() };
         self.transfer(libc::PTRACE_GETREGSET as c_long, &mut registers).map(|()| registers)
     }
 
@@ -183,13 +142,9 @@ impl Tracee {
 
     /// Has a thread that is entering a system call make another first. It ends up where it was, as `entry` says.
     pub(super) fn call(self, entry: Registers, number: c_long, arguments: &[u64]) -> io::Result<u64> {
-        let mut changed = entry;
-        changed.0[Registers::ORIG_RAX] = number as u64;
-        let arguments = arguments.iter().copied().chain(std::iter::repeat(0));
-        Registers::ARGUMENTS.into_iter().zip(arguments).for_each(|(index, value)| changed.0[index] = value);
-        self.set_registers(changed)?;
+        self.set_registers(entry.calling(number, arguments))?;
         self.step()?;
-        let result = self.registers()?.0[Registers::RAX];
+        let result = self.registers()?.result();
         self.set_registers(entry.before_the_call())?;
         self.step()?;
         match result as i64 {
@@ -199,9 +154,8 @@ impl Tracee {
     }
 
     /// Has a thread that is entering a system call exit with status 0 instead, once it is resumed.
-    pub(super) fn exit_instead(self, mut entry: Registers) -> io::Result<()> {
-        (entry.0[Registers::ORIG_RAX], entry.0[Registers::ARGUMENTS[0]]) = (libc::SYS_exit_group as u64, 0);
-        self.set_registers(entry)
+    pub(super) fn exit_instead(self, entry: Registers) -> io::Result<()> {
+        self.set_registers(entry.calling(libc::SYS_exit_group, &[0]))
     }
 
     /// To its next entry to a system call, or exit from one.

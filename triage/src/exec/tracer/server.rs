@@ -7,7 +7,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::ptrace::{self, Registers, Tracee};
+use super::ptrace::{self, Tracee};
+use super::registers::Registers;
 use crate::exec::binary::AddressSpace;
 use crate::exec::coverage::Coverage;
 use crate::exec::procfs;
