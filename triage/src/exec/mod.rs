@@ -39,6 +39,7 @@ pub(crate) use limits::Limits;
 use process::{Custody, Process};
 pub(crate) use stack::{FUNCTION_STARTS, Frame, RECOVERED_TRACE, answer_as_symbolizer};
 pub(crate) use syscalls::can_filter_system_calls;
+pub(crate) use trouble::Spoiled;
 
 /// How often time, memory and Ctrl-C are looked at.
 const TICK: Duration = Duration::from_millis(20);

@@ -38,7 +38,7 @@ static MISSED_LOOKS: AtomicUsize = AtomicUsize::new(0);
 /// The error of a run that says nothing about its input.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub(super) struct Spoiled(pub(super) String);
+pub(crate) struct Spoiled(pub(super) String);
 
 /// Tries again for as long as the machine may only be busy. `make_room` gives back what is held but not in use.
 pub(super) fn with_retries<T>(mut attempt: impl FnMut() -> Result<T>, make_room: impl Fn()) -> Result<T> {

@@ -17,7 +17,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use shakedown_ir::Module;
 
-use crate::exec::{Executor, Exit, Limits, Run, RunOptions};
+use crate::exec::{Executor, Exit, Limits, Run, RunOptions, Spoiled};
 use crate::files::{self, Member};
 use crate::text;
 pub(crate) use diagnostics::{first_error, usage_error};
@@ -49,6 +49,11 @@ pub(crate) enum Kind {
 #[derive(Debug, thiserror::Error)]
 #[error("{0} does not run")]
 pub(crate) struct Broken(String);
+
+/// Says which tool it was whose run the machine spoiled at every try.
+fn naming(tool: impl ToString, error: anyhow::Error) -> anyhow::Error {
+    if error.is::<Spoiled>() { error.context(Broken(tool.to_string())) } else { error }
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Target {
@@ -92,7 +97,8 @@ impl Target {
     /// Finds the executable and learns what kind of tool it is.
     pub(crate) fn external(executable: &Path, limits: Limits) -> Result<Self> {
         let program = which::which(executable).map_err(|_| missing(executable))?;
-        let (executor, answer) = Executor::external(std::path::absolute(program)?, limits)?;
+        let (executor, answer) = Executor::external(std::path::absolute(program)?, limits)
+            .map_err(|error| naming(executable.display(), error))?;
         let lines = answer.output().unwrap_or_default().lines().map(str::trim).filter(|line| !line.is_empty());
         let version = lines.take(12).map(|line| text::one_line(line, 200)).collect::<Vec<_>>().join("\n");
         let executable = Some(executable.to_string_lossy().into_owned());
@@ -131,7 +137,9 @@ impl Target {
         let broken = || Broken(self.name().to_owned());
         let args = if self.is_opt() { &[][..] } else { &["--version"] };
         let run = match self.run("", args, &RunOptions::question()) {
-            Err(error) if !error.is::<crate::interrupt::Interrupted>() => return Err(error.context(broken())),
+            Err(error) if !error.is::<crate::interrupt::Interrupted>() && !error.is::<Broken>() => {
+                return Err(error.context(broken()));
+            }
             run => run?,
         };
         if run.exit == Exit::Code(0) {
@@ -206,7 +214,8 @@ impl Target {
     /// Runs the tool once on `input`. An error is Ctrl-C, a tool that could not be started, or the machine's trouble.
     pub(crate) fn run(&self, input: impl AsRef<[u8]>, args: &[impl AsRef<str>], options: &RunOptions) -> Result<Run> {
         self.runs.fetch_add(1, Ordering::Relaxed);
-        self.executor.run(input.as_ref(), &args.iter().map(AsRef::as_ref).collect::<Vec<_>>(), options)
+        let args: Vec<_> = args.iter().map(AsRef::as_ref).collect();
+        self.executor.run(input.as_ref(), &args, options).map_err(|error| naming(self.name(), error))
     }
 
     /// Runs the tool on an empty program, as for `--help` or `--list-passes`.
