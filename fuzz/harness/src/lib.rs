@@ -2,12 +2,18 @@
 
 #[doc(hidden)]
 pub mod artifact;
+#[doc(hidden)]
+pub mod discover;
 pub mod faults;
 pub mod generate;
 pub mod mutate;
 pub mod oracle;
 #[doc(hidden)]
+pub mod script;
+#[doc(hidden)]
 pub mod seeds;
+#[doc(hidden)]
+pub mod tablegen;
 mod target;
 
 pub use target::Target;

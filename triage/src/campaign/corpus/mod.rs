@@ -3,7 +3,6 @@
 mod dialects;
 mod exemplars;
 pub(super) mod features;
-pub(super) mod script;
 mod sweeps;
 mod testcase;
 
@@ -12,6 +11,7 @@ use std::sync::Arc;
 use fastrand::Rng;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+pub(super) use shakedown_fuzz::script;
 
 use super::tuning::TUNING;
 pub(super) use dialects::Dialects;

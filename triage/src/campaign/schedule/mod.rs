@@ -14,7 +14,6 @@ use fastrand::Rng;
 use shakedown_passes::syntax::PassCall;
 
 use super::corpus::features::{OpKey, key};
-use super::corpus::script::Script;
 use super::corpus::{Batch, Corpus, Dialects};
 use super::feedback::Models;
 use super::settings::Settings;
@@ -25,7 +24,7 @@ use crate::tool::pack::{NestedPass, Packer};
 use crate::verdict::Oracle;
 use hints::Hints;
 use pipeline::Composer;
-use scripts::Scripts;
+use scripts::{DescribedScript, Scripts};
 use select::Room;
 use swept::Swept;
 pub(super) use turns::Turns;
@@ -95,7 +94,14 @@ impl<'c> Scheduler<'c> {
         self.interpreter.is_some()
     }
 
-    pub(super) fn add_script(&self, name: &str, script: Script, likely_ops: &[OpKey], models: &Models, rng: &mut Rng) {
+    pub(super) fn add_script(
+        &self,
+        name: &str,
+        script: DescribedScript,
+        likely_ops: &[OpKey],
+        models: &Models,
+        rng: &mut Rng,
+    ) {
         // Held throughout, so that places are given out in order and none has a turn before it has a model.
         let mut accounts = lock(&self.accounts);
         let Some((position, is_new)) = self.scripts.add(name, script, rng) else { return };

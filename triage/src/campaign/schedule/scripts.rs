@@ -5,28 +5,30 @@ use std::sync::{Arc, RwLock};
 use fastrand::Rng;
 use indexmap::IndexMap;
 
-use crate::campaign::corpus::features::OpKey;
+use crate::campaign::corpus::features::{Feature, OpKey};
 use crate::campaign::corpus::script::{SEQUENCE, Script};
 use crate::campaign::corpus::{Origin, Testcase};
 use crate::campaign::feedback::{CommonModel, PassModel};
 use crate::campaign::sync::{read, write};
 use crate::campaign::tuning::TUNING;
 
+pub(crate) type DescribedScript = (Script, Box<[Feature]>);
+
 /// By the name of the transform op.
 #[derive(Default)]
-pub(super) struct Scripts(RwLock<IndexMap<String, Vec<Script>>>);
+pub(super) struct Scripts(RwLock<IndexMap<String, Vec<DescribedScript>>>);
 
 impl Scripts {
     /// Returns the position of the transform, and whether it is new. The first scripts of each, which are the tests'
     /// own, stay.
-    pub(super) fn add(&self, name: &str, script: Script, rng: &mut Rng) -> Option<(usize, bool)> {
+    pub(super) fn add(&self, name: &str, script: DescribedScript, rng: &mut Rng) -> Option<(usize, bool)> {
         let mut all = write(&self.0);
         let is_new = !all.contains_key(name);
         (!is_new || all.len() < TUNING.most_transforms).then_some(())?;
         let entry = all.entry(name.to_owned());
         let (position, scripts) = (entry.index(), entry.or_default());
         let (lasting, most) = TUNING.scripts_a_transform;
-        if scripts.iter().any(|known| known.is_same(&script)) {
+        if scripts.iter().any(|known| known.0.is_same(&script.0)) {
         } else if scripts.len() < most {
             scripts.push(script);
         } else {
@@ -47,8 +49,8 @@ impl Scripts {
         let all = read(&self.0);
         let (scripts, sequence) = (&all[position], OpKey::of(SEQUENCE));
         let apply = |payload: &Arc<Testcase>| {
-            let script = &scripts[(rng.f32().powi(2) * scripts.len() as f32) as usize];
-            let mut features = [&*payload.features, &*script.features].concat();
+            let (script, own) = &scripts[(rng.f32().powi(2) * scripts.len() as f32) as usize];
+            let mut features = [&*payload.features, &**own].concat();
             let text = script.around(&payload.text, |usual, present| {
                 let name = target(usual, present, |name| model.interest(OpKey::of(name), common), rng)?;
                 features.push(OpKey::of(name).feature("matched"));

@@ -119,7 +119,11 @@ impl Seed {
                 }
             }
             Source::OpNames => {
-                let names = discover::names_in(campaign.health.files(), &campaign.scope.reader.help()?.dialects);
+                let names = discover::names_in(
+                    campaign.health.files(),
+                    &campaign.scope.reader.help()?.dialects,
+                    crate::interrupt::requested,
+                );
                 let scripts = names
                     .of_dialect("transform")
                     .filter(|_| state.scheduler.runs_scripts())

@@ -155,13 +155,14 @@ impl<'c> State<'c> {
         for slice in slices {
             let features = describer.features(&slice.module);
             let likely_ops = if is_test { slice.likely_ops(payload.as_ref()) } else { Vec::new() };
+            let likely_ops = Vec::from_iter(likely_ops.into_iter().map(OpKey::of));
             if is_test
                 && let Some(alone) = self.testcase(slice.module.clone(), features.clone(), &Arc::default(), origin)
             {
                 write(&self.corpus).add(&Arc::new(alone), rng);
             }
-            if let Some(script) = Script::new(slice.module, features, |module| self.write(module)) {
-                self.scheduler.add_script(&slice.name, script, &likely_ops, &self.models, rng);
+            if let Some(script) = Script::new(slice.module, |module| self.write(module)) {
+                self.scheduler.add_script(&slice.name, (script, features), &likely_ops, &self.models, rng);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Programs as modules that stand side by side in one part of a file.
 
-use shakedown_ir::{Mapping, Module, Op, Position, PrintOptions};
+pub(crate) use shakedown_fuzz::script::module_of;
+use shakedown_ir::{Module, Op, PrintOptions};
 
 use super::MARKER;
 
@@ -27,15 +28,6 @@ impl Syntax {
 
 pub(crate) fn parse(text: &str) -> Option<Module> {
     Module::parse(text).inspect_err(|error| tracing::debug!("cannot read what the target printed: {error}")).ok()
-}
-
-/// A module of its own with copies of `ops`, and the attributes of `like`.
-pub(crate) fn module_of<'m>(like: Op<'m>, ops: impl IntoIterator<Item = Op<'m>>) -> Option<Module> {
-    let (mut module, mut mapping) = (Module::new(), Mapping::default());
-    module.set_dictionaries(module.root(), like.properties().clone(), like.attributes().clone()).ok()?;
-    let end = Position::End(module.body().ok()?);
-    ops.into_iter().try_for_each(|op| module.import_op(op, end, &mut mapping).map(drop)).ok()?;
-    Some(module)
 }
 
 /// The modules that stand side by side in `part`.

@@ -5,10 +5,7 @@ use lazy_regex::regex;
 use rustc_hash::FxHashSet;
 use shakedown_ir::{Attribute, Mapping, Module, Op, OpId, Position};
 
-use super::features::{Feature, OpKey};
-use crate::tool::pack::module_of;
-
-pub(crate) const SEQUENCE: &str = "transform.named_sequence";
+pub const SEQUENCE: &str = "transform.named_sequence";
 const ENTRY: &str = "__transform_main";
 const MATCH: &str = "transform.structured.match";
 const PATTERNS: &str = "transform.apply_patterns";
@@ -18,19 +15,27 @@ const WITH_SEQUENCES: &str = "transform.with_named_sequence";
 const HOLDERS: [&str; 3] = ["builtin.module", "func.func", "gpu.module"];
 
 /// One transform of a script, with all that it needs.
-pub(crate) struct Slice {
+pub struct Slice {
     /// The transform op, or the one set of patterns that it applies.
-    pub(crate) name: String,
+    pub name: String,
     /// A script with no payload.
-    pub(crate) module: Module,
+    pub module: Module,
 }
 
-pub(crate) struct Script {
+pub struct Script {
     /// The text around the holes.
     pieces: Vec<String>,
     /// For each hole, the ops that the test matched there.
     usual: Vec<Vec<String>>,
-    pub(crate) features: Box<[Feature]>,
+}
+
+/// A module of its own with copies of `ops`, and the attributes of `like`.
+pub fn module_of<'m>(like: Op<'m>, ops: impl IntoIterator<Item = Op<'m>>) -> Option<Module> {
+    let (mut module, mut mapping) = (Module::new(), Mapping::default());
+    module.set_dictionaries(module.root(), like.properties().clone(), like.attributes().clone()).ok()?;
+    let end = Position::End(module.body().ok()?);
+    ops.into_iter().try_for_each(|op| module.import_op(op, end, &mut mapping).map(drop)).ok()?;
+    Some(module)
 }
 
 fn is_script(op: Op<'_>) -> bool {
@@ -38,7 +43,7 @@ fn is_script(op: Op<'_>) -> bool {
 }
 
 /// The program without its script. `None` if it has none.
-pub(crate) fn payload(module: &Module) -> Option<Module> {
+pub fn payload(module: &Module) -> Option<Module> {
     let root = module.op(module.root()).ok()?;
     root.children().any(is_script).then_some(())?;
     let mut payload = module_of(root, root.children().filter(|&op| !is_script(op)))?;
@@ -47,7 +52,7 @@ pub(crate) fn payload(module: &Module) -> Option<Module> {
 }
 
 /// A slice for each transform of the program's script that `is_wanted`.
-pub(crate) fn slices(module: &Module, is_wanted: impl Fn(&str) -> bool) -> Vec<Slice> {
+pub fn slices(module: &Module, is_wanted: impl Fn(&str) -> bool) -> Vec<Slice> {
     let Some(entry) = module.walk().find(|op| op.name() == SEQUENCE && op.symbol_name() == Some(ENTRY)) else {
         return Vec::new();
     };
@@ -89,11 +94,7 @@ fn slice(entry: Op<'_>, transform: Op<'_>, only_set: Option<Op<'_>>) -> Option<S
 
 impl Script {
     /// `write` gives a module's text, or nothing if it must not run.
-    pub(crate) fn new(
-        mut module: Module,
-        features: Box<[Feature]>,
-        write: impl FnOnce(Module) -> Option<String>,
-    ) -> Option<Self> {
+    pub fn new(mut module: Module, write: impl FnOnce(Module) -> Option<String>) -> Option<Self> {
         let (matches, mut usual) = (module.walk().filter(|op| op.name() == MATCH).map(Op::id), Vec::new());
         for id in matches.collect::<Vec<_>>() {
             let op = module.op(id).ok()?;
@@ -112,15 +113,15 @@ impl Script {
         // Its values must not take the names of the payload's.
         let text = write(module)?.replace('%', "%script");
         let pieces: Vec<_> = text.split(HOLE).map(str::to_owned).collect();
-        (pieces.len() == usual.len() + 1).then_some(Self { pieces, usual, features })
+        (pieces.len() == usual.len() + 1).then_some(Self { pieces, usual })
     }
 
-    pub(crate) fn is_same(&self, other: &Self) -> bool {
+    pub fn is_same(&self, other: &Self) -> bool {
         self.pieces == other.pieces && self.usual == other.usual
     }
 
     /// `payload` with this script in it. `choose` is given the ops that a hole had, and those that the payload has.
-    pub(crate) fn around<'p>(
+    pub fn around<'p>(
         &'p self,
         payload: &'p str,
         mut choose: impl FnMut(&[String], &[&'p str]) -> Option<&'p str>,
@@ -138,18 +139,18 @@ impl Script {
 
 impl Slice {
     /// The ops that it is likely to rewrite: those that it matches, or else those of the payload that it came with.
-    pub(crate) fn likely_ops(&self, payload: Option<&Module>) -> Vec<OpKey> {
+    pub fn likely_ops<'m>(&'m self, payload: Option<&'m Module>) -> Vec<&'m str> {
         let lists = self.module.walk().filter_map(|op| op.attr("ops")?.as_array());
         let named = lists.flatten().filter_map(Attribute::as_str).filter(|name| !HOLDERS.contains(name));
-        let named: Vec<_> = named.map(OpKey::of).collect();
+        let named: Vec<_> = named.collect();
         let is_everywhere = |op: &Op<'_>| matches!(op.dialect(), "builtin" | "func" | "arith");
         let others = payload.into_iter().flat_map(Module::walk).filter(|op| !is_everywhere(op));
-        if named.is_empty() { others.map(|op| OpKey::of(op.name())).collect() } else { named }
+        if named.is_empty() { others.map(Op::name).collect() } else { named }
     }
 }
 
 /// A script that applies one set of patterns to every function, in the syntax of a test.
-pub(crate) fn applying(set: &str) -> Option<String> {
+pub fn applying(set: &str) -> Option<String> {
     set.strip_prefix(PATTERNS)?.strip_prefix('.')?;
     Some(format!(
         r#"module attributes {{{WITH_SEQUENCES}}} {{
@@ -206,8 +207,8 @@ mod tests {
     fn a_script_is_retargeted_to_another_payload_and_comes_off_again() {
         let write = |module: Module| Some(module.print(PrintOptions::GENERIC));
         let slice = slices(&Module::parse(TEST).unwrap(), |name| name == "transform.tile").remove(0);
-        assert_eq!(slice.likely_ops(None), [OpKey::of("a.old")]);
-        let script = Script::new(slice.module, Box::default(), write).unwrap();
+        assert_eq!(slice.likely_ops(None), ["a.old"]);
+        let script = Script::new(slice.module, write).unwrap();
         let other = write(Module::parse(r#"%0 = "b.new"() : () -> i1"#).unwrap()).unwrap();
         let text = script.around(&other, |usual, present| {
             assert_eq!((usual, present), (&["a.old".to_owned()][..], &["b.new"][..]));

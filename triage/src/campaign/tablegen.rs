@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use lazy_regex::regex;
+pub(super) use shakedown_fuzz::tablegen::Declarations;
 
-use super::record::Records;
+use super::settings::Settings;
 use crate::exec::{self, Exit, Job, Limits};
 use crate::files;
 use crate::text::one_line;
@@ -17,28 +18,34 @@ use crate::tool::Target;
 const TBLGEN: &str = "llvm-tblgen";
 const LIMITS: Limits = Limits { time: Duration::from_secs(120), memory: 4 << 30 };
 
-/// Hands `take` the records of each file. One that was only found in a folder may fail, with a warning.
-pub(super) fn each(
-    target: &Target,
-    paths: &[PathBuf],
-    includes: &[PathBuf],
-    mut take: impl FnMut(&Records),
-) -> Result<()> {
-    let tblgen = Tblgen::of(target, includes)?;
-    for path in paths {
+/// What the `.td` files declare of the dialects that `target` has.
+pub(super) fn read(target: &Target, settings: &Settings) -> Result<Declarations> {
+    let mut declarations = Declarations::new();
+    if settings.td_files.is_empty() {
+        return Ok(declarations);
+    }
+    ensure!(!target.is_built_in(), "--td is for a tool that --target names");
+    let tblgen = Tblgen::of(target, &settings.td_includes)?;
+    for path in &settings.td_files {
         if !path.is_dir() {
             ensure!(path.exists(), "there is no file or folder {}", path.display());
-            take(&tblgen.dump(path)??);
+            tblgen.read(path, &mut declarations)??;
             continue;
         }
+        // A file that was only found in a folder may fail.
         for file in outermost_files(path)? {
-            match tblgen.dump(&file)? {
-                Ok(records) => take(&records),
-                Err(error) => tracing::warn!("{error}"),
-            }
+            tblgen.read(&file, &mut declarations)?.unwrap_or_else(|error| tracing::warn!("{error}"));
         }
     }
-    Ok(())
+    ensure!(!declarations.is_empty(), "the files of --td declare no ops; give those that do, such as MyOps.td");
+    let known = &target.help()?.dialects;
+    let (kept, lacking): (Declarations, _) = declarations.into_iter().partition(|(name, _)| known.contains(name));
+    let names = one_line(&Vec::from_iter(lacking.into_keys()).join(", "), 300);
+    ensure!(!kept.is_empty(), "{} has none of the dialects that --td declares: {names}", target.name());
+    if !names.is_empty() {
+        tracing::warn!("{} lacks some dialects that --td declares: {names}", target.name());
+    }
+    Ok(kept)
 }
 
 /// Those that no other file of the folder includes. The others are read through them, and may not stand alone.
@@ -90,7 +97,7 @@ impl Tblgen {
     }
 
     /// The inner error is the file's fault.
-    fn dump(&self, file: &Path) -> Result<Result<Records>> {
+    fn read(&self, file: &Path, declarations: &mut Declarations) -> Result<Result<()>> {
         let (absolute, output) = (std::path::absolute(file)?, tempfile::NamedTempFile::new()?);
         // A project includes its files by their path from one of the folders above them.
         let above = absolute.ancestors().skip(1).flat_map(|folder| [folder.to_owned(), folder.join("include")]);
@@ -100,15 +107,15 @@ impl Tblgen {
         }
         command.arg("--dump-json").arg("-o").arg(output.path()).arg(&absolute);
         let run = exec::run(Job::new(command, LIMITS))?;
-        let read = || {
+        let mut read = || {
             if run.exit != Exit::Code(0) {
                 let error = run.stderr.lines().find(|line| line.contains("error"));
                 let error = one_line(&error.map_or_else(|| run.exit.to_string(), str::to_owned), 300);
                 let advice = if error.contains("include file") { "; name its folder with --td-include" } else { "" };
                 bail!("{} cannot read {}: {error}{advice}", self.program.display(), file.display());
             }
-            let records = serde_json::from_slice(&std::fs::read(output.path())?);
-            Ok(Records(records.with_context(|| format!("{} printed no JSON", self.program.display()))?))
+            shakedown_fuzz::tablegen::add(declarations, &std::fs::read(output.path())?)
+                .with_context(|| format!("{} printed no JSON", self.program.display()))
         };
         Ok(read())
     }

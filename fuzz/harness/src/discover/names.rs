@@ -24,7 +24,7 @@ static NAME: Lazy<BytesRegex> = bytes_lazy_regex!(r"(?-u)[a-z][a-z0-9_]*\.[A-Za-
 static CLASS: Lazy<BytesRegex> = bytes_lazy_regex!(r"(?-u)(Pattern|5Model)IN(?:S\w?_|4mlir)?(\d\w+?Op)E");
 
 #[derive(Default)]
-pub(crate) struct Names {
+pub struct Names {
     /// Sorted. Some are the names of types or attributes, or of nothing.
     pub(super) all: Vec<String>,
     /// The ops that patterns are for, as `spellings` gives them.
@@ -32,7 +32,7 @@ pub(crate) struct Names {
 }
 
 impl Names {
-    pub(crate) fn of_dialect<'n>(&'n self, name: &'n str) -> impl Iterator<Item = &'n String> {
+    pub fn of_dialect<'n>(&'n self, name: &'n str) -> impl Iterator<Item = &'n String> {
         let from = &self.all[self.all.partition_point(|other| **other < *name)..];
         from.iter().take_while(move |other| other.starts_with(name)).filter(move |other| dialect(other) == name)
     }
@@ -57,11 +57,11 @@ struct Found<'d> {
     classes: BTreeSet<(String, String, bool)>,
 }
 
-pub(crate) fn names_in<'f>(files: impl Iterator<Item = &'f Path>, dialects: &[String]) -> Names {
+pub fn names_in<'f>(files: impl Iterator<Item = &'f Path>, dialects: &[String], is_over: fn() -> bool) -> Names {
     let wanted = dialects.iter().filter(|dialect| *dialect != "builtin" && !dialect.contains("test"));
     let mut found = Found { strings: wanted.map(|name| (&**name, BTreeSet::new())).collect(), ..Found::default() };
     for path in files.filter(|path| !path.to_string_lossy().contains("/libLLVM")) {
-        if let Err(error) = File::open(path).and_then(|file| found.scan(file.take(MOST_BYTES_A_FILE))) {
+        if let Err(error) = File::open(path).and_then(|file| found.scan(file.take(MOST_BYTES_A_FILE), is_over)) {
             tracing::debug!("no op names from {}: {error}", path.display());
         }
     }
@@ -69,9 +69,9 @@ pub(crate) fn names_in<'f>(files: impl Iterator<Item = &'f Path>, dialects: &[St
 }
 
 impl Found<'_> {
-    fn scan(&mut self, mut file: impl Read) -> io::Result<()> {
+    fn scan(&mut self, mut file: impl Read, is_over: fn() -> bool) -> io::Result<()> {
         let mut block = Vec::new();
-        while file.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)? > 0 && !crate::interrupt::requested() {
+        while file.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)? > 0 && !is_over() {
             for name in NAME.find_iter(&block) {
                 let name = String::from_utf8_lossy(&name.as_bytes()[..name.len() - 1]);
                 if let Some(names) = self.strings.get_mut(dialect(&name)) {
@@ -132,7 +132,7 @@ mod tests {
         bytes.extend(b"math.sincos\0other.op\0math.h is missing\0aftermath.x\0\xffmath.abs\0");
         bytes.extend(b"N4mlir16OpRewritePatternINS_4math8SinCosOpEEE\0N4mlir5ModelINS_2my4math9IsPrimeOpEEE\0");
         let mut found = Found { strings: BTreeMap::from([("math", BTreeSet::new())]), ..Found::default() };
-        found.scan(&bytes[..]).unwrap();
+        found.scan(&bytes[..], || false).unwrap();
         let names = found.into_names();
         assert_eq!(names.all, ["math.abs", "math.is_prime", "math.sincos"]);
         assert_eq!(Vec::from_iter(names.all.iter().filter(|name| names.is_rewritten(name))), ["math.sincos"]);

@@ -8,15 +8,13 @@ use lazy_regex::regex;
 use rustc_hash::{FxHashMap, FxHashSet};
 use shakedown_ir::Type;
 
-use super::agenda::Priority;
-use super::ask::{Answer, Asker, WRONG_CASE, listed_cases};
+use super::ask::{WRONG_CASE, listed_cases, read_values};
 use super::draft::Draft;
 use super::example::Example;
 use super::repair::{Repair, unmet_constraint};
 use super::sketch::{Sketch, Sources};
-use crate::campaign::stages::State;
-use crate::campaign::sync::lock;
-use crate::text::printable;
+use super::{Answer, Tool};
+use crate::tablegen::DialectDeclaration;
 
 /// How much an op is worth.
 struct Effort {
@@ -35,10 +33,13 @@ const NAMED: Effort = Effort { waves: &[1, 1], tries: 24, blind_tries: 3, crashe
 const QUESTIONS_A_RUN: usize = 100;
 const MOST_CASES: usize = 6;
 
-pub(super) struct Search {
+#[derive(Default)]
+pub struct Search {
     dialect: String,
     /// Those that are still worth a wave.
-    ops: Vec<String>,
+    pub(super) ops: Vec<String>,
+    /// Of those that no program has, the first so many are tried.
+    pub(super) most_ops: usize,
     is_declared: bool,
     wave: usize,
     attempts: Vec<Attempt>,
@@ -60,12 +61,12 @@ struct Attempt {
 }
 
 impl Search {
-    pub(super) fn new(state: &State<'_>, dialect: String, ops: Vec<String>, priority: Priority) -> Self {
-        let declared = state.campaign.scope.declarations.get(&dialect).filter(|_| priority == Priority::Declared);
-        let mut vocabulary = lock(&state.vocabulary);
-        declared.iter().flat_map(|own| &own.values).for_each(|value| vocabulary.ask_about(&dialect, value.clone()));
-        let (attempts, examples, crashes) = Default::default();
-        Self { dialect, ops, is_declared: declared.is_some(), wave: 0, attempts, examples, crashes }
+    pub(super) fn new(dialect: &str, ops: Vec<String>, is_declared: bool) -> Self {
+        Self { dialect: dialect.to_owned(), ops, is_declared, most_ops: usize::MAX, ..Self::default() }
+    }
+
+    fn declared<'t>(&self, tool: &'t dyn Tool) -> Option<&'t DialectDeclaration> {
+        tool.declarations().get(&self.dialect).filter(|_| self.is_declared)
     }
 
     fn effort(&self) -> &'static Effort {
@@ -73,30 +74,29 @@ impl Search {
     }
 
     /// A run of the target or two. False when the search is over.
-    pub(super) fn step(&mut self, asker: &mut Asker<'_>, rng: &mut Rng) -> Result<bool> {
-        if self.ask_questions(asker, rng)? {
+    pub fn step(&mut self, tool: &dyn Tool, rng: &mut Rng) -> Result<bool> {
+        if self.ask_questions(tool, rng)? {
             return Ok(true);
         }
         if !self.attempts.is_empty() {
-            self.try_drafts(asker, rng)?;
+            self.try_drafts(tool, rng)?;
         } else if !self.examples.is_empty() {
-            self.try_examples(asker, rng)?;
-        } else if !self.start_wave(asker, rng) {
-            self.announce(asker);
+            self.try_examples(tool, rng)?;
+        } else if !self.start_wave(tool, rng) {
             return Ok(false);
         }
         Ok(true)
     }
 
     /// Has the target read the types and attributes that are in doubt, so that none stops the parser in a draft.
-    fn ask_questions(&self, asker: &Asker<'_>, rng: &mut Rng) -> Result<bool> {
+    fn ask_questions(&self, tool: &dyn Tool, rng: &mut Rng) -> Result<bool> {
         let questions = {
-            let mut vocabulary = lock(&asker.state.vocabulary);
+            let mut vocabulary = tool.vocabulary();
             let open = vocabulary.questions(&self.dialect);
             Vec::from_iter(open.drain(..open.len().min(QUESTIONS_A_RUN)))
         };
-        let answers = asker.read_values(&questions)?;
-        let mut vocabulary = lock(&asker.state.vocabulary);
+        let answers = read_values(tool, &questions)?;
+        let mut vocabulary = tool.vocabulary();
         for (question, answer) in questions.iter().zip(answers) {
             match answer {
                 Ok(value) if question.contains(WRONG_CASE) => tracing::trace!("{value} is no enum"),
@@ -116,12 +116,13 @@ impl Search {
         Ok(!questions.is_empty())
     }
 
-    fn start_wave(&mut self, asker: &Asker<'_>, rng: &mut Rng) -> bool {
-        self.ops.retain(|op| !asker.corpus_has(op));
+    fn start_wave(&mut self, tool: &dyn Tool, rng: &mut Rng) -> bool {
+        self.ops.retain(|op| !tool.corpus_has(op));
+        self.ops.truncate(self.most_ops);
         let Some(&copies) = self.effort().waves.get(self.wave).filter(|_| !self.ops.is_empty()) else { return false };
         self.wave += 1;
-        let declared = asker.state.campaign.scope.declarations.get(&self.dialect).filter(|_| self.is_declared);
-        let mut from = Sources { vocabulary: &mut lock(&asker.state.vocabulary), declared, rng };
+        let declared = self.declared(tool);
+        let mut from = Sources { vocabulary: &mut tool.vocabulary(), declared, rng };
         let drafts = self.ops.iter().flat_map(|op| vec![op; copies]).filter_map(|op| Draft::new(op, &mut from));
         self.attempts = drafts.map(Attempt::new).collect();
         // An example costs as much as many drafts, so it waits until the first of them has failed.
@@ -132,10 +133,10 @@ impl Search {
         true
     }
 
-    fn try_examples(&mut self, asker: &mut Asker<'_>, rng: &mut Rng) -> Result<()> {
-        self.examples.retain(|example| !asker.corpus_has(&example.op));
+    fn try_examples(&mut self, tool: &dyn Tool, rng: &mut Rng) -> Result<()> {
+        self.examples.retain(|example| !tool.corpus_has(&example.op));
         let examples = Vec::from_iter(self.examples.drain(..self.examples.len().min(QUESTIONS_A_RUN)));
-        let answers = asker.read(&Vec::from_iter(examples.iter().map(Example::text)))?;
+        let answers = tool.read(&Vec::from_iter(examples.iter().map(Example::text)))?;
         let mut accepted = Vec::new();
         for (example, answer) in examples.into_iter().zip(answers) {
             match answer {
@@ -146,22 +147,22 @@ impl Search {
                 }
             }
         }
-        asker.admit_printed(accepted, rng)
+        tool.admit_printed(accepted, rng)
     }
 
-    fn try_drafts(&mut self, asker: &mut Asker<'_>, rng: &mut Rng) -> Result<()> {
-        let (state, effort) = (asker.state, self.effort());
-        let written = |attempt: Attempt| Some((state.packer.syntax.write(attempt.draft.module().ok()?)?, attempt));
+    fn try_drafts(&mut self, tool: &dyn Tool, rng: &mut Rng) -> Result<()> {
+        let effort = self.effort();
+        let written = |attempt: Attempt| Some((tool.write(attempt.draft.module().ok()?)?, attempt));
         let (texts, attempts): (Vec<_>, Vec<_>) =
             std::mem::take(&mut self.attempts).into_iter().filter_map(written).unzip();
         if texts.is_empty() {
             return Ok(());
         }
         let programs = Vec::from_iter(texts.iter().zip(&attempts).map(|(text, attempt)| (&**text, attempt.goes_alone)));
-        let answers = asker.verify(&programs)?;
+        let answers = tool.verify(&programs)?;
         let is_stuck = answers.iter().all(|answer| matches!(answer, Answer::None));
-        let declared = state.campaign.scope.declarations.get(&self.dialect).filter(|_| self.is_declared);
-        let (mut vocabulary, mut accepted, mut done) = (lock(&state.vocabulary), Vec::new(), FxHashSet::default());
+        let declared = self.declared(tool);
+        let (mut vocabulary, mut accepted, mut done) = (tool.vocabulary(), Vec::new(), FxHashSet::default());
         let mut from = Sources { vocabulary: &mut vocabulary, declared, rng };
         for ((mut attempt, text), answer) in attempts.into_iter().zip(&texts).zip(answers) {
             let name = attempt.draft.op.name.clone();
@@ -193,23 +194,13 @@ impl Search {
         drop(vocabulary);
         self.ops.retain(|op| !done.contains(op));
         self.attempts.retain(|attempt| !done.contains(&attempt.draft.op.name));
-        asker.admit_drafts(&accepted, rng)
+        tool.admit_drafts(&accepted, rng)
     }
 
-    fn announce(&self, asker: &Asker<'_>) {
-        let campaign = asker.state.campaign;
-        let Some(declared) = campaign.scope.declarations.get(&self.dialect).filter(|_| self.is_declared) else {
-            return;
-        };
-        let missing = Vec::from_iter(declared.ops.keys().filter(|op| !asker.corpus_has(op)).map(String::as_str));
-        let (dialect, all) = (printable(&self.dialect), declared.ops.len());
-        let found = all - missing.len();
-        campaign
-            .progress
-            .say(&format!("{dialect}: {found} of {all} declared ops are in programs that the target accepts"));
-        if !missing.is_empty() {
-            tracing::info!("no program has {}", printable(&missing.join(", ")));
-        }
+    /// Of a declared dialect: its name, its number of ops, and those that no program has.
+    pub fn missing_declared<'t>(&self, tool: &'t dyn Tool) -> Option<(&str, usize, Vec<&'t str>)> {
+        let ops = &self.declared(tool)?.ops;
+        Some((&self.dialect, ops.len(), ops.keys().map(String::as_str).filter(|op| !tool.corpus_has(op)).collect()))
     }
 }
 

@@ -1,8 +1,8 @@
 //! The pieces of MLIR in descriptions. They show what no record does: the syntax of types with a parser of their own,
 //! and combinations that a verifier in C++ accepts.
 
+use crate::mutate::parameter::dialect_values;
 use lazy_regex::regex;
-use shakedown_fuzz::mutate::parameter::dialect_values;
 
 const MOST_AN_OP: usize = 4;
 const MOST_VALUE_BYTES: usize = 400;

@@ -1,5 +1,6 @@
 //! What the seeds and the target have shown of each dialect.
 
+use std::hash::BuildHasher;
 use std::sync::{Arc, LazyLock};
 
 use fastrand::Rng;
@@ -11,8 +12,7 @@ use super::agenda::Agenda;
 use super::cases::Sites;
 use super::dialect;
 use super::names::Names;
-use crate::campaign::corpus::features::{Key, OpKey, key};
-use crate::campaign::tablegen::{TypeConstraint, value_name};
+use crate::tablegen::{TypeConstraint, value_name};
 
 const MOST_EXAMPLES: usize = 48;
 const MOST_TYPES_A_DIALECT: usize = 256;
@@ -78,12 +78,12 @@ pub(super) struct Choices {
 
 /// Every type and attribute in it is one that the target can parse.
 #[derive(Default)]
-pub(crate) struct Vocabulary {
+pub struct Vocabulary {
     pub(super) agenda: Agenda,
     pub(super) names: Names,
     sites: Sites,
     /// The pairs of an op and a value that `sites` has seen.
-    noted: FxHashSet<Key>,
+    noted: FxHashSet<u64>,
     /// By the dialect whose ops have them.
     types: Examples<Type>,
     /// By `dialect.attribute`, and by the attribute's name alone.
@@ -103,27 +103,29 @@ pub(crate) struct Vocabulary {
 }
 
 impl Vocabulary {
-    pub(crate) fn add_names(&mut self, names: Names, rng: &mut Rng) {
+    pub fn add_names(&mut self, names: Names, rng: &mut Rng) {
         self.agenda.add(&names, &self.sites.take(), rng);
         self.names = names;
     }
 
     /// Takes note of a seed.
-    pub(crate) fn observe(&mut self, module: &Module) {
+    pub fn observe(&mut self, module: &Module) {
         for op in module.walk() {
             let attributes = op.properties().entries().iter().chain(op.attributes().entries());
-            let name = OpKey::of(op.name());
+            let name = op.name();
             for (_, value) in attributes.filter(|(_, value)| value.as_opaque().is_some()) {
-                self.noted.insert(key((name, value))).then(|| self.sites.note(name, &value.to_string()));
+                self.noted
+                    .insert(FxBuildHasher.hash_one((name, value)))
+                    .then(|| self.sites.note(name, &value.to_string()));
             }
             for ty in op.operand_types().chain(op.result_types()).filter(|ty| ty.as_opaque().is_some()) {
-                self.noted.insert(key((name, ty))).then(|| self.sites.note(name, &ty.to_string()));
+                self.noted.insert(FxBuildHasher.hash_one((name, ty))).then(|| self.sites.note(name, &ty.to_string()));
             }
         }
         self.learn_from(module);
     }
 
-    pub(super) fn learn_from(&mut self, module: &Module) {
+    pub fn learn_from(&mut self, module: &Module) {
         let mut copy = None;
         for op in module.walk().skip(1) {
             for ty in op.operand_types().chain(op.result_types()) {

@@ -7,7 +7,7 @@ use shakedown_ir::{Attribute, Dictionary, Module, NewOp, OpId, Position, Type, V
 
 use super::vocabulary::Vocabulary;
 use super::{dialect, squeezed};
-use crate::campaign::tablegen::{Count, DialectDeclaration, OpDeclaration, ValueGroup};
+use crate::tablegen::{Count, DialectDeclaration, OpDeclaration, ValueGroup};
 
 pub(super) const MOST_VALUES: usize = 64;
 const SIGNATURE: &str = "function_type";

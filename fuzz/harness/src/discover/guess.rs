@@ -9,7 +9,7 @@ use shakedown_ir::{Attribute, Type};
 use super::ask::WRONG_CASE;
 use super::vocabulary::{Vocabulary, early};
 use super::{dialect, squeezed};
-use crate::campaign::tablegen::{AttributeConstraint, TypeConstraint};
+use crate::tablegen::{AttributeConstraint, TypeConstraint};
 
 /// The name of the symbol that a draft refers to.
 pub(super) const SYMBOL: &str = "symbol";
