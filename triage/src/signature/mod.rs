@@ -4,6 +4,7 @@ mod culprit;
 mod failure;
 mod fault;
 mod frame;
+mod keys;
 mod kind;
 mod lines;
 mod message;
@@ -23,6 +24,7 @@ use sha2::{Digest, Sha256};
 
 pub(crate) use culprit::Role;
 pub(crate) use fault::Fault;
+pub(crate) use keys::Side;
 pub(crate) use kind::Kind;
 pub(crate) use lines::without_prefix;
 pub(crate) use rules::extend_rules;
@@ -33,8 +35,6 @@ use culprit::Culprit;
 use failure::Failure;
 use frame::Frame;
 
-/// Older buckets name a planted fault in place of a function, and keep the id that this gave them.
-const PLANTED: &str = "planted fault ";
 /// How a fold that computes the wrong value is named in place of a pass.
 const FOLD: &str = "fold of ";
 const STATEMENT: &str = "Shakedown's verdict: ";
@@ -128,14 +128,9 @@ impl Signature {
         Self { fault: Some(fault.name()), ..self.clone() }
     }
 
-    /// The one signature that this bug shares with the others of its helper, its folded function, its pass or its
-    /// planted fault.
+    /// The one signature that this bug shares with the others of its helper, its folded function or its pass.
     pub(crate) fn coarser(&self) -> Option<Self> {
         let plain = Self { passed_over: None, fault: None, planted: None, ..self.clone() };
-        if let Some(name) = &self.planted {
-            let message = if self.kind == Kind::Panic { self.message.clone() } else { String::new() };
-            return Some(Self { function: Some(format!("{PLANTED}{name}")), place: None, message, ..plain });
-        }
         match &self.passed_over {
             Some(function) => Some(Self { function: Some(function.clone()), place: None, ..plain }),
             None if self.kind == Kind::WrongCode && !self.message.is_empty() => {
@@ -167,13 +162,12 @@ impl Signature {
     /// Whether only running its case again tells what id it has on another build, or with an exact stack.
     pub(crate) fn may_get_another_id(&self) -> bool {
         let names_no_op = self.kind == Kind::WrongCode && self.message.is_empty() && !self.is_fold();
-        let is_named_by_its_label = self.planted.is_none() && self.planted_fault().is_some();
-        self.tied_to_build() || self.kind.is_crash() && self.function.is_none() || names_no_op || is_named_by_its_label
+        self.tied_to_build() || self.kind.is_crash() && self.function.is_none() || names_no_op
     }
 
     /// The fault of the built-in pipeline that was hit.
     pub(crate) fn planted_fault(&self) -> Option<&str> {
-        self.planted.as_deref().or_else(|| self.function()?.strip_prefix(PLANTED))
+        self.planted.as_deref()
     }
 
     pub(crate) fn is_fold(&self) -> bool {
@@ -197,7 +191,7 @@ impl Signature {
             (message, kind) => format!("{kind}: {message}"),
         };
         let what = self.fault.iter().fold(what, |what, fault| format!("{what} (at {fault})"));
-        let what = self.planted.iter().fold(what, |what, name| format!("{what} ({PLANTED}{name})"));
+        let what = self.planted.iter().fold(what, |what, name| format!("{what} (planted fault {name})"));
         match (&self.place, &self.function) {
             (Some(place), Some(function)) => format!("{place} under `{function}`: {what}"),
             (Some(place), None) => format!("{place}: {what}"),

@@ -344,16 +344,13 @@ fn rust_panics_are_read_alone_and_under_libfuzzer() {
 }
 
 #[test]
-fn a_planted_fault_is_a_label_and_its_older_bucket_is_the_same_bug() {
+fn a_planted_fault_is_a_label() {
     let log = "thread 'main' panicked at src/fold.rs:1:2:\nno body\n";
     let (plain, labelled) = (signature(log), signature(&format!("planted fault: missing-body\n{log}")));
     assert_eq!((labelled.id(), labelled.planted_fault()), (plain.id(), Some("missing-body")));
     assert_eq!(labelled.title(), "`fold.rs`: panic: no body (planted fault missing-body)");
     let made_up = signature(&format!("planted fault: x\n{log}"));
     assert_eq!((made_up.id(), made_up.planted_fault()), (plain.id(), None));
-    let stored = r#"{"kind": "panic", "message": "no body", "function": "planted fault missing-body"}"#;
-    let stored: Signature = serde_json::from_str(stored).unwrap();
-    assert_eq!((labelled.coarser().unwrap().id(), stored.planted_fault()), (stored.id(), Some("missing-body")));
 }
 
 #[test]

@@ -3,15 +3,14 @@
 //! A [`Judge`] runs a case once and gives a [`Verdict`]. [`try_claim`] weighs verdicts against what a report or a
 //! bucket says goes wrong, and calls a failure gone only with evidence.
 
-mod blame;
 mod claim;
 mod dumps;
 mod execution;
 mod hiding;
 mod judge;
+mod oracles;
 mod refusal;
 mod reruns;
-mod round_trip;
 mod same_bug;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -27,6 +26,7 @@ use crate::tool::first_error;
 pub(crate) use claim::Claim;
 pub(crate) use execution::{Evidence, Floats, Machine, Observed, RealRun, Runnable};
 pub(crate) use judge::Judge;
+pub(crate) use oracles::Guess;
 pub(crate) use reruns::{Rate, Reruns};
 pub(crate) use same_bug::{is_newer_name, is_same_bug};
 pub(crate) use trial::{Outcome, Trial, try_claim};

@@ -17,10 +17,10 @@ use super::interestingness::{Interestingness, Printed, Screening};
 use super::{Goal, Script};
 use crate::exec::{Exit, Run, RunOptions};
 use crate::signature::{Kind, Site};
-use crate::tool::flags::{DUMP_AFTER_FAILURE, Flags, GENERIC, NO_ALIASES, TO_GENERIC, has_flag, with_flags};
+use crate::tool::flags::{Flags, GENERIC, NO_ALIASES, TO_GENERIC, has_flag, with_flags};
 use crate::tool::pack::split;
 use crate::tool::{Case, Help, Target};
-use crate::verdict::{Failure, Judge, Rate, Reruns};
+use crate::verdict::{Failure, Guess, Judge, Rate, Reruns};
 use carrier::Carrier;
 
 /// Where nearly every candidate ends its run in another way, the rest of a pack is given up.
@@ -73,12 +73,6 @@ pub(super) struct Confirmation {
     pub(super) is_valid: bool,
 }
 
-enum Answer {
-    Yes,
-    No,
-    OtherCrash(Site),
-}
-
 impl<'a> Interest<'a> {
     fn kind(&self) -> Option<Kind> {
         Some(self.failure()?.signature.kind())
@@ -117,27 +111,27 @@ impl<'a> Interest<'a> {
         RunOptions { stall: self.stall, symbolize: self.symbolize, ..RunOptions::default() }
     }
 
-    fn alone(&self, case: &Case) -> Result<Answer> {
+    fn alone(&self, case: &Case) -> Result<Guess> {
         let answer = match (self.goal, self.failure()) {
-            (Goal::Script(script), _) => Answer::from(script.accepts(self.run_script(script, case)?.exit)),
+            (Goal::Script(script), _) => Guess::from(script.accepts(self.run_script(script, case)?.exit)),
             (_, Some(original)) if self.site.is_none() => {
                 let kind = original.signature.kind();
                 let options = RunOptions { symbolize: kind.is_crash(), ..self.options() };
                 let judge = Judge::expecting(&self.target, kind).with_options(options);
                 match if self.is_careful { judge } else { judge.in_search_of(original) }.judge(case)?.failure() {
-                    Some(failure) if failure.signature == original.signature => Answer::Yes,
-                    Some(other) if other.signature.kind().is_crash() => Answer::OtherCrash(Site::of(&other.log, None)),
-                    _ => Answer::No,
+                    Some(failure) if failure.signature == original.signature => Guess::Yes,
+                    Some(other) if other.signature.kind().is_crash() => Guess::OtherCrash(Site::of(&other.log, None)),
+                    _ => Guess::No,
                 }
             }
-            _ if self.route == Route::Carried => self.run_pack(&[case])?.pop().unwrap_or(Answer::No),
+            _ if self.route == Route::Carried => self.run_pack(&[case])?.pop().unwrap_or(Guess::No),
             _ => self.guess(&self.target.run(&case.input, &case.args, &self.options())?),
         };
-        if matches!(answer, Answer::Yes) && self.undefined(case)? & !self.undefined.load(Ordering::Relaxed) != 0 {
-            return Ok(Answer::No);
+        if matches!(answer, Guess::Yes) && self.undefined(case)? & !self.undefined.load(Ordering::Relaxed) != 0 {
+            return Ok(Guess::No);
         }
-        let must_be_valid = matches!(answer, Answer::Yes) && self.was_valid && self.is_careful;
-        Ok(if must_be_valid { Answer::from(self.read(case)?.exit == Exit::Code(0)) } else { answer })
+        let must_be_valid = matches!(answer, Guess::Yes) && self.was_valid && self.is_careful;
+        Ok(if must_be_valid { Guess::from(self.read(case)?.exit == Exit::Code(0)) } else { answer })
     }
 
     /// It matters only for wrong code.
@@ -163,46 +157,34 @@ impl<'a> Interest<'a> {
     }
 
     /// Judges a candidate by its run, or by its share of a packed one.
-    fn guess(&self, run: &Run) -> Answer {
+    fn guess(&self, run: &Run) -> Guess {
         let site = run.crash_site();
         let is_alike = match (self.goal, self.failure()) {
             (Goal::Output(pattern), _) => pattern.is_match(&run.stderr) || pattern.is_match(&run.stdout),
             (_, None) => false,
-            (_, Some(_)) if self.site.is_some() => {
+            (_, Some(_)) => {
                 let is_same_check = |place| site.is_some() && Site::of(&run.stderr, None) == place;
-                site == self.site || self.place_of_check.is_some_and(is_same_check)
+                site.is_some() && site == self.site || self.place_of_check.is_some_and(is_same_check)
             }
-            (_, Some(original)) => Judge::suggests(&original.signature, run),
         };
         let is_own_bug = || self.failure().is_some_and(|original| run.crash().as_ref() == Some(&original.signature));
         match site {
-            Some(site) if !is_alike && !is_own_bug() => Answer::OtherCrash(site),
-            _ => Answer::from(is_alike),
+            Some(site) if !is_alike && !is_own_bug() => Guess::OtherCrash(site),
+            _ => Guess::from(is_alike),
         }
     }
 
     /// A guess for each of the first candidates, in a few runs.
-    fn run_pack(&self, cases: &[&Case]) -> Result<Vec<Answer>> {
-        if self.route == Route::Carried {
+    fn run_pack(&self, cases: &[&Case]) -> Result<Vec<Guess>> {
+        if self.route == Route::Carried && self.site.is_some() {
             return Ok(self.run_carried(cases, &self.options())?.iter().map(|share| self.guess(share)).collect());
         }
         let (programs, args) = (programs(cases), &cases[0].args);
-        let judge = |kind| Judge::expecting(&self.target, kind).with_options(self.options());
-        let flags: &[&str] = match self.kind() {
-            Some(kind @ Kind::WrongCode) => {
-                let judge = self.failure().into_iter().fold(judge(kind), Judge::in_search_of);
-                let first = judge.first_miscompiled(&programs, args)?;
-                let judged = first.map_or(cases.len(), |first| first + 1);
-                return Ok((0..judged).map(|index| Answer::from(Some(index) == first)).collect());
-            }
-            Some(kind @ Kind::RoundTrip) => {
-                let changes = judge(kind).round_trips(&programs, args)?;
-                return Ok(changes.iter().map(|change| Answer::from(change.is_some())).collect());
-            }
-            Some(Kind::InvalidOutput) => &[DUMP_AFTER_FAILURE],
-            _ => &[],
-        };
-        let shares = split::run_until_failure(&self.target, &programs, &with_flags(args, flags), &self.options())?;
+        if let Some(original) = self.failure().filter(|_| self.site.is_none()) {
+            let judge = Judge::expecting(&self.target, original.signature.kind()).with_options(self.options());
+            return judge.screen(original, &programs, args);
+        }
+        let shares = split::run_until_failure(&self.target, &programs, &borrowed(args), &self.options())?;
         Ok(shares.iter().map(|share| self.guess(share)).collect())
     }
 
@@ -215,18 +197,18 @@ impl<'a> Interest<'a> {
             let mut guesses = if is_packed { self.run_pack(&cases[index..])? } else { Vec::new() };
             let (first, has_run) = (index, !guesses.is_empty());
             if !has_run {
-                guesses.push(Answer::Yes);
+                guesses.push(Guess::Yes);
             }
             for guess in guesses {
                 // Nothing ran before the first of a pack, so it was as good as alone.
                 let is_sure = has_site && has_run && (index == first || !self.reads_stray_memory());
-                match if matches!(guess, Answer::Yes) && !is_sure { self.alone(cases[index])? } else { guess } {
-                    Answer::Yes => {
+                match if matches!(guess, Guess::Yes) && !is_sure { self.alone(cases[index])? } else { guess } {
+                    Guess::Yes => {
                         screening.found = Some(index);
                         return Ok(());
                     }
-                    Answer::OtherCrash(site) => screening.other_crashes.push((index, site)),
-                    Answer::No => {}
+                    Guess::OtherCrash(site) => screening.other_crashes.push((index, site)),
+                    Guess::No => {}
                 }
                 index += 1;
             }
@@ -329,10 +311,4 @@ fn programs<'c>(cases: &[&'c Case]) -> Vec<&'c str> {
 
 fn borrowed(texts: &[String]) -> Vec<&str> {
     texts.iter().map(String::as_str).collect()
-}
-
-impl From<bool> for Answer {
-    fn from(is_interesting: bool) -> Self {
-        if is_interesting { Self::Yes } else { Self::No }
-    }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
-use super::{Answer, Carrier, Interest, Route};
+use super::{Carrier, Interest, Route};
 use crate::exec::{Exit, RunOptions};
 use crate::reduce::Goal;
 use crate::reduce::interestingness::Interestingness;
@@ -14,7 +14,7 @@ use crate::signature::{Kind, Signature, Site};
 use crate::text::one_line;
 use crate::tool::flags::{SPLIT, has_flag};
 use crate::tool::{Case, Target, first_error};
-use crate::verdict::{Failure, Judge, Oracle, Oracles, Rate, Reruns, Verdict};
+use crate::verdict::{Failure, Guess, Judge, Oracle, Oracles, Rate, Reruns, Verdict};
 
 /// While a hang is reduced, this much silent work counts as one. The result is checked against the real limit.
 const SHORTEST_HANG: Duration = Duration::from_millis(50);
@@ -217,14 +217,14 @@ impl<'a> Interest<'a> {
 
     /// How often `case` is interesting.
     pub(super) fn measure(&self, case: &Case) -> Result<Rate> {
-        Reruns::UntilSure.run(|_| Ok(matches!(self.alone(case)?, Answer::Yes)))
+        Reruns::UntilSure.run(|_| Ok(matches!(self.alone(case)?, Guess::Yes)))
     }
 
     fn survives_packing(&self, case: &Case) -> Result<bool> {
         if matches!(self.goal, Goal::Script(_)) {
             return Ok(false);
         }
-        let hits = |_| Ok(self.run_pack(&[case])?.iter().any(|answer| matches!(answer, Answer::Yes)));
+        let hits = |_| Ok(self.run_pack(&[case])?.iter().any(|answer| matches!(answer, Guess::Yes)));
         Ok(Reruns::UntilFailure(self.rate.attempts()).run(hits)?.failures > 0)
     }
 

@@ -4,30 +4,40 @@ use anyhow::Result;
 use shakedown_fuzz::oracle::first_change;
 use shakedown_ir::Module;
 
-use super::{Checked, Failure, Judge, Oracle};
+use super::{Check, Guess, Subject};
 use crate::exec::{Exit, Run};
 use crate::signature::{Kind, Signature};
 use crate::tool::first_error;
 use crate::tool::flags::{GENERIC, TO_GENERIC, with_flags};
 use crate::tool::pack::split;
+use crate::verdict::{Checked, Failure, Judge, Oracle, Oracles};
 
-impl Judge<'_> {
-    /// `custom` and `generic` are the two ways in which the target printed one result.
-    pub(super) fn round_trip(&self, custom: &str, generic: &str, checked: &mut Checked) -> Result<Option<Failure>> {
-        if !self.oracles.contains(Oracle::RoundTrip) {
-            return Ok(None);
-        }
-        let read_back = self.target.run(custom, &TO_GENERIC, &self.options)?;
+pub(super) struct RoundTrip;
+
+impl Check for RoundTrip {
+    fn oracles(&self) -> Oracles {
+        Oracle::RoundTrip.into()
+    }
+
+    fn examine(&self, judge: &Judge<'_>, subject: &Subject<'_>, checked: &mut Checked) -> Result<Option<Failure>> {
+        let Some((custom, generic)) = subject.printed(judge)? else { return Ok(None) };
+        let read_back = judge.target.run(custom, &TO_GENERIC, &judge.options)?;
         if read_back.output() == Some(generic) {
             checked.oracles |= Oracle::RoundTrip;
             return Ok(None);
         }
-        let expected = self.target.run(generic, &TO_GENERIC, &self.options)?;
+        let expected = judge.target.run(generic, &TO_GENERIC, &judge.options)?;
         checked.oracles.extend(expected.output().map(|_| Oracle::RoundTrip));
         Ok(change(&expected, &read_back))
     }
 
-    /// The same for what `args` make of each of many programs, in four runs.
+    fn screen(&self, judge: &Judge<'_>, _: &Failure, programs: &[&str], args: &[String]) -> Result<Vec<Guess>> {
+        Ok(judge.round_trips(programs, args)?.iter().map(|change| change.is_some().into()).collect())
+    }
+}
+
+impl Judge<'_> {
+    /// How what `args` make of each of many programs changes in a round trip, in four runs.
     pub(crate) fn round_trips(&self, programs: &[&str], args: &[String]) -> Result<Vec<Option<Failure>>> {
         let read_back = |flags: &[&str]| {
             let printed = split::run_all(self.target, programs, &with_flags(args, flags), &self.options)?;

@@ -1,0 +1,40 @@
+//! Valid input that a pass makes invalid.
+
+use anyhow::Result;
+
+use super::{Check, Guess, Subject, screen_shares};
+use crate::signature::{Kind, Signature};
+use crate::tool::flags::{DUMP_AFTER_FAILURE, NO_VERIFY_EACH};
+use crate::tool::{first_error, usage_error};
+use crate::verdict::{Checked, Failure, Judge, Oracle, Oracles};
+
+pub(super) struct InvalidOutput;
+
+impl Check for InvalidOutput {
+    fn oracles(&self) -> Oracles {
+        Oracle::InvalidOutput.into()
+    }
+
+    /// A pass that declines its input does so with or without the verifier. An error that needs the verifier to run
+    /// between passes means that a pass broke the program.
+    fn examine(&self, judge: &Judge<'_>, subject: &Subject<'_>, checked: &mut Checked) -> Result<Option<Failure>> {
+        checked.oracles |= Oracle::InvalidOutput;
+        let (case, log) = (subject.case, &subject.run.stderr);
+        let Some(error) = first_error(log).filter(|_| !subject.is_accepted() && usage_error(log).is_none()) else {
+            return Ok(None);
+        };
+        if first_error(&judge.rerun(case, &[NO_VERIFY_EACH])?.stderr) == Some(error) {
+            return Ok(None);
+        }
+        let signature = judge.failing_pass(case)?.map(|pass| Signature::new(Kind::InvalidOutput, Some(&pass), error));
+        Ok(signature.map(|signature| Failure { signature, log: log.clone() }))
+    }
+
+    fn screen(&self, judge: &Judge<'_>, original: &Failure, programs: &[&str], args: &[String]) -> Result<Vec<Guess>> {
+        let own = &original.signature;
+        let is_alike = |error: &str| Signature::new(Kind::InvalidOutput, own.function(), error) == *own;
+        screen_shares(judge, programs, args, &[DUMP_AFTER_FAILURE], |share| {
+            share.stderr.contains("IR Dump After") && first_error(&share.stderr).is_some_and(is_alike)
+        })
+    }
+}
