@@ -86,6 +86,10 @@ pub(crate) fn replay(report: &Report, target: &Target, reruns: Reruns) -> Result
     }
     notes.extend(best.failure.iter().filter_map(|failure| Evidence::statement(&failure.log)).map(str::to_owned));
     notes.extend(caveat(&best, &claim));
+    notes.extend(best.as_written.map(|rate| {
+        let (failures, runs) = (rate.failures, rate.runs);
+        format!("Threading was switched, which makes it steady. As written, it failed in {failures} of {runs} runs.")
+    }));
     Ok(Some(Replay { best, others: trials.into_iter().map(|(_, trial)| trial).collect(), notes }))
 }
 

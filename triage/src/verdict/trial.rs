@@ -1,12 +1,13 @@
 //! Runs a pipe against a claim. A failure is called gone only if the claimed step ran, and could have shown it.
 
+use std::cmp::Reverse;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::same_bug::{is_among_errors, is_start_of};
 use super::{Checked, Claim, Failure, Judge, Oracle, Rate, Reruns, Verdict, is_same_bug};
-use crate::signature::Kind;
+use crate::signature::{Kind, Signature};
 use crate::text::one_line;
 use crate::tool::flags::{NO_THREADS, flag_name, has_flag};
 use crate::tool::{Case, Invocation, Pipe, Target};
@@ -51,12 +52,22 @@ pub(crate) struct Trial {
     /// The failure's title, what was checked, or what stood in the way.
     pub(crate) detail: String,
     pub(crate) rate: Rate,
+    /// How often the command failed as it was written, if `case` has other threads, which make it fail every time.
+    pub(crate) as_written: Option<Rate>,
 }
 
 impl Trial {
     /// For what was not run at all.
     pub(crate) fn untried(outcome: Outcome, target: &Target, case: Case, why: String) -> Self {
-        Self { outcome, target: target.clone(), case, failure: None, detail: why, rate: Rate::default() }
+        Self {
+            outcome,
+            target: target.clone(),
+            case,
+            failure: None,
+            detail: why,
+            rate: Rate::default(),
+            as_written: None,
+        }
     }
 
     pub(crate) fn detail_with_runs(&self) -> String {
@@ -74,6 +85,8 @@ const TIME_TO_RULE_OUT: Duration = Duration::from_secs(60);
 const TIME_TO_RULE_OUT_UNCLAIMED: Duration = Duration::from_secs(2);
 /// One run in so many of a search has threads if the command has none, and none if it has them.
 const OTHER_THREADS_EVERY: usize = 5;
+/// So many runs show that a stray pointer faults every time, and where it mostly does.
+const RUNS_FOR_THE_USUAL_SITE: usize = 15;
 
 /// The run that came nearest to the claim.
 pub(crate) fn try_claim(target: &Target, pipe: &Pipe, claim: &Claim<'_>, reruns: Reruns) -> Result<Trial> {
@@ -91,6 +104,7 @@ pub(crate) fn try_claim(target: &Target, pipe: &Pipe, claim: &Claim<'_>, reruns:
     };
     let crash = Claim { alleged: Some(Kind::Signal), ..*claim };
     let (start, mut failures, mut best) = (Instant::now(), 0, None::<Trial>);
+    let mut sites = Vec::new();
     let rate = reruns.run(|number| {
         let is_search = number >= least;
         let varied = is_search && failures == 0 && (number + 1) % OTHER_THREADS_EVERY == 0;
@@ -107,13 +121,43 @@ pub(crate) fn try_claim(target: &Target, pipe: &Pipe, claim: &Claim<'_>, reruns:
             };
         let is_last = is_slow || trial.outcome == Outcome::UnknownPass || is_hopeless && number + 1 >= least;
         let is_found = trial.outcome <= Outcome::Fails;
+        sites.push(site(&trial).cloned());
         if best.as_ref().is_none_or(|best| trial.outcome < best.outcome && (trial.outcome.is_failure() || !is_search)) {
             best = Some(trial);
         }
         Ok((!is_last).then_some(is_found))
     })?;
     let best = best.unwrap_or_else(|| Trial::untried(Outcome::NotTried, target, first(), "no run was made".into()));
-    Ok(Trial { rate: Rate { failures, ..rate }, ..best })
+    let rate = Rate { failures, ..rate };
+    let is_stray = site(&best).is_some_and(|site| site.kind().is_memory_fault());
+    let is_measured = claim.found_on.is_none() && (2..=rate.runs).contains(&least);
+    if is_stray
+        && is_measured
+        && sites.iter().any(|other| other.as_ref() != site(&best))
+        && let Some(steady) = steady_with_other_threads(target, pipe, claim)?.filter(|it| it.outcome <= best.outcome)
+    {
+        return Ok(Trial { as_written: Some(rate), ..steady });
+    }
+    Ok(Trial { rate, ..best })
+}
+
+fn site(trial: &Trial) -> Option<&Signature> {
+    trial.failure.as_ref().map(|failure| &failure.signature)
+}
+
+/// Threads decide what lies where on the heap, and so whether a stray pointer faults. Gives its usual site.
+fn steady_with_other_threads(target: &Target, pipe: &Pipe, claim: &Claim<'_>) -> Result<Option<Trial>> {
+    let varied = with_other_threads(target, pipe)?;
+    let mut trials = Vec::new();
+    let rate = Reruns::UntilMiss(if varied == *pipe { 0 } else { RUNS_FOR_THE_USUAL_SITE }).run(|number| {
+        let trial = run_pipe(target, &varied, claim, number)?;
+        let is_crash = site(&trial).is_some_and(|site| site.kind().is_crash());
+        trials.push(trial);
+        Ok(is_crash)
+    })?;
+    let rank = |trial: &&Trial| (trial.outcome, Reverse(trials.iter().filter(|it| site(it) == site(trial)).count()));
+    let usual = trials.iter().min_by_key(rank).filter(|_| rate.failures == rate.runs);
+    Ok(usual.map(|usual| Trial { rate, ..usual.clone() }))
 }
 
 fn with_other_threads(target: &Target, pipe: &Pipe) -> Result<Pipe> {

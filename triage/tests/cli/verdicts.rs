@@ -14,7 +14,7 @@ const ASSERTION: &str =
 fn build(desk: &Desk, name: &str, version: &str, body: &str) -> String {
     let script = format!(
         "case $* in\n*--version*) echo 'LLVM version {version}'; exit ;;\n\
-         *--help*) printf 'Available Dialects: builtin, func\\n  --target - An option\\n    Passes:\\n      --tidy - A\\n      --lower - B\\n        --deep - D\\n      --hoist-all-loops - C\\n'; exit ;;\n\
+         *--help*) printf 'Available Dialects: builtin, func\\n  --target - An option\\n  --mlir-disable-threading - T\\n    Passes:\\n      --tidy - A\\n      --lower - B\\n        --deep - D\\n      --hoist-all-loops - C\\n'; exit ;;\n\
          esac\ninput=$(cat)\n\
          refuse() {{ echo \"<stdin>:1:1: error: $1\" >&2; exit 1; }}\n\
          decline() {{ echo \"// -----// IR Dump After Pass Failed ($1) //----- //\" >&2; refuse 'cannot convert this'; }}\n\
@@ -304,6 +304,23 @@ fn a_pass_that_cannot_run_on_a_module_is_nested() {
     for command in ["toy-opt a.mlir --tidy --lower", "toy-opt a.mlir -p 'builtin.module(hoist-all-loops)'"] {
         assert_says(repro(&desk, report(command), &tool), "crash", "toy::lower");
     }
+}
+
+#[test]
+fn a_stray_pointer_is_made_steady_by_other_threads_and_named_by_its_usual_site() {
+    let desk = Desk::new();
+    let (first, second) = (desk.path("first"), desk.path("second"));
+    let body = format!(
+        "case $* in *threading*--lower*) site=usual; mkdir {second:?} 2>/dev/null && site=rare ;;\n\
+         *--lower*) mkdir {first:?} 2>/dev/null && site=rare ;; esac\n\
+         frame=\" #0 0x00007f0000001000 mlir::toy::$site() (/bin/opt+0x1)\"\n\
+         [ -z \"$site\" ] || {{ printf 'Stack dump:\\n%s\\n' \"$frame\" >&2; kill -s SEGV $$; }}"
+    );
+    desk.write("report", report("toy-opt a.mlir --lower"));
+    let run = &desk.json(&["repro", "report", "--target", &build(&desk, "toy-opt", "21", &body)])["runs"][0];
+    assert_eq!((&run["outcome"], &run["args"]), (&json!("crash"), &json!(["--mlir-disable-threading", "--lower"])));
+    assert!(run["detail"].as_str().unwrap().contains("toy::usual"), "{run}");
+    assert!(run["notes"].to_string().contains("1 of 3 runs"), "{run}");
 }
 
 #[test]
