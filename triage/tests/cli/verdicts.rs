@@ -113,9 +113,9 @@ fn a_tool_that_cannot_load_proves_nothing() {
     let desk = desk_with_bug("--lower", &[PROGRAM]);
     let broken =
         build(&desk, "toy-opt", "21 with assertions", "echo 'error while loading shared libraries' >&2; exit 127");
-    desk.run(&["check", "--target", &broken]).refused("does not run");
+    desk.run(&["check", "--target", &broken]).refused("cannot be loaded");
     desk.run(&["repro", "a.mlir", "--target", &broken]).refused("loading shared libraries");
-    desk.run(&["bucket", "a.mlir", "--target", &broken]).refused("does not run");
+    desk.run(&["bucket", "a.mlir", "--target", &broken]).refused("cannot be loaded");
     assert_eq!(desk.json(&["list"])[0]["status"], "new");
 }
 
