@@ -11,14 +11,11 @@ import shlex
 import subprocess
 import sys
 import tempfile
+import textwrap
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-# GitHub drops a step's summary of more than 1 MiB.
-MOST_FINDING_BYTES = 800_000
-MOST_LINES = 200
-REACH = {"never": "never reached", "unknown": "cannot tell", "reached": "reached"}
 GIT_SETTINGS = ["submodule.recurse=false", "core.hooksPath=/dev/null", "core.fsmonitor=", "core.sparseCheckout=false"]
 
 
@@ -66,8 +63,8 @@ def build(command: str, folder: Path, what: str) -> None:
         raise Undone(f"{what} does not build")
 
 
-def fuzz(options: argparse.Namespace, store: Path) -> tuple[int, Any, str]:
-    """The campaign's exit status, its JSON, and the last line of its log."""
+def fuzz(options: argparse.Namespace, store: Path, summary: Path) -> tuple[int, Any]:
+    """The campaign's exit status and its JSON."""
     if options.target.is_absolute():
         raise Undone("give the target from the root of the repository, since each revision has its own")
     try:
@@ -86,13 +83,14 @@ def fuzz(options: argparse.Namespace, store: Path) -> tuple[int, Any, str]:
             build(options.build, older, "the base revision")
             command = [options.shakedown, "fuzz", "--json", "--fail-on-finding", f"--store={store}"]
             command += [f"--target=./{options.target}", f"--baseline={older / options.target}", f"--changed={base}"]
+            command += [f"--summary={summary}"]
             command += [f"--seeds={seeds}" for seeds in options.seeds.splitlines() if seeds]
             return run_campaign([*command, f"--time={options.time}", *shlex.split(options.flags)])
         finally:
             git("worktree", "remove", "--force", "--force", older)
 
 
-def run_campaign(command: list[str]) -> tuple[int, Any, str]:
+def run_campaign(command: list[str]) -> tuple[int, Any]:
     last = ""
     with tempfile.TemporaryFile() as printed:
         with subprocess.Popen(command, stdout=printed, stderr=subprocess.PIPE, text=True, errors="replace") as campaign:
@@ -102,80 +100,18 @@ def run_campaign(command: list[str]) -> tuple[int, Any, str]:
         text = printed.read()
     if not text:
         raise Undone(f"the campaign stopped: {last.strip()}")
-    return campaign.returncode, json.loads(text), last.strip()
+    return campaign.returncode, json.loads(text)
 
 
-def block(lines: list[str]) -> str:
-    """Untrusted text, which stays text."""
-    more = [f"and {len(lines) - MOST_LINES} more"] if len(lines) > MOST_LINES else []
-    text = "\n".join(lines[:MOST_LINES] + more)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}\n{text}\n{fence}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count or 'no'} {noun}{'s' * (count > 1)}"
-
-
-def findings(options: argparse.Namespace, store: Path, ages: Any) -> list[str]:
-    """Each regression and each failure in new code, as an issue. All are written to the folder of results too."""
-    parts, room = [], MOST_FINDING_BYTES
-    listed = json.loads(output(options.shakedown, "list", "--json", "--store", store))
-    buckets = {name: bucket for bucket in listed for name in [bucket["id"], *bucket["aliases"]]}
-    for age, label in ("regressions", "Regression"), ("new_code", "In new code"):
-        for bucket in (buckets[name] for name in ages[age]):
-            issue = output(options.shakedown, "export", bucket["id"], "--store", store)
-            (options.out / f"{bucket['id']}.md").write_text(issue)
-            room -= len(issue.encode())
-            title, _, body = issue.partition("\n")
-            parts.append(f"### {label}: {title.removeprefix('# ')}")
-            if bucket["status"] in ("known", "ignored"):
-                parts.append(block([f"Marked {bucket['status']}. {bucket['url'] or ''}"]))
-            whole = f"<details open><summary>Input and output</summary>\n{body}\n</details>"
-            parts.append(whole if room > 0 else f"See `{bucket['id']}.md` among the results.")
-    if ages["not_tried"]:
-        untried = (buckets[name] for name in ages["not_tried"])
-        reasons = [f"{bucket['id']}  {bucket['title']}\n    {bucket['baseline_detail']}" for bucket in untried]
-        parts += ["### Not tried on the base revision", block(reasons)]
-    return parts
-
-
-def coverage(change: Any) -> list[str]:
-    functions = sorted(change["functions"], key=lambda function: list(REACH).index(function["reach"]))
-    reached = sum(function["reach"] == "reached" for function in functions)
-    parts = ["### Coverage of the change", f"Changed functions: {len(functions)}, of which {reached} were reached."]
-    if functions:
-        parts.append(block([f"{REACH[it['reach']]:15}{it['name']}  {it['file']}:{it['line']}" for it in functions]))
-    if change["passes"]:
-        parts += ["The campaign was aimed at these passes:", block(change["passes"])]
-    else:
-        parts.append("No pass was found that the change concerns, so the campaign was not aimed at it.")
-    if change["other_files"]:
-        parts += ["Changed, but in no function that could be followed:", block(change["other_files"])]
-    return parts
-
-
-def guard(options: argparse.Namespace) -> tuple[int, list[str]]:
+def guard(options: argparse.Namespace, summary: Path) -> int:
     store = options.store or options.out / "store"
-    status, campaign, last_words = fuzz(options, store)
-    ages = campaign["baseline"]
-    reasons = campaign.get("incomplete", [])
-    if status in (0, 1) and not reasons:
-        parts = [f"## Shakedown: {counted(len(ages['regressions']), 'regression')}"]
-    else:
-        status, parts = 2, ["## Shakedown: the result is not to be trusted", block(reasons or [last_words])]
-    parts.append(
-        f"{campaign['programs']} programs in {campaign['seconds']:.0f} s. "
-        f"Failures in new code: {len(ages['new_code'])}. Not tried: {len(ages['not_tried'])}. "
-        f"Old bugs, which the base revision has too: {len(ages['old'])}."
-    )
-    try:
-        (options.out / "campaign.json").write_text(json.dumps(campaign, indent=2))
-        parts += findings(options, store, ages)
-    except (Undone, OSError) as error:
-        # What kept the campaign from storing a failure may strike here too, and its reasons must still be shown.
-        status, parts = 2, [*parts, "### The findings could not be written", block([str(error)])]
-    return status, parts + coverage(campaign["change"])
+    status, campaign = fuzz(options, store, summary)
+    (options.out / "campaign.json").write_text(json.dumps(campaign, indent=2))
+    if ids := campaign["baseline"]["regressions"] + campaign["baseline"]["new_code"]:
+        output(options.shakedown, "export", *ids, "--store", store, "--out", options.out)
+    if not summary.exists():
+        raise Undone("the campaign wrote no summary")
+    return status if status in (0, 1) and not campaign["incomplete"] else 2
 
 
 def main() -> int:
@@ -194,14 +130,18 @@ def main() -> int:
     # Under a hook or an alias they name the user's own tree, for our git commands and for those of the build.
     for name in [name for name in os.environ if name.startswith("GIT_")]:
         del os.environ[name]
+    written, failure = options.out / "summary.md", ""
     try:
         options.out.mkdir(parents=True, exist_ok=True)
-        status, parts = guard(options)
+        written.unlink(missing_ok=True)
+        status = guard(options, written)
     except (Undone, OSError, ValueError) as error:
         print(f"error: {error}", file=sys.stderr)
-        status, parts = 2, ["## Shakedown: the job could not be done", block([str(error)])]
+        # Indented text is code, so it stays text.
+        status, failure = 2, f"## Shakedown: the job could not be done\n\n{textwrap.indent(str(error), '    ')}\n\n"
+    text = failure + (written.read_text() if written.is_file() else "")
     with options.summary.open("a") if options.summary else nullcontext(sys.stdout) as summary:
-        summary.write("\n\n".join(parts) + "\n")
+        summary.write(text)
     return status
 
 

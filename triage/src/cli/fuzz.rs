@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use clap::ValueHint;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
-use super::{FOUND, JsonOption, StoreOptions, TargetOptions, duration, print_json, print_text};
+use super::{FOUND, JsonOption, StoreOptions, TargetOptions, duration, print_json, print_text, write_file};
 use crate::campaign::{self, PassFilter, Settings, Shard, Technique};
 use crate::verdict::{Oracle, Oracles, oracle_name};
 use crate::{interrupt, render};
@@ -92,6 +92,9 @@ pub(super) struct Args {
     /// Exit 1 if a bug (with --baseline, a regression) is hit that is not marked known or ignored, and 2 if the work could not be done
     #[arg(long)]
     fail_on_finding: bool,
+    /// Also write the result as Markdown to this file, for the summary of a CI job
+    #[arg(long, value_name = "FILE")]
+    summary: Option<PathBuf>,
     /// Switch techniques off, to measure what each is worth
     #[arg(long, hide = true, value_delimiter = ',')]
     without: Vec<Technique>,
@@ -138,6 +141,9 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         print_json(&render::campaign_json(&outcome, seed))?;
     } else {
         print_text(&render::campaign_summary(&outcome, has_faults, &args.store.store))?;
+    }
+    if let Some(path) = &args.summary {
+        write_file(path, &render::job_summary(&outcome))?;
     }
     if args.fail_on_finding && outcome.needs_attention() {
         return Ok(FOUND);

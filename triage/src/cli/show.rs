@@ -7,7 +7,6 @@ use anyhow::{Context, Result};
 use super::{JsonOption, StoreOptions, print_json, print_text};
 use crate::render::{self, Summary};
 use crate::store::Overview;
-use crate::text::one_line;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,11 +30,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let store = args.store.open()?;
-    let (bucket, others) = store.find_quoted(&args.id)?;
-    if !others.is_empty() {
-        let ids: Vec<_> = others.iter().map(|other| one_line(&other.id, 40)).collect();
-        tracing::warn!("{} stood for several bugs; the others are {}", args.id, ids.join(", "));
-    }
+    let bucket = store.find(&args.id)?;
     if args.log {
         return print_text(&bucket.log(bucket.best())?).map(|()| ExitCode::SUCCESS);
     }

@@ -3,6 +3,7 @@
 mod binary;
 mod cell;
 mod changes;
+mod conditions;
 mod confine;
 pub(crate) mod coverage;
 mod descriptors;

@@ -13,11 +13,12 @@ use anyhow::{Context, Result};
 use rustix::process::{Signal, kill_process_group};
 
 use super::cell::Cell;
+use super::conditions::Conditions;
 use super::family::Family;
 use super::limits::{Action, Budget, TIME_TO_ABORT, Watch};
 use super::pipes::Pipes;
 use super::tracer::{AtInput, Ending, GATE, Launch, Obstacle, Plan, Report, Tracer};
-use super::trouble::{Conditions, Spoiled};
+use super::trouble::Spoiled;
 use super::{Exit, Job, Run, TICK, changes, procfs, stack, syscalls};
 use crate::interrupt;
 

@@ -5,12 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
-use lazy_regex::regex;
 use rustix::io::Errno;
-use rustix::process::{Resource, getrlimit};
 
-use super::limits::MAX_FILE_BYTES;
-use super::{Exit, Limits, Run};
 use crate::interrupt;
 use crate::text::one_line;
 
@@ -18,7 +14,7 @@ use crate::text::one_line;
 const PAUSES: [u64; 4] = [25, 75, 200, 700];
 
 const THREADS: &str = "the machine has no thread or process to spare (raise `ulimit -u`, or lower --jobs)";
-const DESCRIPTORS: &str = "the machine has no file descriptor to spare (raise `ulimit -n`, or lower --jobs)";
+pub(super) const DESCRIPTORS: &str = "the machine has no file descriptor to spare (raise `ulimit -n`, or lower --jobs)";
 const DISK: &str = "a disk is full (the target writes under TMPDIR)";
 const REWRITTEN: &str = "the target is being written";
 const LIBRARY: &str = "a library of the target cannot be loaded";
@@ -81,47 +77,12 @@ pub(super) fn note_if_missed(error: &io::Error) -> bool {
     is_missed
 }
 
-/// What is noted before a run, to be checked after it.
-pub(super) struct Conditions {
-    limits: Limits,
-    missed_looks: usize,
-}
-
-impl Conditions {
-    pub(super) fn now(limits: Limits) -> Self {
-        Self { limits, missed_looks: MISSED_LOOKS.load(Ordering::Relaxed) }
-    }
-
-    pub(super) fn check(&self, run: &Run, input: &[u8]) -> Result<(), Spoiled> {
-        if run.exit == Exit::Code(0) {
-            return Ok(());
-        }
-        let cause = reported_shortage(&run.stderr, input).or_else(|| self.outside_limit(run).map(str::to_owned));
-        cause.map_or(Ok(()), |cause| Err(Spoiled(cause)))
-    }
-
-    fn outside_limit(&self, run: &Run) -> Option<&'static str> {
-        let is_below = |resource, bytes| getrlimit(resource).current.is_some_and(|limit| limit < bytes);
-        let lacked_memory = || {
-            [Resource::As, Resource::Data].into_iter().any(|resource| is_below(resource, self.limits.memory))
-                && regex!(r"out of memory|std::bad_alloc|memory allocation of [0-9]+ bytes").is_match(&run.stderr)
-        };
-        match run.signal()? {
-            libc::SIGKILL => {
-                Some("the target was killed from outside, as when the machine has less than --memory free")
-            }
-            libc::SIGTERM => Some("the target was stopped from outside, with SIGTERM"),
-            libc::SIGXCPU => Some("the target ran into `ulimit -t`"),
-            libc::SIGXFSZ if is_below(Resource::Fsize, MAX_FILE_BYTES) => Some("the target ran into `ulimit -f`"),
-            _ if lacked_memory() => Some("the target ran into `ulimit -v` or `ulimit -d`, which is below --memory"),
-            // Its stack may lack frames or names.
-            _ => (MISSED_LOOKS.load(Ordering::Relaxed) != self.missed_looks).then_some(DESCRIPTORS),
-        }
-    }
+pub(super) fn missed_looks() -> usize {
+    MISSED_LOOKS.load(Ordering::Relaxed)
 }
 
 /// Words that the program holds may only be quoted.
-fn reported_shortage(log: &str, input: &[u8]) -> Option<String> {
+pub(super) fn reported_shortage(log: &str, input: &[u8]) -> Option<String> {
     let mut signs = SHORTAGES.iter().flat_map(|(cause, _, signs)| signs.iter().map(move |&sign| (cause, sign)));
     let (cause, sign) = signs.find(|(_, sign)| log.contains(sign) && !String::from_utf8_lossy(input).contains(sign))?;
     Some(format!("{cause}: {}", one_line(log.lines().find(|line| line.contains(sign))?, 300)))

@@ -2,7 +2,7 @@
 
 use lazy_regex::regex;
 
-use super::{Command, MAX_COMMANDS, Notes, Report, Source, command, prose, scripts_unsafe_pass};
+use super::{Command, MAX_COMMANDS, Notes, Report, Source, prose, scripts_unsafe_pass, search};
 use crate::signature::Kind;
 use crate::text::one_line;
 use crate::tool::flags::{Setting, flag_name, pass_names};
@@ -40,7 +40,7 @@ impl Report {
                     && tool::nearest(name, run.iter().map(String::as_str)).is_none()
             }
         };
-        let mut blamed = command::mentioned(title);
+        let mut blamed = search::mentioned(title);
         let is_spelled_out = !blamed.is_empty();
         if !is_spelled_out {
             let named = prose::passes(title, help.passes.iter().map(|pass| pass.name.as_str()));
@@ -48,7 +48,7 @@ impl Report {
         }
         // One command alone compares nothing, so the pass that makes the difference is in a sentence.
         if blamed.is_empty() && self.commands.len() == 1 && self.alleged == Some(Kind::WrongCode) {
-            let mut flags = self.prose.lines().flat_map(command::mentioned);
+            let mut flags = self.prose.lines().flat_map(search::mentioned);
             blamed.extend(flags.find(|flag| help.has_pass(flag_name(flag)) && is_missing(flag_name(flag))));
         }
         blamed.retain(|flag| is_missing(flag_name(flag)));
@@ -71,7 +71,7 @@ impl Report {
     }
 
     fn with_options(&self, flag: String, help: &Help) -> String {
-        prose::with_lone_options(command::with_options(flag, &self.prose), &self.prose, help)
+        prose::with_lone_options(search::with_options(flag, &self.prose), &self.prose, help)
     }
 
     fn filtered(&self, command: Command) -> Command {

@@ -3,7 +3,7 @@
 use lazy_regex::regex;
 use regex::Captures;
 
-use super::command::{MAX_FOUND, in_comments};
+use super::command::MAX_FOUND;
 use super::shell::Session;
 use super::{Command, Notes, Source, flags, repair};
 use crate::text::one_line;
@@ -49,8 +49,25 @@ impl Test {
     }
 }
 
+/// The safe flags of each opt command in the `RUN:` lines of a test.
+pub(crate) fn run_lines(test: &str) -> Vec<Vec<String>> {
+    let commands = Test::read(test, Features::default()).commands;
+    commands.iter().map(Command::args).collect()
+}
+
+/// `RUN:` lines, `//TOOL ...`, and the bare flags after `// ARGS:` or an old reproducer's `// configuration:`.
+pub(super) fn in_comments(text: &str, features: Features, notes: &mut Notes) -> Vec<Command> {
+    let comment = regex!(r"(?m)^[ \t]*// *(?:(?:ARGS|configuration):(.*)|(\S*opt(?:-[0-9]+)? +[-%\w./]+.*))");
+    let mut commands = run_commands(text, features, notes);
+    for found in comment.captures_iter(text).take(MAX_FOUND) {
+        let line = found.get(1).map_or_else(|| found[2].to_owned(), |flags| format!("opt {}", flags.as_str()));
+        commands.extend(Session::of_report().commands(&repair::command(&line, notes), Source::RunLine));
+    }
+    commands
+}
+
 /// The commands of the `RUN:` lines, as they are written.
-pub(super) fn run_commands(text: &str, features: Features, notes: &mut Notes) -> Vec<Command> {
+fn run_commands(text: &str, features: Features, notes: &mut Notes) -> Vec<Command> {
     let (mut session, mut commands) = (Session::of_lit_test(), Vec::new());
     let mut definitions: Vec<(String, String)> = Vec::new();
     for (keyword, line) in directives(text) {

@@ -6,12 +6,14 @@ mod command;
 mod envelope;
 mod flags;
 mod implied;
+mod lines;
 mod lit;
 mod program;
 mod prose;
 mod repair;
 mod reproducer;
 mod script;
+mod search;
 mod shell;
 #[cfg(test)]
 mod tests;
@@ -29,9 +31,9 @@ use crate::signature::{Kind, Signature};
 use crate::store::Bucket;
 use crate::tool::Invocation;
 use crate::verdict::Claim;
-pub(crate) use command::{Command, Expectation, Source, run_lines};
+pub(crate) use command::{Command, Expectation, Source};
 pub(crate) use flags::{scripts_unsafe_pass, unsafe_to_run};
-pub(crate) use lit::{Features, Test};
+pub(crate) use lit::{Features, Test, run_lines};
 pub(crate) use program::INPUT_HEADING;
 pub(crate) use tracker::Issue;
 
@@ -91,14 +93,14 @@ impl Report {
         let mut notes = Notes::default();
         let document = Document::open(text, &mut notes);
         let found = program::find(&document, &mut notes);
-        let mut commands = command::find(&document, &mut notes);
+        let mut commands = search::find(&document, &mut notes);
         let mut inputs = Vec::new();
         for input in found.into_iter().take(MAX_INPUTS) {
             let (input, command) = reproducer::take(&input);
             commands.extend(command);
             inputs.push(input);
         }
-        let commands = command::usable(commands, &inputs, &mut notes);
+        let commands = search::usable(commands, &inputs, &mut notes);
         let log = document.log();
         let prose = document.prose();
         let runs_it = !prose.is_empty() && commands.iter().flat_map(|it| &it.invocations).any(Invocation::is_runner);
@@ -133,9 +135,9 @@ impl Report {
         self.inputs = vec![input];
         self.commands.extend(command);
         if self.commands.is_empty() {
-            self.commands = command::in_comments(program, Features::default(), &mut notes);
+            self.commands = lit::in_comments(program, Features::default(), &mut notes);
         }
-        self.commands = command::usable(std::mem::take(&mut self.commands), &self.inputs, &mut notes);
+        self.commands = search::usable(std::mem::take(&mut self.commands), &self.inputs, &mut notes);
         self.notes = notes.0;
     }
 

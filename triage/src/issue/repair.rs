@@ -3,7 +3,8 @@
 use lazy_regex::regex;
 use regex::Captures;
 
-use super::{Notes, program};
+use super::Notes;
+use super::lines::starts_statement;
 use crate::signature::without_prefix;
 
 /// Fewer lines with a prefix could be part of a program.
@@ -69,7 +70,7 @@ pub(super) fn wrapping(text: &str, evidence: usize, notes: &mut Notes) -> Option
     let in_word = |c: char| c.is_alphanumeric() || "_.-:/".contains(c);
     let mid_word = |pair: &&[&str]| {
         let cut_short = regex!(r"= [a-z_.]+$").is_match(pair[0]);
-        let continues = !starts_anew(pair[1]) && (cut_short || !program::starts_statement(pair[1]));
+        let continues = !starts_anew(pair[1]) && (cut_short || !starts_statement(pair[1]));
         pair[0].ends_with(in_word) && pair[1].starts_with(in_word) && continues
     };
     if lines.windows(2).filter(|pair| is_full(pair[0])).filter(mid_word).count() < evidence {
@@ -104,7 +105,7 @@ pub(super) fn comments(program: &str, notes: &mut Notes) -> String {
     let mut after_long_comment = false;
     for line in program.lines() {
         let is_words = || regex!(r"^[A-Za-z(`'][^%={}@<>]*$|\[\[[A-Z]|\{\{").is_match(line);
-        let is_rest = after_long_comment && is_words() && !line.contains("//") && !program::starts_statement(line);
+        let is_rest = after_long_comment && is_words() && !line.contains("//") && !starts_statement(line);
         if is_rest {
             notes.add("Joined a comment that was wrapped.");
             repaired.pop();

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use lazy_regex::regex;
 
-use super::program::{depth_change, is_code, starts_statement};
+use super::lines::{depth_change, is_code, starts_statement};
 
 const MAX_LABELS: usize = 16;
 

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 
+use super::markdown::{code, fenced, inline};
 use super::private::{Published, without_folders};
 use super::{execution, links, reading_flags, shown_program, trace};
 use crate::issue::INPUT_HEADING;
@@ -129,30 +130,4 @@ fn introduction(bucket: &Bucket, example: &Published) -> String {
         (bucket.signature.planted_fault().is_some(), "This fault is planted in the built-in pipeline."),
     ];
     sentences.into_iter().filter_map(|(applies, sentence)| applies.then_some(sentence)).collect::<Vec<_>>().join(" ")
-}
-
-fn longest_backtick_run(text: &str) -> usize {
-    text.split(|c| c != '`').map(str::len).max().unwrap_or(0)
-}
-
-fn fenced(language: &str, text: &str) -> String {
-    let fence = "`".repeat(longest_backtick_run(text).max(2) + 1);
-    format!("{fence}{language}\n{}\n{fence}", printable(text))
-}
-
-/// Backslashes do not stop a tracker from making links and mentions, so all but plain words become code.
-fn inline(text: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || " .,:;'\"()-+".contains(c);
-    if text.chars().all(is_plain) && !text.contains("www.") {
-        return text.to_owned();
-    }
-    match text.strip_prefix(": ") {
-        Some(rest) => format!(": {}", code(rest)),
-        None => format!(" {} ", code(text)),
-    }
-}
-
-fn code(text: &str) -> String {
-    let text = one_line(text, usize::MAX).replace('`', "'");
-    if text.is_empty() { text } else { format!("`{text}`") }
 }

@@ -71,17 +71,6 @@ impl Store {
         found.into_values().next().with_context(missing)
     }
 
-    /// Like [`Self::find`], but people also quote ids that version 0.1 gave in other stores. Such an id may stand for
-    /// several buckets: the one that was met first, and the others.
-    pub(crate) fn find_quoted(&self, id: &str) -> Result<(Bucket, Vec<Bucket>)> {
-        self.find(id).map(|bucket| (bucket, Vec::new())).or_else(|error| {
-            let mut buckets = self.buckets()?;
-            buckets.retain(|bucket| bucket.signature.coarser().is_some_and(|coarser| coarser.id() == id));
-            buckets.sort_by_key(|bucket| bucket.first_seen);
-            if buckets.is_empty() { Err(error) } else { Ok((buckets.remove(0), buckets)) }
-        })
-    }
-
     /// Says that the bug of bucket `id` now shows as `newer_id`. If that has a bucket too, the two become one.
     ///
     /// The bucket takes the newer signature, and so the newer id, as soon as the store has it: at once, or with the

@@ -7,10 +7,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::life::{Decision, Fix, Sightings};
+use super::life::{Decision, Fix, Sightings, joined};
 use super::{Age, Comparison, Example, Time, claim, disk};
 use crate::signature::Signature;
-use crate::tool::Case;
+use crate::tool::{Case, Identity};
 use crate::verdict::Claim;
 
 const EXAMPLES_KEPT: usize = 3;
@@ -140,6 +140,24 @@ impl Bucket {
         *if is_fix { &mut self.fixed_by } else { &mut self.introduced_by } = Some(commit);
     }
 
+    pub(crate) fn age(&self) -> Option<Age> {
+        self.comparison.as_ref().map(|comparison| comparison.age)
+    }
+
+    /// Its example must be offered next.
+    pub(super) fn note_comparison(&mut self, comparison: &Comparison) {
+        self.comparison = Some(comparison.after(self.comparison.as_ref()));
+    }
+
+    /// Says that what was compared once cannot be tried now.
+    pub(super) fn withdraw_comparison(&mut self, baseline: &Identity, detail: String) {
+        if let Some(mut comparison) = self.comparison.clone() {
+            (comparison.age, comparison.baseline, comparison.detail) = (Age::NotTried, baseline.clone(), detail);
+            self.note_comparison(&comparison);
+            self.offer(&[]);
+        }
+    }
+
     /// Takes a newer signature, and with it a new id.
     pub(super) fn revise(&mut self, signature: &Signature) {
         (self.signature, self.revision) = (signature.clone(), self.revision.saturating_add(1));
@@ -175,6 +193,30 @@ impl Bucket {
         kept.offer(&other.examples);
         kept.absorb_life(other);
         kept
+    }
+
+    /// Works out from the times what the earliest stores do not say.
+    pub(super) fn complete_life(&mut self) {
+        self.decision = self.decision.take().map(Decision::dated);
+        if let Some(fix) = self.fix.as_mut().filter(|fix| fix.answers.is_none()) {
+            fix.answers = Some(if fix.time >= self.last_seen { self.hits.clone() } else { Sightings::default() });
+        }
+    }
+
+    fn move_life_to(&mut self, id: &str) {
+        self.hits.change_id(&self.id, id);
+        if let Some(answers) = self.fix.as_mut().and_then(|fix| fix.answers.as_mut()) {
+            answers.change_id(&self.id, id);
+        }
+    }
+
+    fn absorb_life(&mut self, other: Self) {
+        self.from_report |= other.from_report;
+        self.first_seen = self.first_seen.min(other.first_seen);
+        self.last_seen = self.last_seen.max(other.last_seen);
+        self.hits = std::mem::take(&mut self.hits).joined(other.hits);
+        self.decision = joined(self.decision.take(), other.decision, Decision::joined);
+        self.fix = joined(self.fix.take(), other.fix, Fix::joined);
     }
 
     /// Keeps the best few, and the one that was run on a baseline. That one comes first if it is a regression, since

@@ -1,9 +1,8 @@
 //! What an older build did with one of a bucket's examples.
 
-use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Bucket, Digest, Example, Store, Time};
+use super::{Digest, Example, Time};
 use crate::tool::{Case, Identity};
 
 /// The more telling comes later.
@@ -48,37 +47,12 @@ impl Comparison {
         Self { time: Time::now(), age, baseline: baseline.clone(), detail, input, args }
     }
 
+    /// The same, dated so that it counts for more than `earlier`.
+    pub(super) fn after(&self, earlier: Option<&Self>) -> Self {
+        Self { time: Time::after(earlier.map(|earlier| earlier.time)), ..self.clone() }
+    }
+
     pub(super) fn is_of(&self, example: &Example) -> bool {
         (&self.input, &self.args) == (&example.input, &example.args)
-    }
-}
-
-impl Bucket {
-    pub(crate) fn age(&self) -> Option<Age> {
-        self.comparison.as_ref().map(|comparison| comparison.age)
-    }
-
-    /// Its example must be offered next.
-    pub(super) fn note_comparison(&mut self, comparison: &Comparison) {
-        let time = Time::after(self.comparison.as_ref().map(|earlier| earlier.time));
-        self.comparison = Some(Comparison { time, ..comparison.clone() });
-    }
-}
-
-impl Store {
-    /// Says that what was compared once cannot be tried now.
-    pub(crate) fn withdraw_comparison(&self, id: &str, baseline: &Identity, detail: String) -> Result<()> {
-        let withdraw = |bucket: &mut Bucket| {
-            if let Some(earlier) = bucket.comparison.clone() {
-                bucket.note_comparison(&Comparison {
-                    age: Age::NotTried,
-                    baseline: baseline.clone(),
-                    detail,
-                    ..earlier
-                });
-                bucket.offer(&[]);
-            }
-        };
-        self.update(id, withdraw).map(drop)
     }
 }

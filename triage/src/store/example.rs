@@ -93,9 +93,6 @@ pub(crate) struct Example {
     pub(super) log: Digest,
     pub(crate) marks: Marks,
     pub(crate) target: Identity,
-    /// Version 0.1 did not look for absurd input, so the lack of that mark says nothing of its examples.
-    #[serde(default)]
-    pub(super) naturalness_judged: bool,
 }
 
 impl Example {
@@ -111,7 +108,7 @@ impl Example {
     pub(super) fn rank(&self) -> impl Ord + '_ {
         let Marks { flaky, invalid_input, unregistered_ops, reduced, absurd_input, generic_form, unconfirmed, .. } =
             self.marks;
-        let oddity = (!self.naturalness_judged, absurd_input, unregistered_ops, generic_form);
+        let oddity = (absurd_input, unregistered_ops, generic_form);
         let size = self.input_bytes.saturating_add(self.args.iter().map(String::len).sum());
         (flaky, invalid_input, unconfirmed, !reduced, oddity, size, self)
     }

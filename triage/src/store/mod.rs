@@ -10,6 +10,7 @@ mod life;
 mod overview;
 mod priority;
 mod statistics;
+mod status;
 mod subject;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -31,9 +32,10 @@ pub(crate) use comparison::{Age, Comparison};
 pub(crate) use disk::Digest;
 use disk::Writer;
 pub(crate) use example::{Caveat, Example, Marks};
-pub(crate) use life::{Standing, Status, Time};
+pub(crate) use life::{Standing, Time};
 pub(crate) use overview::{Entry, Overview, grouped};
 pub(crate) use statistics::{CoverageSample, PassStatistics, SavedStatistics, Statistics};
+pub(crate) use status::Status;
 pub(crate) use subject::Subject;
 pub(crate) use workspace::Workspace;
 
@@ -174,7 +176,6 @@ impl Store {
             log: Digest::of(&log),
             marks: finding.marks,
             target: finding.target.clone(),
-            naturalness_judged: true,
         };
         let files = Files::from([(example.input_file(), finding.case.input.clone()), (example.log_file(), log)]);
         let writer = Writer::lock(&self.root)?;
@@ -225,6 +226,10 @@ impl Store {
     /// other flags. Buckets that reach each other are shown as one group.
     pub(crate) fn add_reach(&self, id: &str, other_id: &str) -> Result<Bucket> {
         self.update(id, |bucket| _ = bucket.reaches.insert(other_id.to_owned()))
+    }
+
+    pub(crate) fn withdraw_comparison(&self, id: &str, baseline: &Identity, detail: String) -> Result<()> {
+        self.update(id, |bucket| bucket.withdraw_comparison(baseline, detail)).map(drop)
     }
 
     pub(crate) fn update(&self, id: &str, change: impl FnOnce(&mut Bucket)) -> Result<Bucket> {

@@ -138,8 +138,6 @@ fn merged_bucket(one: &Store, other: &Store) -> Bucket {
 fn a_minimized_natural_example_beats_a_shorter_one() {
     let (_folder, store) = scratch_store();
     let reduced = Marks { reduced: true, ..Marks::default() };
-    let id = store.record(&Finding { marks: reduced, ..finding("p", "1") }).unwrap().bucket.id;
-    store.update(&id, |bucket| bucket.examples[0].naturalness_judged = false).unwrap();
     store.record(&Finding { marks: reduced, ..finding("p", "natural") }).unwrap();
     for marks in [Marks::default(), Marks { absurd_input: true, ..reduced }, Marks { generic_form: true, ..reduced }] {
         let bucket = store.record(&Finding { marks, ..finding("p", "odd") }).unwrap().bucket;
@@ -321,17 +319,6 @@ fn the_op_of_a_bucket_is_the_one_that_its_function_or_its_pass_points_to() {
         let bucket = store.record(&crash(function, Some(pass), input, Marks::default())).unwrap().bucket;
         assert_eq!(bucket.subject().op.unwrap(), op);
     }
-}
-
-#[test]
-fn an_id_of_coarser_rules_leads_to_its_buckets_but_is_no_alias() {
-    let (_folder, store) = scratch_store();
-    let wrong = |op| Finding { signature: Signature::new(Kind::WrongCode, Some("p"), op), ..finding("p", op) };
-    let ids = ["arith.addi", "arith.subi"].map(|op| store.record(&wrong(op)).unwrap().bucket.id);
-    let quoted = Signature::new(Kind::WrongCode, Some("p"), "").id();
-    let (first, others) = store.find_quoted(&quoted).unwrap();
-    assert!([&first, &others[0]].iter().all(|bucket| ids.contains(&bucket.id)) && first.id != others[0].id);
-    assert!(store.find(&quoted).is_err() && store.find_quoted(&quoted[..6]).is_err());
 }
 
 #[test]

@@ -108,7 +108,10 @@ fn what_the_baseline_cannot_run_or_show_is_no_regression() {
     for (version, action, words, is_new_code) in baselines {
         let desk = desk_with_seeds(&["tensor<7xf32>"]);
         let (old, new) = (tool(&desk, "old", version, &action), tool(&desk, "new", ASSERTS, "has func"));
-        let ran = fuzz(&desk, &["--target", &new, "--baseline", &old, "--no-reduce"], words, || true);
+        let ran = fuzz(&desk, &["--target", &new, "--baseline", &old, "--no-reduce", "--summary=a.md"], words, || true);
+        let (summary, heading) = (desk.read("a.md"), if is_new_code { "### In new code: " } else { "### Not tried" });
+        let parts = ["## Shakedown: the result is not to be trusted", "it was interrupted", heading];
+        assert!(parts.iter().all(|part| summary.contains(part)), "{summary}");
         assert_eq!(
             (&bucket(&desk)["baseline"], &bucket(&desk)["new_code"]),
             (&json!("not-tried"), &json!(is_new_code))

@@ -55,6 +55,24 @@ fn a_store_of_version_0_1_opens_with_its_marks_and_its_corpus() {
     assert_eq!(std::fs::read_dir(desk.path("shakedown-store/campaigns/fragile-opt/corpus")).unwrap().count(), 3);
 }
 
+/// The JSON beside the store is what the release that wrote it listed.
+#[test]
+fn a_store_of_the_release_keeps_its_ids_marks_evidence_and_corpus() {
+    let (desk, stored) = (Desk::new(), fixture("store-with-evidence"));
+    let released: Vec<serde_json::Map<_, _>> = serde_json::from_str(&desk.read(&format!("{stored}.json"))).unwrap();
+    desk.run(&["merge", &stored]).success();
+    for store in [&stored, "shakedown-store"] {
+        for bucket in &released {
+            let shown = desk.json(&["show", bucket["id"].as_str().unwrap(), "--store", store]);
+            bucket.iter().for_each(|(field, value)| assert_eq!(&shown[field], value, "{field}"));
+        }
+        let test = desk.run(&["export", "18b8", "--format", "lit", "--store", store]).success();
+        let parts = ["| mlir-runner -e=main", "func.func @main()", "// CHECK{LITERAL}: 0\n"];
+        assert!(parts.iter().all(|part| test.contains(part)), "{test}");
+    }
+    assert_eq!(std::fs::read_dir(desk.path("shakedown-store/campaigns/fragile-opt/corpus")).unwrap().count(), 3);
+}
+
 #[test]
 fn ci_fails_only_for_what_is_new_or_came_back() {
     let desk = desk_with_store();

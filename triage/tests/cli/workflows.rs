@@ -91,15 +91,12 @@ fn bumped() -> Desk {
     desk
 }
 
-/// The Action's status and summary, with a campaign that only prints its JSON.
+/// The Action's status and summary, with a campaign that only prints its JSON, and sums up what it left undone.
 fn action(desk: &Desk, folder: &str, base: &str, build: &str, incomplete: &[&str]) -> (Option<i32>, String) {
-    let campaign = json!({
-        "programs": 1, "seconds": 1, "incomplete": incomplete,
-        "baseline": {"regressions": [], "new_code": [], "not_tried": [], "old": []},
-        "change": {"functions": [], "passes": [], "other_files": []},
-    });
-    let status = if incomplete.is_empty() { 0 } else { 2 };
-    let script = format!("[ $1 = list ] && exec echo []\necho '{campaign}'; echo Done >&2; exit {status}");
+    let campaign = json!({"incomplete": incomplete, "baseline": {"regressions": [], "new_code": []}});
+    let (status, reasons) = (if incomplete.is_empty() { 0 } else { 2 }, incomplete.join(" "));
+    let summary = format!("for word; do case $word in --summary=*) echo '{reasons}' >\"${{word#*=}}\" ;; esac; done");
+    let script = format!("{summary}\necho '{campaign}'; echo Done >&2; exit {status}");
     let mut action = Command::new(fixture("../../.github/action/guard.py"));
     action.args(["--shakedown", &desk.write_script("campaign", &script), "--base", base, "--build", build]);
     action.args(["--target", "toy-opt", "--out"]).arg(desk.path("out")).current_dir(desk.path(folder));

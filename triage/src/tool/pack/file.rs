@@ -5,13 +5,11 @@
 
 use std::fmt::Write;
 
-use shakedown_passes::syntax::{PassCall, PassOption, Step};
+use shakedown_passes::syntax::Step;
 
 use super::MARKER;
-use super::pipeline::on_module;
+use super::pipeline::{json_census, on_module};
 
-/// The pass that prints how many ops of each name a module has. It shows both progress and what a pass did.
-pub(super) const CENSUS: &str = "print-op-stats";
 /// The name, but for its number, of an op that shows in the census of a whole part and so says which part runs.
 pub(super) const LABEL: &str = "shakedown.part";
 /// A module that parses and never verifies: its error shows that the verifier got this far.
@@ -84,13 +82,10 @@ impl Pack {
     }
 }
 
-pub(super) fn json_census() -> Step {
-    let json = PassOption { name: "json".to_owned(), value: Some("true".to_owned()) };
-    Step::Pass(PassCall { name: CENSUS.to_owned(), options: vec![json] })
-}
-
 #[cfg(test)]
 mod tests {
+    use shakedown_passes::syntax::PassCall;
+
     use super::*;
 
     #[test]

@@ -1,6 +1,9 @@
 //! One pass of a pipeline, with the ops that it is nested under.
 
-use shakedown_passes::syntax::{PassCall, Pipeline, Step};
+use shakedown_passes::syntax::{PassCall, PassOption, Pipeline, Step};
+
+/// The pass that prints how many ops of each name a module has. It shows both progress and what a pass did.
+const CENSUS: &str = "print-op-stats";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct NestedPass {
@@ -35,16 +38,21 @@ pub(super) fn flags(passes: &[NestedPass]) -> Vec<String> {
 
 /// A step that runs `passes` on each sibling module. With `watched`, a census comes before them and after each.
 pub(crate) fn nested_steps(passes: &[NestedPass], watched: bool) -> Step {
-    let mut steps = Vec::from_iter(watched.then(|| Step::Pass(PassCall::new(super::file::CENSUS))));
+    let mut steps = Vec::from_iter(watched.then(|| Step::Pass(PassCall::new(CENSUS))));
     for pass in passes {
         steps.push(pass.step());
-        steps.extend(watched.then(super::file::json_census));
+        steps.extend(watched.then(json_census));
     }
     Step::Nested(on_module(steps))
 }
 
 pub(crate) fn on_module(steps: Vec<Step>) -> Pipeline {
     Pipeline { anchor: "builtin.module".to_owned(), steps }
+}
+
+pub(super) fn json_census() -> Step {
+    let json = PassOption { name: "json".to_owned(), value: Some("true".to_owned()) };
+    Step::Pass(PassCall { name: CENSUS.to_owned(), options: vec![json] })
 }
 
 #[cfg(test)]
