@@ -6,6 +6,9 @@ pub mod artifact;
 pub mod discover;
 pub mod faults;
 pub mod generate;
+#[doc(hidden)]
+#[allow(missing_docs)]
+pub mod generic;
 pub mod mutate;
 pub mod oracle;
 #[doc(hidden)]

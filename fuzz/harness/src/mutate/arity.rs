@@ -1,8 +1,9 @@
 //! Adds or takes away operands, results and block arguments.
 
-use shakedown_ir::{Attribute, Op};
+use shakedown_ir::Op;
 
-use super::edit::{Edit, SEGMENTS, pick, types_around};
+use super::edit::{Edit, pick};
+use crate::generic::{entries, operand_groups, set_segments, types_around, visible};
 
 pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
     match edit.rng.u8(..8) {
@@ -23,33 +24,26 @@ pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
 fn operands(edit: &mut Edit<'_>) -> Option<()> {
     let op = edit.module.op(edit.op).ok()?;
     let mut operands = op.operand_ids();
-    let listed = op.attr(SEGMENTS).and_then(Attribute::as_int_array);
-    let mut sizes: Vec<usize> = match listed {
-        Some(sizes) => sizes.iter().map(|&size| usize::try_from(size).ok()).collect::<Option<_>>()?,
-        None => vec![operands.len()],
-    };
-    let (is_segmented, group) = (listed.is_some(), edit.rng.choice(0..sizes.len())?);
-    let end = sizes[..=group].iter().try_fold(0usize, |end, &size| end.checked_add(size));
-    let end = end.filter(|&end| end <= operands.len())?;
+    let groups = operand_groups(op);
+    let mut sizes: Vec<usize> = groups.iter().map(ExactSizeIterator::len).collect();
+    let group = edit.rng.choice(0..sizes.len())?;
+    let end = groups[group].end;
     if sizes[group] > 0 && edit.rng.u8(..3) > 0 {
         let gone = if edit.rng.bool() { sizes[group] } else { 1 };
         operands.drain(end - gone..end);
         sizes[group] -= gone;
     } else {
-        let extra = if sizes[group] > 0 { operands[end - 1] } else { pick(edit.rng, super::edit::visible(op))?.id() };
+        let extra = if sizes[group] > 0 { operands[end - 1] } else { pick(edit.rng, visible(op))?.id() };
         operands.insert(end, extra);
         sizes[group] += 1;
     }
     edit.module.set_operands(edit.op, &operands).ok()?;
-    if is_segmented {
-        edit.module.set_attr(edit.op, SEGMENTS, Attribute::i32_array(sizes.iter().map(|&size| size as i32))).ok()?;
-    }
-    Some(())
+    set_segments(&mut edit.module, edit.op, sizes)
 }
 
 fn drop_value(edit: &mut Edit<'_>) -> Option<()> {
     let op: Op<'_> = edit.module.op(edit.op).ok()?;
-    let arguments = op.regions().filter_map(|region| region.entry()).flat_map(|block| block.arguments());
+    let arguments = entries(op).flat_map(|block| block.arguments());
     let value = pick(edit.rng, op.results().chain(arguments))?;
     let (is_used, ty, value) = (!value.is_unused(), value.ty().clone(), value.id());
     if is_used {

@@ -5,15 +5,12 @@ use shakedown_ir::{AttrKind, Attribute, SymbolRef};
 
 use super::edit::{Edit, one_in, pick};
 use super::{boundary, element, shape};
-
-/// Other mutators keep these right.
-pub(super) const STRUCTURAL: [&str; 5] =
-    ["sym_name", "function_type", "operandSegmentSizes", "resultSegmentSizes", "operand_segment_sizes"];
+use crate::generic::is_structural;
 
 pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
     let op = edit.module.op(edit.op).ok()?;
     let entries = op.properties().entries().iter().chain(op.attributes().entries());
-    let (name, old) = pick(edit.rng, entries.filter(|(name, _)| !STRUCTURAL.contains(&&**name)))?.clone();
+    let (name, old) = pick(edit.rng, entries.filter(|(name, _)| !is_structural(name)))?.clone();
     match vary(&old, edit.rng).filter(|_| !one_in(edit.rng, 10)) {
         Some(new) if new == old => None,
         Some(new) => edit.module.set_attr(edit.op, &name, new).ok(),

@@ -2,8 +2,8 @@
 
 use shakedown_ir::{Dictionary, Op};
 
-use super::attribute::STRUCTURAL;
 use super::edit::{Edit, pick};
+use crate::generic::is_structural;
 
 pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
     let op = edit.module.op(edit.op).ok()?;
@@ -12,7 +12,7 @@ pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
     let offered =
         |other: Op<'_>| -> Dictionary { if is_property { other.properties() } else { other.attributes() }.clone() };
     let offers = edit.donor.walk().flat_map(|other| {
-        let fits = |name: &str| !STRUCTURAL.contains(&name) && (other.name() == op.name() || op.attr(name).is_some());
+        let fits = |name: &str| !is_structural(name) && (other.name() == op.name() || op.attr(name).is_some());
         let entries = offered(other).entries().to_vec();
         entries.into_iter().filter(|(name, value)| fits(name) && op.attr(name) != Some(value)).collect::<Vec<_>>()
     });

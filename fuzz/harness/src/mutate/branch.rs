@@ -2,7 +2,8 @@
 
 use shakedown_ir::{Attribute, NewOp, Position, Type, Use};
 
-use super::edit::{Edit, is_symbol, one_in};
+use super::edit::{Edit, one_in};
+use crate::generic::is_symbol;
 
 pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
     let op = edit.op().filter(|&op| !is_symbol(op))?;

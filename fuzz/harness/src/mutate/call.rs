@@ -2,8 +2,9 @@
 
 use shakedown_ir::{Attribute, NewOp, OpId, Position};
 
-use super::edit::{Edit, SIGNATURE, function, one_in};
+use super::edit::{Edit, one_in};
 use super::host;
+use crate::generic::{FUNCTION_TYPE, function};
 
 pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
     let (callee, _, call) = callee(edit)?;
@@ -24,7 +25,7 @@ pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
 /// The function around the op, its name, and a call of it that lacks operands.
 fn callee(edit: &Edit<'_>) -> Option<(OpId, String, NewOp)> {
     let callee = function(edit.op()?).filter(|function| function.name() == "func.func")?;
-    let (name, types) = (callee.attr("sym_name")?.as_str()?, callee.attr(SIGNATURE)?.as_type()?.as_function()?);
+    let (name, types) = (callee.attr("sym_name")?.as_str()?, callee.attr(FUNCTION_TYPE)?.as_type()?.as_function()?);
     let call = NewOp::new("func.call").attr("callee", Attribute::symbol(name)).results(types.results.iter().cloned());
     Some((callee.id(), name.to_owned(), call))
 }
@@ -32,10 +33,10 @@ fn callee(edit: &Edit<'_>) -> Option<(OpId, String, NewOp)> {
 /// Returns the call.
 pub(super) fn from_a_new_function(edit: &mut Edit<'_>) -> Option<OpId> {
     let (callee, name, call) = callee(edit)?;
-    let signature = edit.module.op(callee).ok()?.attr(SIGNATURE)?.clone();
+    let signature = edit.module.op(callee).ok()?.attr(FUNCTION_TYPE)?.clone();
     let types = signature.as_type()?.as_function()?;
     let caller = NewOp::new("func.func").regions(1).attr("sym_name", Attribute::string(&format!("{name}_caller")));
-    let caller = edit.module.insert(Position::After(callee), caller.attr(SIGNATURE, signature.clone())).ok()?;
+    let caller = edit.module.insert(Position::After(callee), caller.attr(FUNCTION_TYPE, signature.clone())).ok()?;
     let body = edit.module.add_body(caller, 0, []).ok()?;
     let end = edit.module.insert(Position::End(body), NewOp::new("func.return")).ok()?;
     let operands = types.inputs.iter().map(|ty| edit.obtain(ty, end)).collect::<Option<Vec<_>>>()?;

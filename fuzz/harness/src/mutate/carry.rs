@@ -1,8 +1,9 @@
 //! Makes a loop carry one more value, or changes what it yields.
 
-use shakedown_ir::{Attribute, Op, Type, Use, ValueId};
+use shakedown_ir::{Op, Type, Use, ValueId};
 
-use super::edit::{Edit, SEGMENTS, function, one_in, pick, visible};
+use super::edit::{Edit, one_in, pick};
+use crate::generic::{function, operand_groups, set_segments, visible};
 
 pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
     let op = edit.module.op(edit.op).ok()?;
@@ -13,14 +14,12 @@ pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
     let inner = pick(edit.rng, body.ops().flat_map(Op::results)).filter(|_| !one_in(edit.rng, 4));
     let ty = inner.map_or_else(Type::index, |value| value.ty().clone());
     let (inner, mut operands, mut yielded) = (inner.map(|value| value.id()), holder.operand_ids(), end.operand_ids());
-    let sizes = holder.attr(SEGMENTS).and_then(Attribute::as_int_array).map(<[i64]>::to_vec);
+    let mut sizes: Vec<usize> = operand_groups(holder).iter().map(ExactSizeIterator::len).collect();
     let (holder, body, end) = (holder.id(), body.id(), end.id());
     operands.push(edit.obtain(&ty, holder)?);
     edit.module.set_operands(holder, &operands).ok()?;
-    if let Some(mut sizes) = sizes {
-        *sizes.last_mut()? += 1;
-        edit.module.set_attr(holder, SEGMENTS, Attribute::i32_array(sizes.iter().map(|&size| size as i32))).ok()?;
-    }
+    *sizes.last_mut()? += 1;
+    set_segments(&mut edit.module, holder, sizes)?;
     let carried = edit.module.add_argument(body, ty.clone()).ok()?;
     edit.module.add_result(holder, ty).ok()?;
     yielded.push(inner.unwrap_or(carried));
@@ -36,7 +35,7 @@ pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
 pub(super) fn yield_another(edit: &mut Edit<'_>, slot: Use) -> Option<()> {
     let end = edit.module.op(slot.op).ok()?;
     let ty = end.operand(slot.index).ok()?.ty().clone();
-    let carried = visible(end).into_iter().filter(|value| *value.ty() == ty && value.argument_of() == end.block());
+    let carried = visible(end).filter(|value| *value.ty() == ty && value.argument_of() == end.block());
     let carried: Option<ValueId> = pick(edit.rng, carried.map(|value| value.id()));
     let is_outer = function(end).is_some() && !one_in(edit.rng, 3);
     let value = carried.filter(|_| !is_outer).or_else(|| edit.unknown(&ty, slot.op))?;

@@ -4,7 +4,8 @@ use fastrand::Rng;
 use shakedown_ir::Type;
 
 use super::boundary;
-use super::edit::{Edit, one_in, pick, retype, types_around};
+use super::edit::{Edit, one_in, pick};
+use crate::generic::{retype, types_around};
 
 const INTEGERS: &[&str] =
     &["i0", "i1", "i1", "i2", "i4", "i7", "i8", "i16", "i32", "i48", "i64", "i128", "index", "index", "si8", "ui32"];

@@ -2,7 +2,8 @@
 
 use shakedown_ir::{Attribute, Op, Position, RegionId, Type, Use};
 
-use super::edit::{Edit, function, pick};
+use super::edit::{Edit, pick};
+use crate::generic::function;
 
 pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
     let op = edit.module.op(edit.op).ok()?;

@@ -2,7 +2,8 @@
 
 use shakedown_ir::{Attribute, FloatKind, NewOp, Op, OpId, Position, Type, ValueId};
 
-use super::edit::{CAST, Edit, SIGNATURE, can_grow, function, one_in, pick, visible};
+use super::edit::{Edit, one_in, pick};
+use crate::generic::{CAST, FUNCTION_TYPE, can_grow, function, signature, visible};
 
 pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
     match edit.rng.u8(..8) {
@@ -31,8 +32,8 @@ pub(super) fn llvm_function(edit: &mut Edit<'_>) -> Option<()> {
     let (old, returns) = plain_function(edit).filter(|&(old, _)| can_grow(old))?;
     let (entry, name) = (old.body(0).ok()?, old.attr("sym_name")?.clone());
     let arguments: Vec<_> = entry.arguments().map(|value| (value.id(), value.ty().clone())).collect();
-    let results = &old.attr(SIGNATURE)?.as_type()?.as_function()?.results;
-    let result = match &results[..] {
+    let results = signature(old)?.1;
+    let result = match results {
         [] => None,
         [only] if is_llvm_type(only) => Some(only.clone()),
         _ => Some(Type::i64()),
@@ -58,7 +59,7 @@ pub(super) fn llvm_function(edit: &mut Edit<'_>) -> Option<()> {
     }
     let result = result.map_or_else(|| "void".to_owned(), |result| result.to_string());
     let signature = Attribute::of_type(format!("!llvm.func<{result} ({})>", inputs.join(", ")).parse().ok()?).ok()?;
-    let new = NewOp::new("llvm.func").regions(1).attr("sym_name", name).attr(SIGNATURE, signature);
+    let new = NewOp::new("llvm.func").regions(1).attr("sym_name", name).attr(FUNCTION_TYPE, signature);
     rehouse(edit, old, new, Position::Before(old))
 }
 
@@ -66,7 +67,7 @@ pub(super) fn llvm_function(edit: &mut Edit<'_>) -> Option<()> {
 pub(super) fn gpu_function(edit: &mut Edit<'_>) -> Option<()> {
     let (old, returns) = plain_function(edit).filter(|&(old, _)| can_grow(old))?;
     let new = NewOp::new("gpu.func").regions(1).attr("sym_name", old.attr("sym_name")?.clone());
-    let (new, old) = (new.attr(SIGNATURE, old.attr(SIGNATURE)?.clone()), old.id());
+    let (new, old) = (new.attr(FUNCTION_TYPE, old.attr(FUNCTION_TYPE)?.clone()), old.id());
     for end in returns {
         replace_end(edit, end, "gpu.return", edit.module.op(end).ok()?.operand_ids())?;
     }
@@ -81,7 +82,7 @@ pub(super) fn foreign_return(edit: &mut Edit<'_>) -> Option<()> {
     let returns = plain_function(edit)?.1;
     let end = edit.module.op(pick(edit.rng, returns)?).ok()?;
     let own = end.operands().next().filter(|_| one_in(edit.rng, 3));
-    let value = own.or_else(|| pick(edit.rng, visible(end).into_iter().filter(|value| is_llvm_type(value.ty()))));
+    let value = own.or_else(|| pick(edit.rng, visible(end).filter(|value| is_llvm_type(value.ty()))));
     let (end, value) = (end.id(), value.map(|value| value.id()));
     let value = match edit.rng.u8(..4) {
         0 => None,

@@ -1,11 +1,12 @@
 //! Changes the type of one operand or result alone, which finds what a verifier forgets to compare.
 
-use super::edit::{Edit, may_parse, one_in, pick};
+use super::edit::{Edit, one_in, pick};
 use super::{element, shape};
+use crate::generic::{entries, may_parse};
 
 pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
     let op = edit.module.op(edit.op).ok()?;
-    let arguments = op.regions().filter_map(|region| region.entry()).flat_map(|block| block.arguments());
+    let arguments = entries(op).flat_map(|block| block.arguments());
     let defined = pick(edit.rng, op.results().chain(arguments)).map(|value| (value.id(), value.ty().clone()));
     let defined = defined.filter(|_| op.operand_count() == 0 || one_in(edit.rng, 3));
     let operand = edit.operand();

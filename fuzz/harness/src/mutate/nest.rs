@@ -2,15 +2,16 @@
 
 use shakedown_ir::{Attribute, Mapping, NewOp, Op, OpId, Position, Type, ValueId};
 
-use super::edit::{Edit, SEGMENTS, ends_block, is_symbol, pick};
+use super::edit::{Edit, pick};
 use super::splice::can_move;
+use crate::generic::{SEGMENTS, is_symbol, is_terminator};
 
 pub(super) fn apply(edit: &mut Edit<'_>) -> Option<()> {
     let op = edit.op()?;
     if is_symbol(op) {
         return in_a_module(edit);
     }
-    if ends_block(op) {
+    if is_terminator(op) {
         return None;
     }
     match edit.rng.u8(..8) {

@@ -3,7 +3,8 @@
 use fastrand::Rng;
 use shakedown_ir::{AttrKind, Attribute, Container, Dim, Shaped, Strided, Type};
 
-use super::edit::{Edit, one_in, pick, retype, types_around};
+use super::edit::{Edit, one_in, pick};
+use crate::generic::{retype, types_around};
 
 const SPACES: &[&str] = &["1", "3", "-1", "\"space\"", "#gpu.address_space<workgroup>", "#gpu.address_space<private>"];
 const WRAPPERS: &[&str] = &[

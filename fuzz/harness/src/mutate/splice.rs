@@ -3,7 +3,8 @@
 use fastrand::Rng;
 use shakedown_ir::{Module, Op, OpId, Type, Value, ValueId};
 
-use super::edit::{Edit, ends_block, is_symbol, pick, retype};
+use super::edit::{Edit, pick};
+use crate::generic::{is_symbol, is_terminator, retype};
 
 const MOST_OPS: usize = 30;
 
@@ -30,7 +31,7 @@ pub(super) fn consume(edit: &mut Edit<'_>) -> Option<()> {
 }
 
 pub(super) fn can_move(op: Op<'_>) -> bool {
-    !is_symbol(op) && !ends_block(op) && op.successor_ids().is_empty() && op.walk().nth(MOST_OPS).is_none()
+    !is_symbol(op) && !is_terminator(op) && op.successor_ids().is_empty() && op.walk().nth(MOST_OPS).is_none()
 }
 
 /// An op of the donor with one of its `ends`, in a copy of the donor that is retyped to give that end the type `ty`.

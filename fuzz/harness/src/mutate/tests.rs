@@ -58,7 +58,7 @@ fn mutators_that_keep_types_keep_this_program_valid() {
 #[test]
 fn a_type_changes_in_constants_and_signatures_too() {
     let mut module = Module::parse(PROGRAM).unwrap();
-    edit::retype(&mut module, |ty| (*ty == shakedown_ir::Type::i32()).then(shakedown_ir::Type::i8)).unwrap();
+    crate::generic::retype(&mut module, |ty| (*ty == shakedown_ir::Type::i32()).then(shakedown_ir::Type::i8)).unwrap();
     assert_eq!(text(&module), text(&Module::parse(&PROGRAM.replace("i32", "i8")).unwrap()));
 }
 

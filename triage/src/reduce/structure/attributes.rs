@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
+use shakedown_fuzz::generic::{self, without};
 use shakedown_ir::{AffineExpr, AffineKind, AffineMap, AttrKind, Attribute, IntegerSet, Op};
 
+use super::Program;
 use super::dimensions::without_input;
-use super::draft::{Draft, without};
-use super::{Program, query};
+use super::draft::Draft;
 use crate::reduce::edits::{Edits, chunks};
 
 pub(super) fn removal<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
@@ -21,9 +22,9 @@ pub(super) fn removal<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) 
             located[chunk].iter().try_for_each(|op| draft.module.set_location(op.id(), None).ok())
         });
     }
-    let all = program.module.walk().flat_map(|op| query::attributes(op).map(move |(name, value)| (op, name, value)));
+    let all = program.module.walk().flat_map(|op| generic::attributes(op).map(move |(name, value)| (op, name, value)));
     let all: Vec<_> =
-        all.filter(|(_, name, _)| *name != query::FUNCTION_TYPE && !query::is_segment_sizes(name)).collect();
+        all.filter(|(_, name, _)| *name != generic::FUNCTION_TYPE && !generic::is_segment_sizes(name)).collect();
     // Those that are likely to be optional go in bulk. Properties are often required, so each is tried alone.
     let is_optional = |(op, name, value): &(Op<'_>, &str, &Attribute)| {
         op.properties().get(name).is_none() || value.as_opaque().is_some_and(|flags| flags.text() == Some("none"))
@@ -42,9 +43,10 @@ pub(super) fn removal<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) 
 }
 
 pub(super) fn simplification<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
-    let all = || program.module.walk().flat_map(|op| query::attributes(op).map(move |(name, value)| (op, name, value)));
+    let all =
+        || program.module.walk().flat_map(|op| generic::attributes(op).map(move |(name, value)| (op, name, value)));
     let may_change = |op: Op<'_>, name: &str| {
-        !query::is_segment_sizes(name) && (!program.context.is_invalid || query::is_constant(op))
+        !generic::is_segment_sizes(name) && (!program.context.is_invalid || generic::is_constant(op))
     };
     for (position, (op, name, value)) in all().enumerate().filter(|(_, (op, name, _))| may_change(*op, name)) {
         for simpler in simpler(value) {
@@ -62,7 +64,7 @@ fn drop_input<'a>(draft: &mut Draft<'a>, op: Op<'a>, name: &str, input: usize) -
     let last = op.operand_count().checked_sub(map.inputs())?;
     let first = if op.operand_types().skip(last).all(|ty| ty.is_index()) { last } else { 0 };
     draft.module.set_attr(op.id(), name, Attribute::affine_map(without_input(map, input)?).ok()?).ok()?;
-    draft.drop_operands(op.id(), |index| index == first + input)?;
+    generic::drop_operands(&mut draft.module, op.id(), |index| index == first + input)?;
     draft.sweep(op.operand(first + input))
 }
 

@@ -1,10 +1,11 @@
 //! Straightens branches, and removes and merges blocks.
 
 use rustc_hash::FxHashSet;
+use shakedown_fuzz::generic;
 use shakedown_ir::{Block, BlockId, NewOp, Op, Position, Region, RegionId, Value, ValueId};
 
+use super::Program;
 use super::draft::Draft;
-use super::{Program, query};
 use crate::reduce::edits::Edits;
 
 pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
@@ -41,7 +42,7 @@ fn forwarded(branch: Op<'_>) -> Option<Vec<(Block<'_>, usize)>> {
 
 /// Makes the region one block, of all its ops in order.
 fn flatten<'a>(draft: &mut Draft<'a>, region: Region<'a>) -> Option<()> {
-    let exit = region.blocks().filter_map(query::exit).last()?;
+    let exit = region.blocks().filter_map(generic::exit).last()?;
     let (entry, first) = (region.entry()?, region.entry()?.first()?);
     for block in region.blocks().skip(1) {
         draft.erase_values(&block.arguments().collect::<Vec<_>>(), first)?;
@@ -56,7 +57,7 @@ fn flatten<'a>(draft: &mut Draft<'a>, region: Region<'a>) -> Option<()> {
 /// Replaces a branch by a copy of a terminator that leaves the region.
 fn leave<'a>(draft: &mut Draft<'a>, branch: Op<'a>) -> Option<()> {
     let region = branch.parent_region()?;
-    let exit = region.blocks().find_map(query::exit)?;
+    let exit = region.blocks().find_map(generic::exit)?;
     let mut copy = NewOp::like(exit);
     copy.operands = exit.operand_types().map(|ty| draft.unknown_value(ty, branch)).collect::<Option<_>>()?;
     replace_branch(draft, branch, copy)
@@ -122,7 +123,7 @@ fn drop_argument<'a>(draft: &mut Draft<'a>, block: Block<'a>, argument: Value<'a
     for branch in block.branches().filter(|branch| seen.insert(branch.id())) {
         let edges = forwarded(branch)?.into_iter().filter(|(successor, _)| *successor == block);
         let dropped: Vec<usize> = edges.map(|(_, start)| start + argument.index()).collect();
-        draft.drop_operands(branch.id(), |index| dropped.contains(&index))?;
+        generic::drop_operands(&mut draft.module, branch.id(), |index| dropped.contains(&index))?;
     }
     draft.erase_values(&[argument], block.first()?)
 }

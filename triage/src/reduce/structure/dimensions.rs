@@ -1,11 +1,12 @@
 //! Lowers ranks and sizes, together with the indices, bounds and maps that go with them.
 
 use indexmap::IndexSet;
+use shakedown_fuzz::generic::{self, without};
 use shakedown_ir::{AffineExpr, AffineMap, AttrKind, Attribute, DYNAMIC, Op, Shaped, Type, Value};
 
-use super::draft::{Draft, without};
+use super::Program;
+use super::draft::Draft;
 use super::types::{retype, types};
-use super::{Program, query};
 use crate::reduce::edits::Edits;
 
 /// Lists that are longer than this hardly have one element a dimension.
@@ -25,8 +26,8 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
         }
     }
     for (position, op) in program.ops().enumerate() {
-        let lengths = query::segments(op).into_iter().flat_map(|(_, groups)| groups).map(|group| group.len());
-        let lengths = lengths.chain(query::entries(op).map(|entry| entry.argument_ids().len()));
+        let lengths = generic::segments(op).into_iter().flatten().map(|group| group.len());
+        let lengths = lengths.chain(generic::entries(op).map(|entry| entry.argument_ids().len()));
         let lengths: IndexSet<usize> = lengths.filter(|length| (1..=HIGHEST_RANK).contains(length)).collect();
         for (rank, dimension) in lengths.into_iter().flat_map(|rank| [(rank, 0), (rank, rank - 1)]) {
             edits.draft(program, (1, position), move |draft| shorten_lists(draft, op, rank, dimension, Lists::All));
@@ -114,8 +115,8 @@ fn shorten_lists<'a>(draft: &mut Draft<'a>, op: Op<'a>, rank: usize, dimension: 
         return Some(());
     }
     let is_index = |index: usize| op.operand(index).is_ok_and(|operand| operand.ty().is_index());
-    let dropped: Vec<usize> = match query::segments(op) {
-        Some((_, groups)) => {
+    let dropped: Vec<usize> = match generic::segments(op) {
+        Some(groups) => {
             let fitting = groups.iter().filter(|group| group.len() == rank && (rank > 1 || is_index(group.start)));
             fitting.map(|group| group.start + dimension).collect()
         }
@@ -124,18 +125,20 @@ fn shorten_lists<'a>(draft: &mut Draft<'a>, op: Op<'a>, rank: usize, dimension: 
             Vec::from_iter(first.map(|first| first + dimension))
         }
     };
-    draft.drop_operands(op.id(), |index| dropped.contains(&index))?;
+    generic::drop_operands(&mut draft.module, op.id(), |index| dropped.contains(&index))?;
     if lists == Lists::All {
         // A buffer and an offset, and then a size and a stride for each dimension.
         if op.name().ends_with("strided_metadata") && op.result_count() == 2 + 2 * rank {
             draft.erase_values(&[op.result(2 + dimension).ok()?, op.result(2 + rank + dimension).ok()?], op)?;
         }
-        for (name, value) in query::attributes(op).filter(|(name, _)| !query::is_segment_sizes(name)) {
+        for (name, value) in generic::attributes(op).filter(|(name, _)| !generic::is_segment_sizes(name)) {
             if let Some(shorter) = shorter(value, rank, dimension) {
                 draft.module.set_attr(op.id(), name, shorter).ok()?;
             }
         }
-        for entry in query::entries(op).filter(|entry| entry.argument_ids().len() >= rank && !query::is_function(op)) {
+        for entry in
+            generic::entries(op).filter(|entry| entry.argument_ids().len() >= rank && !generic::is_function(op))
+        {
             let argument = entry.argument(dimension).ok().filter(|argument| {
                 argument.ty().is_index() || rank > 1 && entry.argument_ids().len() == rank && !dropped.is_empty()
             });
@@ -175,10 +178,10 @@ fn lower_reshape<'a>(draft: &mut Draft<'a>, op: Op<'a>, dimension: usize) -> Opt
     });
     draft.module.set_attr(op.id(), "reassociation", Attribute::array(renumbered.collect::<Option<_>>()?).ok()?).ok()?;
     let sizes = op.attr("static_output_shape").and_then(Attribute::as_int_array).unwrap_or_default();
-    draft.drop_elements(op, "static_output_shape", |index| index == dimension)?;
+    generic::drop_elements(&mut draft.module, op, "static_output_shape", |index| index == dimension)?;
     if sizes.get(dimension) == Some(&DYNAMIC) {
         let operand = 1 + sizes[..dimension].iter().filter(|&&size| size == DYNAMIC).count();
-        draft.drop_operands(op.id(), |index| index == operand)?;
+        generic::drop_operands(&mut draft.module, op.id(), |index| index == operand)?;
         draft.sweep(op.operand(operand))?;
     }
     Some(())
@@ -190,7 +193,7 @@ fn one_element<'a>(draft: &mut Draft<'a>, op: Op<'a>) -> Option<()> {
     let shaped = ty.as_shaped().filter(|shaped| shaped.element_count() == Some(op.operand_count()))?;
     let single = Shaped { shape: Some(vec![Some(1)]), ..shaped.clone() }.into_type().ok()?;
     retype(draft, &mut |other| (other == ty).then(|| single.clone()))?;
-    draft.drop_operands(op.id(), |index| index > 0)?;
+    generic::drop_operands(&mut draft.module, op.id(), |index| index > 0)?;
     draft.sweep(op.operands().collect::<Vec<Value<'a>>>())
 }
 
@@ -200,7 +203,7 @@ fn resize(draft: &mut Draft<'_>, change: impl Fn(Option<i64>) -> Option<i64>, in
         Shaped { shape: Some(shape), ..ty.as_shaped()?.clone() }.into_type().ok()
     })?;
     for op in draft.program.ops().filter(|_| in_attributes) {
-        for (name, value) in query::attributes(op).filter(|(name, _)| !query::is_segment_sizes(name)) {
+        for (name, value) in generic::attributes(op).filter(|(name, _)| !generic::is_segment_sizes(name)) {
             if let AttrKind::IntArray(ty, sizes) = value.kind() {
                 let sizes = sizes.iter().map(|&size| change(Some(size)).unwrap_or(size)).collect();
                 draft

@@ -4,10 +4,10 @@
 
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
-use shakedown_ir::{AttrKind, Attribute, BlockId, Module, NewOp, Op, OpId, Position, Type, Use, Value, ValueId};
+use shakedown_fuzz::generic::{self, FUNCTION_TYPE};
+use shakedown_ir::{Attribute, BlockId, Module, NewOp, Op, OpId, Position, Type, Use, Value, ValueId};
 
 use super::Program;
-use super::query::{self, FUNCTION_TYPE};
 
 /// What takes the place of a value whose definition goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -44,7 +44,7 @@ impl<'a> Draft<'a> {
         let ty: Type = if dialect == "llvm" { "!llvm.func<void ()>" } else { "() -> ()" }.parse().ok()?;
         let function = NewOp::new(&format!("{dialect}.func"))
             .regions(1)
-            .attr(query::SYMBOL_NAME, Attribute::string(&self.unused_symbol()?))
+            .attr(generic::SYMBOL_NAME, Attribute::string(&self.unused_symbol()?))
             .attr(FUNCTION_TYPE, Attribute::of_type(ty).ok()?);
         let function = self.module.insert(Position::End(block), function).ok()?;
         self.changed_functions.insert(function);
@@ -63,81 +63,31 @@ impl<'a> Draft<'a> {
 
     pub(super) fn finish(mut self) -> Option<Module> {
         for id in std::mem::take(&mut self.changed_functions) {
-            let Ok(function) = self.module.op(id) else { continue };
-            let Ok(body) = function.body(0) else { continue };
-            let inputs = body.argument_types().cloned().collect();
-            let returned = query::exits(function).find(|exit| query::is_return(*exit));
-            let results = returned.map(|exit| exit.operand_types().cloned().collect());
-            let declared = || function.attr(FUNCTION_TYPE)?.as_type()?.as_function().map(|ty| ty.results.clone());
-            self.set_function_type(id, inputs, results.or_else(declared).unwrap_or_default())?;
+            generic::mend_signature(&mut self.module, id)?;
         }
         Some(self.module)
     }
 
     /// Notes that the arguments or the returned values of `op` changed, if it is a function.
     pub(super) fn changed(&mut self, op: Op<'_>) {
-        if query::is_function(op) {
+        if generic::is_function(op) {
             self.changed_functions.insert(op.id());
         }
     }
 
-    pub(super) fn set_function_type(&mut self, function: OpId, inputs: Vec<Type>, results: Vec<Type>) -> Option<()> {
-        for (name, count) in [("arg_attrs", inputs.len()), ("res_attrs", results.len())] {
-            if let Some(mut list) =
-                self.module.op(function).ok()?.attr(name).and_then(Attribute::as_array).map(<[_]>::to_vec)
-            {
-                list.resize(count, Attribute::new(AttrKind::Dictionary(Default::default())).ok()?);
-                self.module.set_attr(function, name, Attribute::array(list).ok()?).ok()?;
-            }
-        }
-        let ty = match self.module.op(function).ok()?.attr(FUNCTION_TYPE)?.as_type()?.as_opaque() {
-            None => Type::function(inputs, results).ok()?,
-            // The LLVM dialect's way: `!llvm.func<i32 (f32, f32)>`.
-            Some(opaque) => {
-                let result = results.first().map_or("void".to_owned(), Type::to_string);
-                let inputs: Vec<String> = inputs.iter().map(Type::to_string).collect();
-                format!("{}<{result} ({})>", opaque.name(), inputs.join(", ")).parse().ok()?
-            }
-        };
-        self.module.set_attr(function, FUNCTION_TYPE, Attribute::of_type(ty).ok()?).ok()
-    }
-
     /// A value of type `ty` that nothing is known about, and that is visible at `op`.
     pub(super) fn unknown_value(&mut self, ty: &Type, op: Op<'a>) -> Option<ValueId> {
-        match query::function_around(op).filter(|function| !self.program.is_referenced(*function)) {
+        match generic::function_around(op).filter(|function| !self.program.is_referenced(*function)) {
             Some(function) => {
                 self.changed(function);
                 self.module.add_argument(function.body(0).ok()?.id(), ty.clone()).ok()
             }
             None => {
                 let constant = Attribute::number(1, ty).map(|one| NewOp::new("arith.constant").attr("value", one));
-                let source = constant.unwrap_or_else(|_| NewOp::new(query::CAST));
+                let source = constant.unwrap_or_else(|_| NewOp::new(generic::CAST));
                 self.module.insert_value(Position::Before(op.id()), source.result(ty.clone())).ok()
             }
         }
-    }
-
-    /// Drops the operands at the indices for which `is_dropped` holds, and keeps the sizes of their groups right.
-    pub(super) fn drop_operands(&mut self, op: OpId, is_dropped: impl Fn(usize) -> bool) -> Option<()> {
-        let view = self.module.op(op).ok()?;
-        let kept = view.operand_ids().into_iter().enumerate().filter(|(index, _)| !is_dropped(*index));
-        let kept: Vec<ValueId> = kept.map(|(_, value)| value).collect();
-        if let Some((name, groups)) = query::segments(view) {
-            let sizes = groups.into_iter().map(|group| group.filter(|&index| !is_dropped(index)).count() as i32);
-            let (name, sizes) = (name.to_owned(), Attribute::i32_array(sizes));
-            self.module.set_attr(op, &name, sizes).ok()?;
-        }
-        self.module.set_operands(op, &kept).ok()
-    }
-
-    /// Drops the elements at some indices from an attribute that is a list, if the op has it.
-    pub(super) fn drop_elements(&mut self, op: Op<'_>, name: &str, is_dropped: impl Fn(usize) -> bool) -> Option<()> {
-        let shorter = match op.attr(name).map(Attribute::kind) {
-            Some(AttrKind::Array(items)) => AttrKind::Array(without(items, is_dropped)),
-            Some(AttrKind::IntArray(ty, items)) => AttrKind::IntArray(ty.clone(), without(items, is_dropped)),
-            _ => return Some(()),
-        };
-        self.module.set_attr(op.id(), name, Attribute::new(shorter).ok()?).ok()
     }
 
     /// Erases results or block arguments. Those that are still used get unknown values, made at `at`.
@@ -168,7 +118,7 @@ impl<'a> Draft<'a> {
                 Some(definition) if doomed.contains(&definition.id()) => replaced.get(&value.id()).copied(),
                 _ => Some(value.id()),
             };
-            let mut alike = op.operands().chain(query::values_before(op)).filter(|other| other.ty() == result.ty());
+            let mut alike = op.operands().chain(generic::visible(op)).filter(|other| other.ty() == result.ty());
             let existing = if stand_in == StandIn::Existing { alike.find_map(survivor) } else { None };
             replaced.extend(existing.map(|existing| (result.id(), existing)));
             let uses: Vec<Use> =
@@ -183,13 +133,13 @@ impl<'a> Draft<'a> {
 
     fn stop_returning(&mut self, ops: &[Op<'a>], doomed: &FxHashSet<OpId>) -> Option<()> {
         let users = ops.iter().flat_map(|op| op.results()).flat_map(Value::users);
-        let returns: IndexSet<OpId> = users.filter(|user| query::is_return(*user)).map(Op::id).collect();
+        let returns: IndexSet<OpId> = users.filter(|user| generic::is_return(*user)).map(Op::id).collect();
         for id in returns {
             let function = self.program.module.op(id).ok()?.parent()?;
             if self.program.free_return(function).is_some() {
                 let is_doomed = |value: Value<'_>| value.defining_op().is_some_and(|op| doomed.contains(&op.id()));
                 let dropped: Vec<bool> = self.module.op(id).ok()?.operands().map(is_doomed).collect();
-                self.drop_operands(id, |index| dropped[index])?;
+                generic::drop_operands(&mut self.module, id, |index| dropped[index])?;
                 self.changed(function);
             }
         }
@@ -226,11 +176,11 @@ impl<'a> Draft<'a> {
             }
             if let Some(op) = value.defining_op() {
                 if self.module.erase_op(op.id()).is_ok() {
-                    pending.extend(query::inputs(op));
+                    pending.extend(generic::inputs(op));
                 }
             } else if let Some(function) =
                 value.argument_of().filter(|block| block.is_entry()).and_then(|block| block.parent())
-                && query::is_function(function)
+                && generic::is_function(function)
             {
                 arguments.entry(function.id()).or_default().insert(value.index());
             }
@@ -258,18 +208,16 @@ impl<'a> Draft<'a> {
         is_dropped: impl Fn(usize) -> bool,
     ) -> Option<()> {
         if self.program.is_referenced(function) {
-            for caller in query::callers(function) {
+            for caller in generic::callers(function) {
                 // A kernel's launch has its arguments last.
                 let first =
                     self.module.op(caller.id()).ok().and_then(|caller| caller.operand_count().checked_sub(count));
                 let Some(first) = first else { continue };
-                self.drop_operands(caller.id(), |index| index >= first && is_dropped(index - first))?;
+                generic::drop_operands(&mut self.module, caller.id(), |index| {
+                    index >= first && is_dropped(index - first)
+                })?;
             }
         }
-        self.drop_elements(function, "arg_attrs", is_dropped)
+        generic::drop_elements(&mut self.module, function, "arg_attrs", is_dropped)
     }
-}
-
-pub(super) fn without<T: Clone>(items: &[T], is_dropped: impl Fn(usize) -> bool) -> Vec<T> {
-    items.iter().enumerate().filter(|(index, _)| !is_dropped(*index)).map(|(_, item)| item.clone()).collect()
 }

@@ -1,17 +1,18 @@
 //! Cuts a constant that lists its elements down to those that matter, together with its type.
 
+use shakedown_fuzz::generic;
 use shakedown_ir::{Attribute, DenseElements, Op, Shaped};
 
+use super::Program;
 use super::draft::Draft;
 use super::types::retype;
-use super::{Program, query};
 use crate::reduce::edits::Edits;
 
 /// A constant with no more elements is left to the edits of dimensions, which keep more of its shape.
 const FEW: usize = 8;
 
 pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
-    let all = program.ops().flat_map(|op| query::attributes(op).map(move |(name, value)| (op, name, value)));
+    let all = program.ops().flat_map(|op| generic::attributes(op).map(move |(name, value)| (op, name, value)));
     let listed = all.filter_map(|(op, name, value)| Some((op, name, value.as_dense()?)));
     for (position, (op, name, dense)) in listed.filter(|(.., dense)| !dense.is_splat()).enumerate() {
         let Some(shape) = shape(dense).filter(|_| dense.count() > FEW) else { continue };

@@ -5,10 +5,11 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use shakedown_fuzz::generic;
 use shakedown_ir::{Block, Mapping, Module, Op, OpId, Position, Value};
 
+use super::Program;
 use super::draft::{Draft, StandIn};
-use super::{Program, query};
 use crate::reduce::edits::Edits;
 
 /// How many levels of producers are taken along, at most.
@@ -23,7 +24,7 @@ type Order = Rc<FxHashMap<OpId, usize>>;
 /// Tries the ops that the failure's log names.
 pub(super) fn hinted_ops<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
     let is_named =
-        |op: Op<'_>, hint: &str| op.name().split_once('.').is_some_and(|(_, name)| query::plain_name(name) == hint);
+        |op: Op<'_>, hint: &str| op.name().split_once('.').is_some_and(|(_, name)| super::plain_name(name) == hint);
     let hinted = program.context.hints.iter().flat_map(|hint| program.ops().filter(move |op| is_named(*op, hint)));
     slices(program, hinted.take(program.context.long_shots.min(MOST_HINTED_OPS)), edits);
 }
@@ -39,7 +40,7 @@ fn slices<'a>(program: &'a Program, ops: impl Iterator<Item = Op<'a>>, edits: &m
     let order: Order = Rc::new(program.ops().map(Op::id).zip(0..).collect());
     for op in ops.filter(|op| is_movable(*op)) {
         let alone = vec![op];
-        let constants = producers(&alone).filter(|producer| query::is_constant(*producer)).chain([op]).collect();
+        let constants = producers(&alone).filter(|producer| generic::is_constant(*producer)).chain([op]).collect();
         let users =
             op.results().flat_map(Value::users).filter(|user| is_movable(*user)).take(DEPTH).chain([op]).collect();
         let deeper = std::iter::successors(Some(alone), |ops| Some(producers(ops).chain(ops.clone()).collect()));
@@ -62,22 +63,22 @@ fn slices<'a>(program: &'a Program, ops: impl Iterator<Item = Op<'a>>, edits: &m
 fn is_movable(op: Op<'_>) -> bool {
     // Scripts and patterns have containers of their own.
     let is_code = !matches!(op.dialect(), "transform" | "pdl" | "pdl_interp" | "irdl");
-    is_code && !query::is_terminator(op) && op.symbol_name().is_none() && !query::is_module(op)
+    is_code && !generic::is_terminator(op) && op.symbol_name().is_none() && !generic::is_module(op)
 }
 
 fn producers<'a>(ops: &[Op<'a>]) -> impl Iterator<Item = Op<'a>> {
-    ops.iter().flat_map(|op| query::inputs(*op)).take(LARGEST_SLICE).filter_map(Value::defining_op)
+    ops.iter().flat_map(|op| generic::inputs(*op)).take(LARGEST_SLICE).filter_map(Value::defining_op)
 }
 
 /// A new program of one function that holds `ops`, and takes all else that they use as arguments.
 fn extract(program: &Program, ops: &[Op<'_>], returns: bool, is_reversed: bool) -> Option<Module> {
     let mut draft = Draft::blank(program);
-    let in_llvm = query::function_around(*ops.first()?).is_some_and(|function| function.dialect() == "llvm");
+    let in_llvm = generic::function_around(*ops.first()?).is_some_and(|function| function.dialect() == "llvm");
     let body = draft.start_function(draft.module.body().ok()?, if in_llvm { "llvm" } else { "func" })?;
     let module = &mut draft.module;
     let mut mapping = Mapping::default();
     for &op in ops {
-        let mut inputs: Vec<Value<'_>> = query::inputs(op).collect();
+        let mut inputs: Vec<Value<'_>> = generic::inputs(op).collect();
         if is_reversed {
             inputs.reverse();
         }
@@ -104,8 +105,8 @@ pub(super) fn windows<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) 
     let blocks = program.module.walk().flat_map(Op::regions).flat_map(|region| region.blocks());
     let large = blocks.filter(|block| sizes.get(&block.id()).is_some_and(|size| 2 * size >= program.module.op_count()));
     for (round, block) in large.enumerate() {
-        let ops: Vec<Op<'a>> = block.ops().filter(|op| !query::is_terminator(*op)).collect();
-        let holds_symbols = block.parent().is_some_and(query::is_module);
+        let ops: Vec<Op<'a>> = block.ops().filter(|op| !generic::is_terminator(*op)).collect();
+        let holds_symbols = block.parent().is_some_and(generic::is_module);
         let parts = if holds_symbols { program.context.long_shots.min(32) } else { 8 };
         let length = ops.len().div_ceil(parts);
         if ops.len() < if holds_symbols { 2 } else { 2 * parts } {
@@ -124,13 +125,14 @@ fn keep_only<'a>(draft: &mut Draft<'a>, block: Block<'a>, window: Range<usize>) 
     let mut kept = FxHashSet::default();
     while let Some(op) = pending.pop() {
         if kept.insert(op.id()) {
-            pending.extend(op.walk().flat_map(query::references).filter_map(|name| symbols.get(&*name)));
-            pending.extend(query::inputs(op).filter_map(Value::defining_op).filter(|op| query::is_constant(*op)));
+            pending.extend(op.walk().flat_map(generic::references).filter_map(|name| symbols.get(&*name)));
+            pending.extend(generic::inputs(op).filter_map(Value::defining_op).filter(|op| generic::is_constant(*op)));
         }
     }
-    let others: Vec<Op<'a>> = block.ops().filter(|op| !kept.contains(&op.id()) && !query::is_terminator(*op)).collect();
+    let others: Vec<Op<'a>> =
+        block.ops().filter(|op| !kept.contains(&op.id()) && !generic::is_terminator(*op)).collect();
     draft.remove(&others, StandIn::Unknown)?;
-    draft.keep_alive(others.iter().flat_map(|op| query::inputs(*op)))?;
-    let function = block.parent().filter(|parent| query::is_function(*parent) && block.is_entry());
+    draft.keep_alive(others.iter().flat_map(|op| generic::inputs(*op)))?;
+    let function = block.parent().filter(|parent| generic::is_function(*parent) && block.is_entry());
     draft.sweep(function.into_iter().flat_map(|_| block.arguments()))
 }

@@ -1,7 +1,6 @@
 //! Edits of the program as IR, one file a family.
 //!
-//! Most ops are of dialects that nobody declared to us, so an edit guesses from conventions (a `function_type` makes
-//! a function, the last operands feed the last block arguments). A wrong guess only costs a rejected candidate.
+//! Most ops are of dialects that nobody declared to us, so an edit goes by the conventions of [`generic`].
 
 mod attributes;
 mod blocks;
@@ -10,7 +9,6 @@ mod draft;
 mod elements;
 mod focus;
 mod names;
-mod query;
 mod regions;
 mod removal;
 mod repair;
@@ -23,6 +21,7 @@ use std::rc::Rc;
 
 use lazy_regex::{Lazy, Regex, lazy_regex};
 use rustc_hash::FxHashSet;
+use shakedown_fuzz::generic;
 use shakedown_ir::{Module, Name, Op, PrintOptions};
 
 use super::Size;
@@ -41,7 +40,7 @@ const MOST_HINTS: usize = 3;
 #[derive(Clone)]
 pub(super) struct Context {
     args: Vec<String>,
-    /// The ops that the failure's log names, innermost first, as [`query::plain_name`] writes them.
+    /// The ops that the failure's log names, innermost first, as [`plain_name`] writes them.
     hints: Vec<String>,
     /// How many candidates are cheap to try.
     long_shots: usize,
@@ -59,7 +58,7 @@ pub(super) struct Context {
 impl Context {
     pub(super) fn new(args: &[String], log: &str, packs: bool) -> Self {
         let names = OP_IN_LOG.captures_iter(log).filter_map(|found| found.get(2).or(found.get(4)));
-        let names: indexmap::IndexSet<String> = names.map(|name| query::plain_name(name.as_str())).collect();
+        let names: indexmap::IndexSet<String> = names.map(|name| plain_name(name.as_str())).collect();
         Self {
             args: args.to_vec(),
             hints: names.into_iter().take(MOST_HINTS).collect(),
@@ -81,6 +80,11 @@ impl Context {
     fn is_unregistered(&self, op: Op<'_>) -> bool {
         !self.dialects.is_empty() && !self.dialects.iter().any(|dialect| dialect == op.dialect())
     }
+}
+
+/// `from_elements` and `FromElements` alike.
+fn plain_name(name: &str) -> String {
+    name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
 }
 
 pub(super) struct Program {
@@ -121,13 +125,13 @@ impl Program {
 
     /// The return, if its operands can change with no need to change anything but the function's type.
     fn free_return<'a>(&self, function: Op<'a>) -> Option<Op<'a>> {
-        let mut returns = query::exits(function).filter(|exit| query::is_return(*exit));
+        let mut returns = generic::returns(function);
         returns.next().filter(|_| returns.next().is_none() && !self.is_referenced(function))
     }
 
     /// Whether anything refers to the symbol that `op` defines.
     fn is_referenced(&self, op: Op<'_>) -> bool {
-        let referenced = self.referenced.get_or_init(|| self.ops().flat_map(query::references).collect());
+        let referenced = self.referenced.get_or_init(|| self.ops().flat_map(generic::references).collect());
         op.symbol_name().is_some_and(|name| referenced.contains(name))
     }
 }

@@ -2,9 +2,10 @@
 
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
+use shakedown_fuzz::generic;
 use shakedown_ir::{Module, Op};
 
-use super::{Program, query};
+use super::Program;
 use crate::reduce::edits::{Edits, chunks};
 use crate::reduce::tokens::Tokens;
 
@@ -27,7 +28,7 @@ fn rename(text: &str, renamings: FxHashMap<&str, String>) -> String {
     tokens.replace((0..tokens.len()).filter_map(|index| {
         let token = tokens.get(index);
         let new = renamings.get(token.trim_start_matches('@').trim_matches('"'))?;
-        let is_definition = index.checked_sub(2).is_some_and(|name| tokens.get(name) == query::SYMBOL_NAME);
+        let is_definition = index.checked_sub(2).is_some_and(|name| tokens.get(name) == generic::SYMBOL_NAME);
         let written = if is_definition { format!("\"{new}\"") } else { format!("@{new}") };
         (is_definition || token.starts_with('@')).then_some((index..index + 1, written))
     }))

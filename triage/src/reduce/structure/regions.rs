@@ -1,23 +1,24 @@
 //! Lifts bodies out of their ops, and empties regions.
 
+use shakedown_fuzz::generic;
 use shakedown_ir::{Attribute, Block, NewOp, Op, Position, Region, Value, ValueId};
 
+use super::Program;
 use super::draft::Draft;
-use super::{Program, query};
 use crate::reduce::edits::Edits;
 
 pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
     for (position, op) in program.ops().enumerate() {
         for region in op.regions().filter(|region| !region.is_empty()) {
-            if !program.context.is_invalid || query::is_function(op) {
+            if !program.context.is_invalid || generic::is_function(op) {
                 edits.draft(program, (0, position), move |draft| empty(draft, op, region));
             }
-            let Some(body) = region.single_block().filter(|_| !query::is_function(op)) else { continue };
+            let Some(body) = region.single_block().filter(|_| !generic::is_function(op)) else { continue };
             for from_operands in [true, false] {
                 edits.draft(program, (0, position), move |draft| lift(draft, op, body, from_operands));
             }
         }
-        if op.parent().is_some_and(|parent| !query::is_function(parent)) && !query::is_terminator(op) {
+        if op.parent().is_some_and(|parent| !generic::is_function(parent)) && !generic::is_terminator(op) {
             edits.draft(program, (1, position), move |draft| hoist(draft, op));
         }
     }
@@ -40,7 +41,7 @@ fn lift<'a>(draft: &mut Draft<'a>, op: Op<'a>, body: Block<'a>, from_operands: b
         let value = operand.map(Value::id).or_else(|| draft.unknown_value(argument.ty(), op))?;
         draft.module.replace_uses(argument.id(), value).ok()?;
     }
-    let exit = query::exit(body);
+    let exit = generic::exit(body);
     for inner in body.ops().filter(|inner| Some(*inner) != exit) {
         draft.module.move_op(inner.id(), Position::Before(op.id())).ok()?;
     }
@@ -60,8 +61,8 @@ fn lift<'a>(draft: &mut Draft<'a>, op: Op<'a>, body: Block<'a>, from_operands: b
 fn hoist<'a>(draft: &mut Draft<'a>, op: Op<'a>) -> Option<()> {
     let parent = op.parent().filter(|parent| parent.parent().is_some())?;
     let mut replaced = rustc_hash::FxHashSet::default();
-    for input in query::inputs(op).filter(|input| input.is_defined_inside(parent) && replaced.insert(input.id())) {
-        let constant = input.defining_op().filter(|definition| query::is_constant(*definition));
+    for input in generic::inputs(op).filter(|input| input.is_defined_inside(parent) && replaced.insert(input.id())) {
+        let constant = input.defining_op().filter(|definition| generic::is_constant(*definition));
         let value = match constant {
             Some(constant) => draft.module.insert_value(Position::Before(parent.id()), NewOp::like(constant)).ok()?,
             None => draft.unknown_value(input.ty(), parent)?,

@@ -3,14 +3,15 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
+use shakedown_fuzz::generic;
 use shakedown_ir::Op;
 
+use super::Program;
 use super::draft::{Draft, StandIn};
-use super::{Program, query};
 use crate::reduce::edits::{Edits, chunks};
 
 pub(super) fn ops<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
-    let ops: Rc<[Op<'a>]> = inner_first(program).into_iter().filter(|op| !query::is_terminator(*op)).collect();
+    let ops: Rc<[Op<'a>]> = inner_first(program).into_iter().filter(|op| !generic::is_terminator(*op)).collect();
     for (place, chunk) in chunks(ops.len()) {
         for way in [Way::Sweep, Way::Plain, Way::Bypass, Way::KeepAlive] {
             let (ops, chunk) = (Rc::clone(&ops), chunk.clone());
@@ -21,7 +22,8 @@ pub(super) fn ops<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
         return;
     }
     // An unknown op at the end of a block need not be a terminator.
-    for (position, op) in program.ops().enumerate().filter(|(_, op)| op.def().is_none() && query::is_terminator(*op)) {
+    for (position, op) in program.ops().enumerate().filter(|(_, op)| op.def().is_none() && generic::is_terminator(*op))
+    {
         edits.draft(program, (usize::MAX, position), move |draft| remove(draft, &[op], Way::Plain));
     }
 }
@@ -55,11 +57,11 @@ fn remove<'a>(draft: &mut Draft<'a>, run: &[Op<'a>], way: Way) -> Option<()> {
     let program = draft.program;
     let listed: FxHashSet<_> = run.iter().map(|op| op.id()).collect();
     let enclosing: FxHashSet<_> = run.first()?.ancestors().map(Op::id).collect();
-    let is_whole = |op: Op<'_>| op.walk().all(|inner| listed.contains(&inner.id()) || query::is_terminator(inner));
+    let is_whole = |op: Op<'_>| op.walk().all(|inner| listed.contains(&inner.id()) || generic::is_terminator(inner));
     let mut needed = FxHashSet::default();
     if run.iter().any(|op| program.is_referenced(*op)) {
         let is_gone = |op: &Op<'_>| listed.contains(&op.id()) || run.len() == 1 && run[0].contains(*op);
-        needed.extend(program.ops().filter(|op| !is_gone(op)).flat_map(query::references));
+        needed.extend(program.ops().filter(|op| !is_gone(op)).flat_map(generic::references));
     }
     let is_removed = |op: &Op<'_>| {
         listed.contains(&op.id())
@@ -68,7 +70,7 @@ fn remove<'a>(draft: &mut Draft<'a>, run: &[Op<'a>], way: Way) -> Option<()> {
     };
     let ops: Vec<Op<'a>> = program.ops().filter(is_removed).collect();
     let has_users = || ops.iter().any(|op| !op.is_unused());
-    let inputs = || ops.iter().flat_map(|op| query::inputs(*op));
+    let inputs = || ops.iter().flat_map(|op| generic::inputs(*op));
     match way {
         Way::Bypass if !has_users() => None,
         Way::Bypass => draft.remove(&ops, StandIn::Existing),

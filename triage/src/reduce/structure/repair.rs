@@ -1,10 +1,11 @@
 //! Edits that may make a program longer, and make it read as a person would have written it.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use shakedown_ir::{AffineExpr, Attribute, Block, NewOp, Op, Position, Type, Use, Value, ValueId};
+use shakedown_fuzz::generic;
+use shakedown_ir::{AffineExpr, Attribute, Block, NewOp, Op, Position, Use, Value, ValueId};
 
+use super::Program;
 use super::draft::Draft;
-use super::{Program, query};
 use crate::reduce::edits::Edits;
 use crate::reduce::tokens;
 
@@ -30,7 +31,7 @@ impl Surcharge {
 }
 
 pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
-    let modules = program.module.walk().filter(|op| query::is_module(*op)).filter_map(|op| op.body(0).ok());
+    let modules = program.module.walk().filter(|op| generic::is_module(*op)).filter_map(|op| op.body(0).ok());
     for (position, block) in modules.enumerate().filter(|(_, block)| block.ops().any(is_loose)) {
         let has_llvm = block.ops().any(|op| op.dialect() == "llvm");
         for dialect in ["func", "llvm"].into_iter().take(1 + usize::from(has_llvm)) {
@@ -60,7 +61,8 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
 
 /// The first result of each op that computes something for nothing, where its function could return it.
 fn unreturned(program: &Program) -> impl Iterator<Item = Value<'_>> {
-    let exits = program.ops().filter(|op| query::is_function(*op)).filter_map(|function| program.free_return(function));
+    let exits =
+        program.ops().filter(|op| generic::is_function(*op)).filter_map(|function| program.free_return(function));
     // Most other kinds of function have at most one result.
     let open = exits.filter(|exit| exit.dialect() == "func" || exit.operand_count() == 0);
     open.filter_map(Op::block).flat_map(Block::ops).filter(|op| op.is_unused()).filter_map(|op| op.results().next())
@@ -78,13 +80,13 @@ fn odd_bounds(op: Op<'_>) -> usize {
 }
 
 fn is_loose(op: Op<'_>) -> bool {
-    let is_code = op.result_count() + op.operand_count() > 0 || op.def().is_some() && !query::is_terminator(op);
-    is_code && op.symbol_name().is_none() && !query::is_module(op)
+    let is_code = op.result_count() + op.operand_count() > 0 || op.def().is_some() && !generic::is_terminator(op);
+    is_code && op.symbol_name().is_none() && !generic::is_module(op)
 }
 
 /// Moves a module's code into a new function. What it took from nowhere, or from further down, becomes an argument.
 fn wrap<'a>(draft: &mut Draft<'a>, block: Block<'a>, dialect: &str, returns: bool) -> Option<()> {
-    let is_from_nowhere = |op: Op<'_>| op.name() == query::CAST && op.operand_count() == 0;
+    let is_from_nowhere = |op: Op<'_>| op.name() == generic::CAST && op.operand_count() == 0;
     let (casts, ops): (Vec<Op<'a>>, Vec<_>) =
         block.ops().filter(|op| is_loose(*op)).partition(|op| is_from_nowhere(*op));
     let body = draft.start_function(block.id(), dialect)?;
@@ -111,13 +113,10 @@ fn wrap<'a>(draft: &mut Draft<'a>, block: Block<'a>, dialect: &str, returns: boo
 /// A call of a function without a body is as opaque to a pass as an unregistered op.
 fn call_instead<'a>(draft: &mut Draft<'a>, op: Op<'a>) -> Option<()> {
     let name = draft.unused_symbol()?;
-    let ty = Type::function(op.operand_types().cloned().collect(), op.result_types().cloned().collect()).ok()?;
-    let declaration = NewOp::new("func.func")
-        .regions(1)
-        .attr(query::SYMBOL_NAME, Attribute::string(&name))
-        .attr("sym_visibility", Attribute::string("private"))
-        .attr(query::FUNCTION_TYPE, Attribute::of_type(ty).ok()?);
-    draft.module.insert(Position::Before(query::function_around(op)?.id()), declaration).ok()?;
+    let (inputs, results) = (op.operand_types().cloned().collect(), op.result_types().cloned().collect());
+    let declaration =
+        generic::new_function(&name, inputs, results)?.attr("sym_visibility", Attribute::string("private"));
+    draft.module.insert(Position::Before(generic::function_around(op)?.id()), declaration).ok()?;
     let call = NewOp::new("func.call").attr("callee", Attribute::symbol(&name)).group(op.operand_ids());
     let call = draft.module.insert(Position::Before(op.id()), call.results(op.result_types().cloned())).ok()?;
     let results = draft.module.op(call).ok()?.result_ids().to_vec();

@@ -2,15 +2,16 @@
 
 use std::ops::Range;
 
+use shakedown_fuzz::generic::{self, without};
 use shakedown_ir::{Op, Type, Value};
 
-use super::draft::{Draft, without};
-use super::{Program, query};
+use super::Program;
+use super::draft::Draft;
 use crate::reduce::edits::{Edits, chunks};
 
 pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
     for (position, op) in program.ops().enumerate() {
-        if query::is_function(op) {
+        if generic::is_function(op) {
             functions(program, op, position, edits);
             continue;
         }
@@ -20,10 +21,10 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
                 edits.draft(program, (round, position), move |draft| drop_results(draft, op, chunk, is_carried));
             }
         }
-        if !query::is_return(op) && !has_undeclared_groups(op) && !program.context.is_invalid {
+        if !generic::is_return(op) && !has_undeclared_groups(op) && !program.context.is_invalid {
             all_operands(program, op, position, edits);
         }
-        for argument in query::entries(op).flat_map(|entry| entry.arguments()) {
+        for argument in generic::entries(op).flat_map(|entry| entry.arguments()) {
             edits.draft(program, (usize::MAX, position), move |draft| draft.erase_values(&[argument], op));
         }
     }
@@ -40,13 +41,11 @@ pub(super) fn undeclared_groups<'a>(program: &'a Program, edits: &mut Edits<'a, 
 }
 
 fn has_undeclared_groups(op: Op<'_>) -> bool {
-    op.def().is_none() && query::segments(op).is_some()
+    op.def().is_none() && generic::segments(op).is_some()
 }
 
 fn all_operands<'a>(program: &'a Program, op: Op<'a>, position: usize, edits: &mut Edits<'a, Program>) {
-    let groups =
-        query::segments(op).map_or_else(|| std::iter::once(0..op.operand_count()).collect(), |(_, groups)| groups);
-    for group in groups {
+    for group in generic::operand_groups(op) {
         for ((round, _), run) in chunks(group.len()) {
             operands(program, op, group.start + run.start..group.start + run.end, (round, position), edits);
         }
@@ -54,8 +53,8 @@ fn all_operands<'a>(program: &'a Program, op: Op<'a>, position: usize, edits: &m
 }
 
 fn functions<'a>(program: &'a Program, function: Op<'a>, position: usize, edits: &mut Edits<'a, Program>) {
-    let declared = function.attr(query::FUNCTION_TYPE).and_then(|ty| ty.as_type()).and_then(Type::as_function);
-    let returned = query::exits(function).find(|exit| query::is_return(*exit)).map(Op::operand_count);
+    let declared = function.attr(generic::FUNCTION_TYPE).and_then(|ty| ty.as_type()).and_then(Type::as_function);
+    let returned = generic::returns(function).next().map(Op::operand_count);
     for ((round, _), chunk) in chunks(declared.map(|ty| ty.results.len()).or(returned).unwrap_or_default()) {
         edits.draft(program, (round, position), move |draft| drop_returned(draft, function, chunk));
     }
@@ -72,7 +71,12 @@ fn functions<'a>(program: &'a Program, function: Op<'a>, position: usize, edits:
             edits.draft(program, (round, position), move |draft| {
                 let is_dropped = |index| chunk.contains(&index);
                 draft.drop_from_calls(function, ty.inputs.len(), is_dropped)?;
-                draft.set_function_type(function.id(), without(&ty.inputs, is_dropped), ty.results.clone())
+                generic::set_function_type(
+                    &mut draft.module,
+                    function.id(),
+                    without(&ty.inputs, is_dropped),
+                    ty.results.clone(),
+                )
             });
         }
     }
@@ -80,14 +84,19 @@ fn functions<'a>(program: &'a Program, function: Op<'a>, position: usize, edits:
 
 fn drop_returned<'a>(draft: &mut Draft<'a>, function: Op<'a>, run: Range<usize>) -> Option<()> {
     let is_dropped = |index| run.contains(&index);
-    draft.drop_elements(function, "res_attrs", is_dropped)?;
-    if let Some(ty) = function.attr(query::FUNCTION_TYPE)?.as_type()?.as_function() {
-        draft.set_function_type(function.id(), ty.inputs.clone(), without(&ty.results, is_dropped))?;
+    generic::drop_elements(&mut draft.module, function, "res_attrs", is_dropped)?;
+    if let Some(ty) = function.attr(generic::FUNCTION_TYPE)?.as_type()?.as_function() {
+        generic::set_function_type(
+            &mut draft.module,
+            function.id(),
+            ty.inputs.clone(),
+            without(&ty.results, is_dropped),
+        )?;
     }
-    for exit in query::exits(function).filter(|exit| query::is_return(*exit)) {
-        draft.drop_operands(exit.id(), is_dropped)?;
+    for exit in generic::returns(function) {
+        generic::drop_operands(&mut draft.module, exit.id(), is_dropped)?;
     }
-    for caller in query::callers(function) {
+    for caller in generic::callers(function) {
         draft.erase_values(&caller.results().skip(run.start).take(run.len()).collect::<Vec<_>>(), caller)?;
     }
     draft.changed(function);
@@ -102,7 +111,7 @@ fn operands<'a>(
     place: (usize, usize),
     edits: &mut Edits<'a, Program>,
 ) {
-    let most_arguments = query::entries(op).map(|entry| entry.argument_ids().len()).max().unwrap_or_default();
+    let most_arguments = generic::entries(op).map(|entry| entry.argument_ids().len()).max().unwrap_or_default();
     // The distance from the operands to their arguments, counted from the start or from the end.
     let from_end = (run.start + most_arguments).checked_sub(op.operand_count());
     let mut firsts = vec![None];
@@ -114,12 +123,12 @@ fn operands<'a>(
     for first in firsts {
         let run = run.clone();
         edits.draft(program, place, move |draft| {
-            draft.drop_operands(op.id(), |index| run.contains(&index))?;
-            for (entry, first) in query::entries(op).filter_map(|entry| Some((entry, first?))) {
+            generic::drop_operands(&mut draft.module, op.id(), |index| run.contains(&index))?;
+            for (entry, first) in generic::entries(op).filter_map(|entry| Some((entry, first?))) {
                 draft.erase_values(&entry.arguments().skip(first).take(run.len()).collect::<Vec<_>>(), op)?;
             }
             let operands = op.operands().skip(run.start).take(run.len());
-            draft.sweep(operands.filter(|value| value.defining_op().is_none_or(query::is_constant)))
+            draft.sweep(operands.filter(|value| value.defining_op().is_none_or(generic::is_constant)))
         });
     }
 }
@@ -131,17 +140,17 @@ fn drop_results<'a>(draft: &mut Draft<'a>, op: Op<'a>, run: Range<usize>, is_car
         let first = length.checked_sub(op.result_count())?;
         Some(first + run.start..first + run.end)
     };
-    for exit in query::exits(op) {
+    for exit in generic::exits(op) {
         if let Some(dropped) = among_last(exit.operand_count()) {
-            draft.drop_operands(exit.id(), |index| dropped.contains(&index))?;
+            generic::drop_operands(&mut draft.module, exit.id(), |index| dropped.contains(&index))?;
         }
     }
     let results: Vec<Value<'a>> = op.results().skip(run.start).take(run.len()).collect();
     if is_carried {
         let dropped = among_last(op.operand_count())?;
         let initial: Vec<Value<'a>> = op.operands().skip(dropped.start).take(run.len()).collect();
-        draft.drop_operands(op.id(), |index| dropped.contains(&index))?;
-        let of_entries = query::entries(op).filter_map(|entry| {
+        generic::drop_operands(&mut draft.module, op.id(), |index| dropped.contains(&index))?;
+        let of_entries = generic::entries(op).filter_map(|entry| {
             let dropped = among_last(entry.argument_ids().len())?;
             Some(entry.arguments().skip(dropped.start).take(run.len()).collect::<Vec<_>>())
         });

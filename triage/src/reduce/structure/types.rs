@@ -1,10 +1,11 @@
 //! Replaces a type by a simpler one, everywhere or for one value.
 
 use indexmap::IndexSet;
+use shakedown_fuzz::generic;
 use shakedown_ir::{Op, Shaped, Type, TypeKind, Value};
 
+use super::Program;
 use super::draft::Draft;
-use super::{Program, query};
 use crate::reduce::edits::Edits;
 
 pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
@@ -25,7 +26,7 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
     for (position, value) in values(program).enumerate().filter(|(_, value)| !is_one_word(value.ty())) {
         for simpler in simpler(value.ty()) {
             edits.draft(program, (2, position), move |draft| {
-                let returns = value.users().filter(|user| query::is_return(*user)).filter_map(Op::parent);
+                let returns = value.users().filter(|user| generic::is_return(*user)).filter_map(Op::parent);
                 returns.chain(value.argument_of().and_then(|block| block.parent())).for_each(|op| draft.changed(op));
                 draft.module.set_type(value.id(), simpler).ok()
             });
@@ -34,8 +35,7 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
 }
 
 fn values(program: &Program) -> impl Iterator<Item = Value<'_>> {
-    let arguments = |op| Op::regions(op).flat_map(|region| region.blocks()).flat_map(|block| block.arguments());
-    program.ops().flat_map(move |op| op.results().chain(arguments(op)))
+    program.ops().flat_map(generic::definitions)
 }
 
 /// Every type of the program, those inside others included.
@@ -47,29 +47,16 @@ pub(super) fn types(program: &Program) -> IndexSet<Type> {
     };
     // Nothing is replaced, so nothing can fail.
     values(program).for_each(|value| drop(value.ty().replace_types(&mut note)));
-    program.ops().flat_map(query::attributes).for_each(|(_, value)| drop(value.replace_types(&mut note)));
+    program.ops().flat_map(generic::attributes).for_each(|(_, value)| drop(value.replace_types(&mut note)));
     types.retain(|ty| ty.as_function().is_none());
     types
 }
 
-/// Replaces types in all values and attributes. An attribute that cannot follow stays as it is.
+/// It is no failure if no type changes, since an edit may go on to change something else.
 pub(super) fn retype(draft: &mut Draft<'_>, replace: &mut dyn FnMut(&Type) -> Option<Type>) -> Option<()> {
-    for value in values(draft.program) {
-        draft.module.set_type(value.id(), value.ty().replace_types(replace).ok()?).ok()?;
-    }
-    for op in draft.program.ops() {
-        // The type of a number that configures an op is part of the op's definition.
-        let follows = |(_, value): &(&str, &shakedown_ir::Attribute)| {
-            query::is_constant(op) || value.as_integer().is_none() && value.as_array().is_none()
-        };
-        for (name, value) in query::attributes(op).filter(follows) {
-            if let Some(changed) = value.replace_types(replace).ok().filter(|changed| changed != value) {
-                draft.module.set_attr(op.id(), name, changed).ok()?;
-            }
-        }
-        if op.attr(query::FUNCTION_TYPE).and_then(|ty| ty.as_type()).is_some_and(|ty| ty.as_opaque().is_some()) {
-            draft.changed(op);
-        }
+    if generic::retype(&mut draft.module, replace).is_some() {
+        // A dialect's own function type is text, which does not follow.
+        draft.program.ops().filter(|op| generic::signature(*op).is_none()).for_each(|op| draft.changed(op));
     }
     Some(())
 }

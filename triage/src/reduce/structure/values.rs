@@ -1,17 +1,18 @@
 //! Replaces a value by an operand, an earlier value, an argument or a constant.
 
+use shakedown_fuzz::generic;
 use shakedown_ir::{Attribute, NewOp, Op, Position, Use, Value};
 
+use super::Program;
 use super::draft::Draft;
 use super::types::retype;
-use super::{Program, query};
 use crate::reduce::edits::Edits;
 
 /// How many earlier values are tried for each value.
 const CHOICES: usize = 4;
 
 pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
-    let functions = program.ops().filter(|op| query::is_function(*op));
+    let functions = program.ops().filter(|op| generic::is_function(*op));
     for (position, body) in functions.filter_map(|function| function.body(0).ok()).enumerate() {
         let first_alike = move |argument: Value<'a>| body.arguments().find(|other| other.ty() == argument.ty());
         edits.draft(program, (0, position), move |draft| {
@@ -33,13 +34,13 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
     for (position, op) in program.ops().enumerate() {
         edits.draft(program, (1, position), move |draft| same_operands(draft, op));
         for result in op.results().filter(|result| !result.is_unused()) {
-            let earlier = query::values_before(op).filter(|other| other.ty() == result.ty()).take(CHOICES);
+            let earlier = generic::visible(op).filter(|other| other.ty() == result.ty()).take(CHOICES);
             // An operand of another type suits users that take any type.
             for other in op.operands().take(CHOICES).chain(earlier) {
                 edits.draft(program, (3, position), move |draft| replace(draft, result, other));
             }
-            for other in query::values_before(op).filter(|other| other.ty() != result.ty()).take(CHOICES) {
-                if query::is_constant(op) {
+            for other in generic::visible(op).filter(|other| other.ty() != result.ty()).take(CHOICES) {
+                if generic::is_constant(op) {
                     edits.draft(program, (6, position), move |draft| unify(draft, result, other));
                 }
             }
@@ -48,7 +49,7 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
             }
         }
         for (index, operand) in op.operands().enumerate().filter(|(_, operand)| operand.use_count() == 1) {
-            let others = query::values_before(op).filter(move |other| *other != operand && other.ty() == operand.ty());
+            let others = generic::visible(op).filter(move |other| *other != operand && other.ty() == operand.ty());
             for other in others.take(CHOICES) {
                 edits.draft(program, (5, position), move |draft| {
                     draft.module.set_operand(Use { op: op.id(), index }, other.id()).ok()?;
@@ -62,7 +63,7 @@ pub(super) fn edits<'a>(program: &'a Program, edits: &mut Edits<'a, Program>) {
 fn replace<'a>(draft: &mut Draft<'a>, old: Value<'a>, new: Value<'a>) -> Option<()> {
     draft.module.replace_uses(old.id(), new.id()).ok()?;
     old.users()
-        .filter(|user| query::is_return(*user))
+        .filter(|user| generic::is_return(*user))
         .filter_map(Op::parent)
         .for_each(|function| draft.changed(function));
     draft.sweep([old])

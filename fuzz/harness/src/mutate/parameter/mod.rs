@@ -11,8 +11,9 @@ mod tests;
 use fastrand::Rng;
 use shakedown_ir::{Module, Op, PrintOptions, Type};
 
-use super::edit::{Edit, one_in, pick, retype, types_around};
+use super::edit::{Edit, one_in, pick};
 use super::{element, shape};
+use crate::generic::{retype, types_around};
 pub use number::number_class;
 use syntax::{List, key, lists, replace_whole, rewrite_values, value_end};
 pub use syntax::{Token, dialect_values, tokens};

@@ -3,7 +3,8 @@
 use shakedown_ir::{Attribute, Mapping, Op, Position, Use};
 
 use super::Sweep;
-use crate::mutate::edit::{Edit, can_grow, ends_block, function, is_symbol};
+use crate::generic::{can_grow, function, is_symbol, is_terminator};
+use crate::mutate::edit::Edit;
 use crate::mutate::{branch, call, carry, hollow, host, nest};
 
 pub(super) fn sweep(sweep: &mut Sweep<'_>, op: Op<'_>) {
@@ -29,7 +30,7 @@ pub(super) fn sweep(sweep: &mut Sweep<'_>, op: Op<'_>) {
             sweep.vary("carry", place, carry::apply);
         }
     }
-    if is_symbol(op) || ends_block(op) {
+    if is_symbol(op) || is_terminator(op) {
         return;
     }
     sweep.vary("unused", 0, unused);

@@ -10,10 +10,13 @@ mod tests;
 mod types;
 
 use fastrand::Rng;
-use shakedown_ir::{Attribute, Mapping, Module, NewOp, Op, OpId, Position, Type};
+use shakedown_ir::{Mapping, Module, NewOp, Op, OpId, Position};
 
 use super::attribute;
-use super::edit::{Edit, SIGNATURE, ends_block, is_symbol};
+use super::edit::Edit;
+use crate::generic::{
+    attributes, inputs, is_constant, is_structural, is_symbol, is_terminator, mend_signatures, new_function,
+};
 
 const MOST_OPS: usize = 40;
 /// Attributes have no list of values to go through, so each gets so many random ones.
@@ -66,8 +69,7 @@ pub fn variants(
 ) -> Vec<(Change, Module)> {
     let mut sweep = Sweep { module: op.module(), op: op.id(), rng, is_wanted, variants: Vec::new() };
     sweep.vary("unchanged", 0, |_| Some(()));
-    let attributes = op.properties().entries().iter().chain(op.attributes().entries());
-    let attributes = attributes.filter(|(name, _)| !attribute::STRUCTURAL.contains(&&**name)).take(MOST_ATTRIBUTES);
+    let attributes = attributes(op).filter(|(name, _)| !is_structural(name)).take(MOST_ATTRIBUTES);
     (0..attributes.count() * TRIES_AN_ATTRIBUTE).for_each(|_| sweep.vary("attribute", 0, attribute::apply));
     // A transform op works on handles, and only in its script.
     if op.dialect() != "transform" {
@@ -81,21 +83,18 @@ pub fn variants(
 
 /// A function that holds nothing but `op` and the constants that it uses, and the op in it.
 pub fn isolate(op: Op<'_>) -> Option<(Module, OpId)> {
-    let stands_alone = !is_symbol(op) && !ends_block(op) && op.successor_ids().is_empty();
+    let stands_alone = !is_symbol(op) && !is_terminator(op) && op.successor_ids().is_empty();
     let names_a_symbol = op.walk().any(|inner| !inner.symbol_uses().is_empty());
     (stands_alone && !names_a_symbol && op.dialect() != "transform" && op.walk().nth(MOST_OPS).is_none())
         .then_some(())?;
     let (mut module, mut mapping) = (Module::new(), Mapping::default());
     let root = op.module().op(op.module().root()).ok()?;
     module.set_dictionaries(module.root(), root.properties().clone(), root.attributes().clone()).ok()?;
-    let signature = Attribute::of_type(Type::function(Vec::new(), Vec::new()).ok()?).ok()?;
-    let function = NewOp::new("func.func").attr("sym_name", Attribute::string("f")).attr(SIGNATURE, signature);
-    let function = module.insert(Position::End(module.body().ok()?), function).ok()?;
+    let function =
+        module.insert(Position::End(module.body().ok()?), new_function("f", Vec::new(), Vec::new())?).ok()?;
     let body = module.add_body(function, 0, []).ok()?;
-    for value in op.walk().flat_map(Op::operands).filter(|value| !value.is_defined_inside(op)) {
-        let is_constant =
-            |source: &Op<'_>| source.operand_count() == 0 && source.name().to_lowercase().contains("const");
-        match value.defining_op().filter(is_constant) {
+    for value in inputs(op) {
+        match value.defining_op().filter(|source| is_constant(*source) && source.symbol_uses().is_empty()) {
             _ if mapping.values.contains_key(&value.id()) => {}
             Some(constant) => drop(module.import_op(constant, Position::End(body), &mut mapping).ok()?),
             None => drop(mapping.values.insert(value.id(), module.add_argument(body, value.ty().clone()).ok()?)),
@@ -104,7 +103,6 @@ pub fn isolate(op: Op<'_>) -> Option<(Module, OpId)> {
     let copy = module.import_op(op, Position::End(body), &mut mapping).ok()?;
     let results = module.op(copy).ok()?.result_ids().to_vec();
     module.insert(Position::End(body), NewOp::new("func.return").group(results)).ok()?;
-    let mut edit = Edit { module, op: copy, donor: op.module(), rng: &mut Rng::with_seed(0) };
-    edit.mend_signatures();
-    Some((edit.module, copy))
+    mend_signatures(&mut module);
+    Some((module, copy))
 }

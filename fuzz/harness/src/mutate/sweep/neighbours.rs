@@ -3,7 +3,8 @@
 use shakedown_ir::{Attribute, Container, Dim, NewOp, Op, Position, Shaped, Type, Use, ValueId};
 
 use super::Sweep;
-use crate::mutate::edit::{CAST, Edit, SEGMENTS, pick};
+use crate::generic::{CAST, SEGMENTS};
+use crate::mutate::edit::{Edit, pick};
 
 /// Makes a value of the same type as one that is given, just before the op.
 type Source = fn(&mut Edit<'_>, ValueId, &Type) -> Option<ValueId>;

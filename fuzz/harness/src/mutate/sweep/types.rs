@@ -4,7 +4,8 @@ use fastrand::Rng;
 use shakedown_ir::{Container, Dim, FloatKind, Op, Shaped, Strided, Type};
 
 use super::Sweep;
-use crate::mutate::edit::{Edit, SEGMENTS, retype, types_around};
+use crate::generic::{SEGMENTS, retype, types_around};
+use crate::mutate::edit::Edit;
 use crate::mutate::shape::{Layout, encoding, layout_map};
 
 /// So many of the op's types, and of their elements, are changed singly.
