@@ -5,6 +5,8 @@ use lazy_regex::regex;
 use rustc_hash::FxHashSet;
 use shakedown_ir::{Attribute, Mapping, Module, Op, OpId, Position};
 
+use crate::generic::module_of;
+
 pub const SEQUENCE: &str = "transform.named_sequence";
 const ENTRY: &str = "__transform_main";
 const MATCH: &str = "transform.structured.match";
@@ -27,15 +29,6 @@ pub struct Script {
     pieces: Vec<String>,
     /// For each hole, the ops that the test matched there.
     usual: Vec<Vec<String>>,
-}
-
-/// A module of its own with copies of `ops`, and the attributes of `like`.
-pub fn module_of<'m>(like: Op<'m>, ops: impl IntoIterator<Item = Op<'m>>) -> Option<Module> {
-    let (mut module, mut mapping) = (Module::new(), Mapping::default());
-    module.set_dictionaries(module.root(), like.properties().clone(), like.attributes().clone()).ok()?;
-    let end = Position::End(module.body().ok()?);
-    ops.into_iter().try_for_each(|op| module.import_op(op, end, &mut mapping).map(drop)).ok()?;
-    Some(module)
 }
 
 fn is_script(op: Op<'_>) -> bool {

@@ -1,10 +1,11 @@
 //! An attempt at a program for one op: the op, what is around it, and the symbol that it refers to.
 
-use shakedown_ir::{Attribute, BlockId, Mapping, Module, NewOp, Op, OpId, Position, Result, Type};
+use shakedown_ir::{Attribute, Block, BlockId, Mapping, Module, NewOp, Op, Position, Type};
 
 use super::guess::SYMBOL;
 use super::sketch::{Side, Sketch, Sources};
 use super::vocabulary::Specimen;
+use crate::generic::{SYMBOL_NAME, mend_signatures, new_function};
 
 #[derive(Clone)]
 pub(super) enum Place {
@@ -44,54 +45,55 @@ impl Draft {
         refers
     }
 
-    pub(super) fn module(&self) -> Result<Module> {
+    pub(super) fn module(&self) -> Option<Module> {
         let (mut module, block) = self.surroundings()?;
-        let arguments = module.block(block)?.argument_ids().to_vec();
-        let end = module.block(block)?.last().filter(|last| last.result_count() == 0).map(Op::id);
-        let op = self.op.build(&mut module, end.map_or(Position::End(block), Position::Before), &arguments)?;
+        let view = module.block(block).ok()?;
+        let (arguments, end) =
+            (view.argument_ids().to_vec(), view.last().filter(|it| it.result_count() == 0).map(Op::id));
+        let op = self.op.build(&mut module, end.map_or(Position::End(block), Position::Before), &arguments).ok()?;
         match end {
             Some(end) if self.op.successors > 0 => {
-                let next = module.split_block(end)?;
-                module.set_successors(op, &vec![next; self.op.successors])?;
+                let next = module.split_block(end).ok()?;
+                module.set_successors(op, &vec![next; self.op.successors]).ok()?;
             }
-            Some(end) if self.is_last => module.erase_op(end)?,
-            Some(end) if matches!(self.place, Place::Function) => return_results(&mut module, op, end)?,
+            Some(end) if self.is_last => module.erase_op(end).ok()?,
+            // Most passes would only erase an op whose results are not returned.
+            Some(end) if matches!(self.place, Place::Function) => {
+                let results = module.op(op).ok()?.result_ids().to_vec();
+                module.set_operands(end, &results).ok()?;
+                mend_signatures(&mut module);
+            }
             _ => {}
         }
         if self.refers_to_symbol() {
-            let start = Position::Start(module.body()?);
+            let (start, private) = (Position::Start(module.body().ok()?), Attribute::string("private"));
             let symbol = match &self.symbol {
-                Some((other, op)) => module.import_op(other.op(*op)?, start, &mut Mapping::default())?,
-                None => {
-                    module.insert(start, function(&[], &[])?.attr("sym_visibility", Attribute::string("private")))?
-                }
+                Some((other, op)) => module.import_op(other.op(*op).ok()?, start, &mut Mapping::default()),
+                None => module.insert(start, new_function(SYMBOL, vec![], vec![])?.attr("sym_visibility", private)),
             };
-            module.set_attr(symbol, "sym_name", Attribute::string(SYMBOL))?;
+            module.set_attr(symbol.ok()?, SYMBOL_NAME, Attribute::string(SYMBOL)).ok()?;
         }
-        Ok(module)
+        Some(module)
     }
 
     /// The program without the op, and the block that it belongs in.
-    fn surroundings(&self) -> Result<(Module, BlockId)> {
+    fn surroundings(&self) -> Option<(Module, BlockId)> {
         let mut module = Module::new();
         let block = match &self.place {
-            Place::Module => module.body()?,
+            Place::Module => module.body(),
             Place::Function => {
-                let inputs = self.op.types(Side::Operands);
-                let function = module.insert(Position::End(module.body()?), function(&inputs, &[])?)?;
-                let block = module.add_body(function, 0, inputs)?;
-                module.insert(Position::End(block), NewOp::new("func.return"))?;
-                block
+                let (inputs, end) = (self.op.types(Side::Operands), Position::End(module.body().ok()?));
+                let function = module.insert(end, new_function("f", inputs.clone(), Vec::new())?).ok()?;
+                let block = module.add_body(function, 0, inputs).ok()?;
+                module.insert(Position::End(block), NewOp::new("func.return")).map(|_| block)
             }
             Place::Inside((host, parent), region) => {
                 module = Module::clone(host);
-                match module.op(*parent)?.region(*region)?.entry() {
-                    Some(entry) => entry.id(),
-                    None => module.add_body(*parent, *region, [])?,
-                }
+                let entry = module.op(*parent).and_then(|op| op.body(*region)).map(Block::id);
+                entry.or_else(|_| module.add_body(*parent, *region, []))
             }
         };
-        Ok((module, block))
+        Some((module, block.ok()?))
     }
 }
 
@@ -118,23 +120,4 @@ impl Place {
         let arguments = parent.body(*region).into_iter().flat_map(|block| block.argument_types());
         parent.result_types().chain(arguments).cloned().collect()
     }
-}
-
-fn signature(inputs: &[Type], results: &[Type]) -> Result<Attribute> {
-    Attribute::of_type(Type::function(inputs.to_vec(), results.to_vec())?)
-}
-
-fn function(inputs: &[Type], results: &[Type]) -> Result<NewOp> {
-    Ok(NewOp::new("func.func")
-        .attr("sym_name", Attribute::string("f"))
-        .attr("function_type", signature(inputs, results)?))
-}
-
-/// Otherwise most passes would only erase the op.
-fn return_results(module: &mut Module, op: OpId, end: OpId) -> Result<()> {
-    let view = module.op(op)?;
-    let types = [Vec::from_iter(view.operand_types().cloned()), Vec::from_iter(view.result_types().cloned())];
-    let (results, function) = (view.result_ids().to_vec(), view.parent().map(Op::id));
-    module.set_operands(end, &results)?;
-    function.into_iter().try_for_each(|it| module.set_attr(it, "function_type", signature(&types[0], &types[1])?))
 }

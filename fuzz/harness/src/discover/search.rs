@@ -152,7 +152,7 @@ impl Search {
 
     fn try_drafts(&mut self, tool: &dyn Tool, rng: &mut Rng) -> Result<()> {
         let effort = self.effort();
-        let written = |attempt: Attempt| Some((tool.write(attempt.draft.module().ok()?)?, attempt));
+        let written = |attempt: Attempt| Some((tool.write(attempt.draft.module()?)?, attempt));
         let (texts, attempts): (Vec<_>, Vec<_>) =
             std::mem::take(&mut self.attempts).into_iter().filter_map(written).unzip();
         if texts.is_empty() {

@@ -7,10 +7,10 @@ use shakedown_ir::{Attribute, Dictionary, Module, NewOp, OpId, Position, Type, V
 
 use super::vocabulary::Vocabulary;
 use super::{dialect, squeezed};
+use crate::generic::{CAST, FUNCTION_TYPE, SEGMENTS};
 use crate::tablegen::{Count, DialectDeclaration, OpDeclaration, ValueGroup};
 
 pub(super) const MOST_VALUES: usize = 64;
-const SIGNATURE: &str = "function_type";
 
 /// What choices are made from.
 pub(super) struct Sources<'a> {
@@ -177,7 +177,7 @@ impl Sketch {
         let typed = self.attributes.entries().iter().filter_map(|(_, value)| value.as_type().cloned());
         let other = from.rng.choice(Vec::from_iter(typed.chain(self.all_types()))).unwrap_or_else(Type::i32);
         let arguments = match from.rng.u8(..12) {
-            _ if self.attributes.get(SIGNATURE).is_some() => Vec::new(),
+            _ if self.attributes.get(FUNCTION_TYPE).is_some() => Vec::new(),
             0..=1 => operands,
             2 => operands.iter().map(|ty| ty.element_or_self().clone()).collect(),
             3 => vec![other; from.rng.usize(1..=2)],
@@ -268,7 +268,7 @@ impl Sketch {
             let found = unused.iter().position(|&value| module.value(value).is_ok_and(|value| *value.ty() == ty));
             op.operands.push(match found {
                 Some(position) => unused.remove(position),
-                None => module.insert_value(at, NewOp::new("builtin.unrealized_conversion_cast").result(ty))?,
+                None => module.insert_value(at, NewOp::new(CAST).result(ty))?,
             });
         }
         let op = module.insert(at, op)?;
@@ -288,7 +288,7 @@ impl Sketch {
         let size =
             |side, group| self.slots.iter().filter(|slot| (slot.side, slot.group) == (side, group)).count() as i32;
         for (side, name, needs) in [
-            (Side::Operands, "operandSegmentSizes", "AttrSizedOperandSegments"),
+            (Side::Operands, SEGMENTS, "AttrSizedOperandSegments"),
             (Side::Results, "resultSegmentSizes", "AttrSizedResultSegments"),
         ] {
             if self.has_trait(needs) {

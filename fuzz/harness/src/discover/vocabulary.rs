@@ -12,6 +12,7 @@ use super::agenda::Agenda;
 use super::cases::Sites;
 use super::dialect;
 use super::names::Names;
+use crate::generic::attributes;
 use crate::tablegen::{TypeConstraint, value_name};
 
 const MOST_EXAMPLES: usize = 48;
@@ -25,44 +26,21 @@ const ELEMENTS: [&str; 17] = [
     "f32", "i32", "i1", "i64", "f16", "i8", "i16", "f64", "bf16", "index", "ui32", "si32", "ui8", "si8", "f8E4M3FN",
     "f8E5M2", "i128",
 ];
-const SHAPES: [&str; 25] = [
-    "vector<4x",
-    "tensor<4x",
-    "memref<4x",
-    "vector<2x",
-    "tensor<4x4x",
-    "memref<4x4x",
-    "tensor<?x",
-    "memref<?x",
-    "vector<3x",
-    "vector<8x",
-    "vector<16x",
-    "vector<4x4x",
-    "tensor<",
-    "memref<",
-    "vector<1x",
-    "vector<32x",
-    "vector<64x",
-    "vector<[4]x",
-    "vector<[2]x",
-    "vector<[8]x",
-    "vector<[16]x",
-    "vector<[4]x[4]x",
-    "tensor<4x4x4x",
-    "tensor<4x4x4x4x",
-    "tensor<*x",
-];
+const SHAPES: &str = "vector<4x tensor<4x memref<4x vector<2x tensor<4x4x memref<4x4x tensor<?x memref<?x vector<3x \
+    vector<8x vector<16x vector<4x4x tensor< memref< vector<1x vector<32x vector<64x vector<[4]x vector<[2]x \
+    vector<[8]x vector<[16]x vector<[4]x[4]x tensor<4x4x4x tensor<4x4x4x4x tensor<*x";
 const OTHER_TYPES: [&str; 8] =
     ["complex<f32>", "complex<f64>", "memref<4xf32, 3>", "memref<*xf32>", "ui64", "ui16", "tuple<i32>", "none"];
 
 /// The more usual first.
 static BUILTIN_TYPES: LazyLock<Vec<Type>> = LazyLock::new(|| {
-    let places = (0..SHAPES.len()).flat_map(|shape| (0..ELEMENTS.len()).map(move |element| (shape, element)));
-    let mut places = Vec::from_iter(places);
-    places.sort_by_key(|(shape, element)| (shape + 2) * (element + 1));
-    let shaped = places.into_iter().map(|(shape, element)| format!("{}{}>", SHAPES[shape], ELEMENTS[element]));
+    let shaped = |(shape, at): (&'static str, usize)| {
+        ELEMENTS.iter().zip(1..).map(move |(it, own)| (at * own, format!("{shape}{it}>")))
+    };
+    let mut shaped: Vec<(usize, _)> = SHAPES.split(' ').zip(2_usize..).flat_map(shaped).collect();
+    shaped.sort_by_key(|(rarity, _)| *rarity);
     let plain = USUAL_TYPES.iter().chain(&ELEMENTS).chain(&OTHER_TYPES).map(|text| (*text).to_owned());
-    plain.chain(shaped).filter_map(|text| text.parse().ok()).collect()
+    plain.chain(shaped.into_iter().map(|(_, text)| text)).filter_map(|text| text.parse().ok()).collect()
 });
 
 type Examples<T> = IndexMap<String, IndexSet<T, FxBuildHasher>, FxBuildHasher>;
@@ -111,9 +89,8 @@ impl Vocabulary {
     /// Takes note of a seed.
     pub fn observe(&mut self, module: &Module) {
         for op in module.walk() {
-            let attributes = op.properties().entries().iter().chain(op.attributes().entries());
             let name = op.name();
-            for (_, value) in attributes.filter(|(_, value)| value.as_opaque().is_some()) {
+            for (_, value) in attributes(op).filter(|(_, value)| value.as_opaque().is_some()) {
                 self.noted
                     .insert(FxBuildHasher.hash_one((name, value)))
                     .then(|| self.sites.note(name, &value.to_string()));

@@ -1,12 +1,21 @@
 //! Edits that keep what belongs together in step. Each gives `None` where it does not apply.
 
 use rustc_hash::FxHashMap;
-use shakedown_ir::{AttrKind, Attribute, Dictionary, Module, Name, NewOp, Op, OpId, Type, ValueId};
+use shakedown_ir::{AttrKind, Attribute, Dictionary, Mapping, Module, Name, NewOp, Op, OpId, Position, Type, ValueId};
 
 use super::{
     FUNCTION_TYPE, SYMBOL_NAME, attributes, definitions, is_constant, is_function, is_segment_sizes, returns, segments,
     signature,
 };
+
+/// A module of its own with copies of `ops`, and the attributes of `like`.
+pub fn module_of<'m>(like: Op<'m>, ops: impl IntoIterator<Item = Op<'m>>) -> Option<Module> {
+    let (mut module, mut mapping) = (Module::new(), Mapping::default());
+    module.set_dictionaries(module.root(), like.properties().clone(), like.attributes().clone()).ok()?;
+    let end = Position::End(module.body().ok()?);
+    ops.into_iter().try_for_each(|op| module.import_op(op, end, &mut mapping).map(drop)).ok()?;
+    Some(module)
+}
 
 /// A `func.func` with an empty region.
 pub fn new_function(name: &str, inputs: Vec<Type>, results: Vec<Type>) -> Option<NewOp> {

@@ -10,8 +10,8 @@ use std::ops::Range;
 use shakedown_ir::{Attribute, Block, Name, Op, Traits, Type, Value};
 
 pub use edits::{
-    drop_elements, drop_operands, may_parse, mend_signature, mend_signatures, new_function, retype, set_function_type,
-    set_segments, without,
+    drop_elements, drop_operands, may_parse, mend_signature, mend_signatures, module_of, new_function, retype,
+    set_function_type, set_segments, without,
 };
 
 pub const FUNCTION_TYPE: &str = "function_type";

@@ -1,6 +1,6 @@
 //! Programs as modules that stand side by side in one part of a file.
 
-pub(crate) use shakedown_fuzz::script::module_of;
+pub(crate) use shakedown_fuzz::generic::module_of;
 use shakedown_ir::{Module, Op, PrintOptions};
 
 use super::MARKER;
