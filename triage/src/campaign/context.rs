@@ -251,11 +251,11 @@ impl Campaign {
         else {
             return Ok(());
         };
-        let mut failure = Failure { signature, log: crash.log.clone() };
+        let mut failure = Failure::new(signature, crash.log.clone());
         let options = RunOptions { stall: Some(TUNING.least_patience), start: Start::Fork, ..RunOptions::default() };
         let again = Reruns::UntilFailure(2 * Rate::LEAST.runs).run(|_| {
             let run = self.target.run(&case.input, &case.args, &options)?;
-            Ok(run.crash().map(|signature| failure = Failure { signature, log: run.stderr }).is_some())
+            Ok(run.crash().map(|signature| failure = Failure::new(signature, run.stderr)).is_some())
         })?;
         let unregistered_ops = has_flag(&case.args, ALLOW_UNREGISTERED);
         let marks = Marks { invalid_input, unregistered_ops, ..Marks::default() };

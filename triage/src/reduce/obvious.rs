@@ -58,7 +58,7 @@ mod tests {
         let listed: String = passes.iter().map(|name| format!("      --{name} - A pass\n")).collect();
         let help = Help::parse(&format!("Passes:\n{listed}"));
         let log = "opt: /lib/Conversion/VectorToLLVM/Lower.cpp:7: void f(): Assertion `n' failed.".to_owned();
-        let failure = Failure { signature: Signature::new(Kind::Assertion, Some("f"), "n"), log };
+        let failure = Failure::new(Signature::new(Kind::Assertion, Some("f"), "n"), log);
         assert_eq!(own_passes(&help, &failure, "vector.print %a", passes[0]), [passes[2]]);
         assert_eq!(own_passes(&help, &failure, "vector.print %a", passes[2]), [""; 0]);
     }

@@ -9,7 +9,7 @@ use crate::issue::INPUT_HEADING;
 use crate::signature::{Kind, Signature};
 use crate::store::{Bucket, Marks, Subject};
 use crate::text::{one_line, printable, shell_command};
-use crate::verdict::{Evidence, RealRun};
+use crate::verdict::{Evidence, RealRun, RealRuns};
 
 const INPUT_FILE: &str = "input.mlir";
 
@@ -26,7 +26,7 @@ pub(crate) fn issue(bucket: &Bucket) -> Result<String> {
     if !example.target.version.is_empty() {
         parts.extend(["### Version".to_owned(), fenced("", &example.target.version)]);
     }
-    let evidence = Evidence::read(&example.log).filter(|_| bucket.signature.kind() == Kind::WrongCode);
+    let evidence = example.evidence.as_ref().and_then(Evidence::real_runs);
     let program = evidence.as_ref().map_or(&example.program, |evidence| &evidence.program);
     parts.extend([INPUT_HEADING.to_owned(), fenced("mlir", &shown_program(program))]);
     let mut log = String::new();
@@ -81,7 +81,7 @@ fn command(bucket: &Bucket, example: &Published) -> String {
 }
 
 /// The two commands of the usual report, each with what it prints.
-fn real_runs(example: &Published, evidence: &Evidence) -> Vec<String> {
+fn real_runs(example: &Published, evidence: &RealRuns) -> Vec<String> {
     let shown = |run: &RealRun, passes: &[String]| {
         let mut pipe = execution::pipe(example, evidence, run, passes);
         pipe[0].push(INPUT_FILE.to_owned());
@@ -119,7 +119,7 @@ fn introduction(bucket: &Bucket, example: &Published) -> String {
         (kind == Kind::RoundTrip, "What the tool prints does not read back as the same program."),
         (kind == Kind::WrongCode, "The program gives other results after the passes."),
         (
-            kind == Kind::WrongCode && !Evidence::is_in(&example.log),
+            kind == Kind::WrongCode && example.evidence.as_ref().and_then(Evidence::real_runs).is_none(),
             "That is by Shakedown's interpreter; no real run confirms it.",
         ),
         (invalid_input, "The input is not valid IR, so a diagnostic is expected."),

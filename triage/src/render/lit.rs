@@ -8,7 +8,7 @@ use crate::signature::Kind;
 use crate::store::Bucket;
 use crate::text::{one_line, printable, shell_command};
 use crate::tool::flags::{GENERIC, with_flags};
-use crate::verdict::Evidence;
+use crate::verdict::{Evidence, RealRuns};
 
 /// lit acts on these wherever they stand in a file.
 const DIRECTIVES: [&str; 7] = ["RUN:", "XFAIL:", "REQUIRES:", "UNSUPPORTED:", "DEFINE:", "ALLOW_RETRIES:", "END."];
@@ -51,9 +51,10 @@ pub(crate) fn lit_test(bucket: &Bucket) -> Result<String> {
 /// The run line for wrong code. It checks what the program prints if that is fixed, and otherwise that the passes no
 /// longer give the wrong output.
 fn wrong_code(example: &mut Published, comments: &mut Vec<String>) -> String {
-    comments.extend(Evidence::summary(&example.log).lines().take(12).map(str::to_owned));
-    let is_fixed = |evidence: &Evidence| !evidence.expected.is_empty() && !evidence.expected.contains(['?', '~', '[']);
-    if let Some(evidence) = Evidence::read(&example.log).filter(is_fixed) {
+    let summary = example.evidence.as_ref().map_or_else(|| example.log.clone(), Evidence::summary);
+    comments.extend(summary.lines().take(12).map(str::to_owned));
+    let is_fixed = |evidence: &RealRuns| !evidence.expected.is_empty() && !evidence.expected.contains(['?', '~', '[']);
+    if let Some(evidence) = example.evidence.as_ref().and_then(Evidence::real_runs).cloned().filter(is_fixed) {
         let pipe = execution::pipe(example, &evidence, &evidence.after, &example.args);
         let input = |position| if position == 0 { "%s" } else { "" };
         let pipe =
@@ -64,7 +65,7 @@ fn wrong_code(example: &mut Published, comments: &mut Vec<String>) -> String {
         return format!("{pipe} {libraries} | FileCheck %s --match-full-lines --implicit-check-not='{{{{.}}}}'");
     }
     let command = lit_command(&[example.target.common_name()], "%s", &example.args);
-    let Some(output) = Evidence::wrong_output(&example.log) else {
+    let Some(output) = example.evidence.as_ref().and_then(|evidence| evidence.output.clone()) else {
         comments.push(
             "The wrong output was not kept, so this fails until it has CHECK lines for the right one.".to_owned(),
         );

@@ -9,6 +9,7 @@ use regex::{Captures, Regex};
 use super::program_text;
 use crate::store::Bucket;
 use crate::tool::Identity;
+use crate::verdict::Evidence;
 
 /// One name in a path.
 const NAME: &str = r#"[^/\\\s"'`()<>\[\]{}:;,=|]+"#;
@@ -18,6 +19,7 @@ pub(super) struct Published {
     pub(super) program: String,
     pub(super) args: Vec<String>,
     pub(super) log: String,
+    pub(super) evidence: Option<Evidence>,
     pub(super) target: Identity,
 }
 
@@ -31,6 +33,7 @@ impl Published {
             program: without_homes(&program),
             args: best.args.iter().map(|arg| without_folders(arg)).collect(),
             log: without_folders(&bucket.log(best)?),
+            evidence: bucket.evidence(best)?.map(|evidence| evidence.with_texts(without_folders)),
             target: identity(&best.target),
         })
     }

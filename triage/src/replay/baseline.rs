@@ -37,7 +37,7 @@ impl Baseline {
         let Limits { time, memory } = newer.limits();
         let (older, hurried) = (open(newer.limits())?, open(Limits { time: time / 2, memory: memory / 2 })?);
         ensure!(older.kind() == newer.kind(), "the baseline {} is another kind of tool than the target", older.name());
-        let older = if newer.runner()?.is_ok() { older.executing(None)? } else { older };
+        let older = if newer.runner().is_ok() { older.executing(None)? } else { older };
         Ok(Self { older, hurried, newer: newer.clone() })
     }
 

@@ -91,7 +91,7 @@ impl Sorter<'_> {
     }
 
     fn examine(&self, file: &Member) -> Result<Seen> {
-        let seen = |Failure { signature, log }| {
+        let seen = |Failure { signature, log, .. }| {
             let (fault, log) = (Fault::of(&log), self.keeps_logs.then_some(log));
             Seen::Failure(Box::new(Bug { signature, fault, log, members: Vec::new(), related: Vec::new() }))
         };
@@ -100,7 +100,7 @@ impl Sorter<'_> {
             Err(error) => return Ok(Seen::Unreadable(format!("{error:#}"))),
         };
         let log = if file.is_bytecode() { String::new() } else { issue::log_of(&file.bytes) };
-        let logged = Signature::from_log(&log, None).map(|signature| Failure { signature, log });
+        let logged = Signature::from_log(&log, None).map(|signature| Failure::new(signature, log));
         let is_program = file.is_bytecode() || issue::is_program(&text) || file.is_named_program();
         let has_tool = !self.target.is_built_in() || self.target.faults().is_some();
         // A bare error may be all that a report shows of invalid output or a broken round trip.

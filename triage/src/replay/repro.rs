@@ -84,7 +84,7 @@ pub(crate) fn replay(report: &Report, target: &Target, reruns: Reruns) -> Result
     if let Some(why) = front_end.filter(|_| source != Source::User && !best.outcome.is_failure() && !ran_its_passes) {
         (best.outcome, best.detail) = (Outcome::NotTried, why);
     }
-    notes.extend(best.failure.iter().filter_map(|failure| Evidence::statement(&failure.log)).map(str::to_owned));
+    notes.extend(best.failure.iter().filter_map(|failure| failure.evidence.as_deref()).map(Evidence::statement));
     notes.extend(caveat(&best, &claim));
     notes.extend(best.as_written.map(|rate| {
         let (failures, runs) = (rate.failures, rate.runs);

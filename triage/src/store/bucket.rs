@@ -11,7 +11,7 @@ use super::life::{Decision, Fix, Sightings, joined};
 use super::{Age, Comparison, Example, Time, claim, disk};
 use crate::signature::Signature;
 use crate::tool::{Case, Identity};
-use crate::verdict::Claim;
+use crate::verdict::{Claim, Evidence};
 
 const EXAMPLES_KEPT: usize = 3;
 
@@ -123,6 +123,14 @@ impl Bucket {
 
     pub(crate) fn log(&self, example: &Example) -> Result<String> {
         disk::read_verified(&self.log_path(example), &example.log)
+    }
+
+    /// What shows that an example is wrong code.
+    pub(crate) fn evidence(&self, example: &Example) -> Result<Option<Evidence>> {
+        Ok(match &example.evidence {
+            Some(evidence) => Some(Evidence::clone(evidence)),
+            None => Evidence::in_released_log(&self.log(example)?),
+        })
     }
 
     /// What an example says goes wrong, given its log.

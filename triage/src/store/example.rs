@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::disk::Digest;
 use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag};
 use crate::tool::{Case, Identity, Target};
-use crate::verdict::Rate;
+use crate::verdict::{Evidence, Rate};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(default)]
@@ -91,6 +91,8 @@ pub(crate) struct Example {
     pub(crate) input_bytes: usize,
     pub(crate) args: Vec<String>,
     pub(super) log: Digest,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) evidence: Option<Box<Evidence>>,
     pub(crate) marks: Marks,
     pub(crate) target: Identity,
 }

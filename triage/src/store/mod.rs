@@ -61,6 +61,7 @@ pub(crate) struct Finding {
     pub(crate) former_ids: Vec<String>,
     pub(crate) case: Case,
     pub(crate) log: String,
+    pub(crate) evidence: Option<Box<Evidence>>,
     /// Hits to add: 0 for a better example of a failure that was counted already.
     pub(crate) count: u64,
     pub(crate) marks: Marks,
@@ -69,10 +70,12 @@ pub(crate) struct Finding {
 
 impl Finding {
     /// One hit.
-    pub(crate) fn new(target: &Target, case: Case, Failure { signature, log }: Failure, marks: Marks) -> Self {
-        let marks = Marks { unconfirmed: signature.kind() == Kind::WrongCode && !Evidence::is_in(&log), ..marks };
+    pub(crate) fn new(target: &Target, case: Case, failure: Failure, marks: Marks) -> Self {
+        let Failure { signature, log, evidence, .. } = failure;
+        let is_shown = evidence.as_deref().and_then(Evidence::real_runs).is_some();
+        let marks = Marks { unconfirmed: signature.kind() == Kind::WrongCode && !is_shown, ..marks };
         let former_ids = signature.coarser().iter().map(Signature::id).collect();
-        Self { signature, former_ids, case, log, count: 1, marks, target: target.identity().clone() }
+        Self { signature, former_ids, case, log, evidence, count: 1, marks, target: target.identity().clone() }
     }
 
     pub(crate) fn claim(&self) -> Claim<'_> {
@@ -174,6 +177,7 @@ impl Store {
             input_bytes: finding.case.input.len(),
             args: finding.case.args.clone(),
             log: Digest::of(&log),
+            evidence: finding.evidence.clone(),
             marks: finding.marks,
             target: finding.target.clone(),
         };

@@ -7,6 +7,7 @@ use lazy_regex::regex;
 use super::{Age, Bucket, Status};
 use crate::signature::Kind;
 use crate::tool::flags::pass_names;
+use crate::tool::passes_to_llvm;
 
 /// The most pressing comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,10 +81,7 @@ fn is_common(pass: &str) -> bool {
     let common = regex!(
         r"(?x)
         ^(?:canonicalize|cse|inline|sccp|symbol-dce|loop-invariant-code-motion|mem2reg|sroa|remove-dead-values
-        |one-shot-bufferize|buffer-deallocation-pipeline|linalg-fuse-elementwise-ops|convert-linalg-to-loops
-        |tosa-to-linalg|lower-affine|convert-scf-to-cf|convert-vector-to-scf|expand-strided-metadata|arith-expand
-        |(?:convert|finalize)(?:-(?:arith|cf|func|index|math|memref|vector))?-to-llvm|reconcile-unrealized-casts
-        |mlir-to-llvmir)$"
+        |buffer-deallocation-pipeline|linalg-fuse-elementwise-ops|arith-expand|convert-to-llvm|mlir-to-llvmir)$"
     );
-    common.is_match(pass)
+    common.is_match(pass) || passes_to_llvm().any(|usual| usual == pass)
 }

@@ -15,6 +15,7 @@ pub(crate) fn finding(pass: &str, input: &str) -> Finding {
         former_ids: Vec::new(),
         case: Case { input: input.to_owned(), args: vec![format!("--{pass}")] },
         log: format!("log of {input}"),
+        evidence: None,
         count: 1,
         marks: Marks::default(),
         target: Identity { executable: Some("/bin/x-opt-7".to_owned()), faults: None, version: "7".to_owned() },

@@ -6,12 +6,11 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
-use indexmap::IndexSet;
 use lazy_regex::regex;
 use rustc_hash::FxHashMap;
 
 use super::flags::{ALLOW_UNREGISTERED, GENERIC, NO_ALIASES, NO_THREADS, is_needed_to_read, with_flags};
-use super::{Runner, Target, first_error};
+use super::{Attempt, Generic, Halt, Runner, Target, first_error, not_tried};
 use crate::exec::{Run, RunOptions, Start};
 use crate::text::one_line;
 
@@ -51,6 +50,7 @@ const SWITCHES: [(&str, &str); 3] = [
 ];
 /// Makes an access out of bounds abort.
 pub(crate) const RUNTIME_CHECKS: &str = "generate-runtime-verification";
+const UNREADABLE: &str = "what the target prints on the way to a run cannot be read";
 /// A pass that lowers one op may bring in others.
 const ROUNDS: usize = 4;
 /// An op may be stuck in one program only, as for its types.
@@ -87,8 +87,17 @@ pub(crate) struct Lowered {
     pub(crate) args: Vec<String>,
 }
 
-/// The ops that keep a program from the runner, and what to say of it.
-struct Stuck(Vec<String>, String);
+/// Where some passes take a program.
+enum Reached {
+    Llvm(Lowered),
+    /// The ops that keep it from the runner, and what to say of it.
+    Stuck(Vec<String>, String),
+}
+
+/// Upstream's main conversions towards the LLVM dialect, in their order.
+pub(crate) fn passes_to_llvm() -> impl Iterator<Item = &'static str> {
+    USUAL.iter().flat_map(|(_, passes)| passes.split(' ')).map(|pass| pass.trim_start_matches("func:"))
+}
 
 impl<'t> Lowering<'t> {
     pub(crate) fn new(target: &'t Target, runner: &'t Runner, args: &[String], options: RunOptions) -> Self {
@@ -96,17 +105,18 @@ impl<'t> Lowering<'t> {
         Self { target, runner, reading, options, checks_accesses: false, without: None }
     }
 
-    /// `program` is in generic form. The inner error says why it cannot be lowered.
-    pub(crate) fn lower(&self, program: &str) -> Result<Result<Lowered, String>> {
+    /// `program` is in generic form.
+    pub(crate) fn lower(&self, program: &str) -> Attempt<Lowered> {
+        let ops = ops_in(program).ok_or_else(|| Halt::NotTried(UNREADABLE.to_owned()))?;
         let is_hopeless =
-            |op: &String| !is_usual(op) && matches!(self.learned().get(op), Some(Err(SEARCHES_FOR_AN_OP..)));
-        if let Some(op) = ops_in(program).find(is_hopeless) {
-            return Ok(Err(no_pass_for(&op)));
+            |op: &&String| !is_usual(op) && matches!(self.learned().get(*op), Some(Err(SEARCHES_FOR_AN_OP..)));
+        if let Some(op) = ops.iter().find(is_hopeless) {
+            return not_tried(no_pass_for(op));
         }
-        let mut path = self.usual(program)?;
+        let mut path = self.usual(&ops)?;
         let mut result = self.follow(program, &path)?;
         for _ in 0..ROUNDS {
-            let Err(Stuck(ops, _)) = &result else { break };
+            let Reached::Stuck(ops, _) = &result else { break };
             let before = path.len();
             for op in ops {
                 match self.step_for(op, program, &path, ops)? {
@@ -120,18 +130,22 @@ impl<'t> Lowering<'t> {
             }
             result = self.for_one_run().follow(program, &path)?;
         }
-        Ok(result.map_err(|Stuck(_, why)| why))
+        match result {
+            Reached::Llvm(lowered) => Ok(lowered),
+            Reached::Stuck(_, why) => not_tried(why),
+        }
     }
 
     fn learned(&self) -> MutexGuard<'_, FxHashMap<String, Result<Step, usize>>> {
         self.runner.learned.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn usual(&self, program: &str) -> Result<Vec<Step>> {
+    fn usual(&self, ops: &[String]) -> Result<Vec<Step>> {
+        let has = |start: &str| ops.iter().any(|op| op.starts_with(start));
         let phases = USUAL.iter().filter(|(phase, _)| match phase {
-            Phase::Tosa => program.contains("\"tosa."),
-            Phase::Masks => regex!(r#""vector\.(?:mask|multi_reduction)""#).is_match(program),
-            Phase::Async => program.contains("\"async."),
+            Phase::Tosa => has("tosa."),
+            Phase::Masks => has("vector.mask") || has("vector.multi_reduction"),
+            Phase::Async => has("async."),
             _ => true,
         });
         let usual = phases.flat_map(|&(phase, passes)| passes.split(' ').map(move |pass| (phase, pass)));
@@ -171,24 +185,25 @@ impl<'t> Lowering<'t> {
         self.target.run(program, &with_flags(args, &flags), &self.options)
     }
 
-    fn follow(&self, program: &str, path: &[Step]) -> Result<Result<Lowered, Stuck>> {
+    fn follow(&self, program: &str, path: &[Step]) -> Result<Reached> {
         let args = self.args(path)?;
         let run = self.run(program, &args, &[])?;
         let Some(text) = run.output() else {
             let error = first_error(&run.stderr).filter(|_| !run.ended_early());
             let why = format!("it cannot be lowered ({})", error.map_or(run.exit.to_string(), |it| one_line(it, 200)));
             // Bufferization stops at an op that it does not know.
-            return Ok(Err(Stuck(ops_in(program).filter(|op| !is_usual(op)).collect(), why)));
+            return Ok(Reached::Stuck(ops_in(program).into_iter().flatten().filter(|op| !is_usual(op)).collect(), why));
         };
+        let Some(ops) = ops_in(text) else { return Ok(Reached::Stuck(Vec::new(), UNREADABLE.to_owned())) };
         let is_left = |op: &String| !regex!(r"^(?:llvm\.|omp\.|builtin\.module$)").is_match(op);
         let (mut left, casts): (Vec<_>, Vec<_>) =
-            ops_in(text).filter(is_left).partition(|op| !op.starts_with("builtin."));
+            ops.into_iter().filter(is_left).partition(|op| !op.starts_with("builtin."));
         Ok(match left.first().or(casts.first()) {
-            None => Ok(Lowered { text: run.stdout, args }),
+            None => Reached::Llvm(Lowered { text: run.stdout, args }),
             Some(op) => {
                 let why = no_pass_for(op);
                 left.truncate(ROUNDS);
-                Err(Stuck(left, why))
+                Reached::Stuck(left, why)
             }
         })
     }
@@ -204,8 +219,8 @@ impl<'t> Lowering<'t> {
         let mut found = None;
         for step in self.candidates(op, path)? {
             let is_progress = match self.for_one_run().follow(program, &[path, std::slice::from_ref(&step)].concat())? {
-                Ok(_) => true,
-                Err(Stuck(left, _)) => {
+                Reached::Llvm(_) => true,
+                Reached::Stuck(left, _) => {
                     !left.is_empty() && left.iter().all(|it| it != op && (is_usual(it) || stuck.contains(it)))
                 }
             };
@@ -252,10 +267,8 @@ fn no_pass_for(op: &str) -> String {
     format!("no pass was found that lowers `{}`", one_line(op, 100))
 }
 
-/// Each name once, from generic form.
-fn ops_in(generic: &str) -> impl Iterator<Item = String> {
-    let ops = regex!(r#"(?m)^ *(?:%\S+ = )?"([\w.]+)"\("#).captures_iter(generic);
-    ops.filter_map(|op| op.get(1)).map(|name| name.as_str()).collect::<IndexSet<_>>().into_iter().map(str::to_owned)
+fn ops_in(generic: &str) -> Option<Vec<String>> {
+    Some(Generic::read(generic)?.op_names().into_iter().map(str::to_owned).collect())
 }
 
 fn is_usual(op: &str) -> bool {

@@ -1,7 +1,9 @@
 //! The tool under test: the built-in pipeline, or any executable with mlir-opt's command line.
 
+mod attempt;
 mod diagnostics;
 pub(crate) mod flags;
+mod generic;
 mod help;
 mod identity;
 mod lowering;
@@ -20,11 +22,13 @@ use shakedown_ir::Module;
 use crate::exec::{Executor, Exit, Limits, Run, RunOptions, Spoiled};
 use crate::files::{self, Member};
 use crate::text;
+pub(crate) use attempt::{Attempt, Halt, Settle, not_tried};
 pub(crate) use diagnostics::{first_error, usage_error};
 use flags::TO_GENERIC;
+pub(crate) use generic::Generic;
 pub(crate) use help::{Help, OptionInfo, PassInfo, nearest};
 pub(crate) use identity::{Identity, common_name};
-pub(crate) use lowering::{Lowered, Lowering, RUNTIME_CHECKS};
+pub(crate) use lowering::{Lowered, Lowering, RUNTIME_CHECKS, passes_to_llvm};
 pub(crate) use pipe::{Invocation, Pipe};
 pub(crate) use runner::{Executed, Runner};
 

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, anyhow};
 use lazy_regex::regex;
 
 use super::lowering::Learned;
-use super::{Target, first_error, symbols};
+use super::{Attempt, Halt, Settle, Target, first_error, not_tried, symbols};
 use crate::exec::{self, Executor, Exit, Limits, RunOptions};
 use crate::text::one_line;
 
@@ -45,10 +45,10 @@ pub(crate) enum Executed {
 }
 
 impl Runner {
-    fn at(program: &Path, limits: Limits) -> Result<Result<Self, String>> {
-        let program = program.canonicalize()?;
+    fn at(program: &Path, limits: Limits) -> Attempt<Self> {
+        let program = program.canonicalize().context("cannot find the runner")?;
         if program.to_str().is_none() {
-            return Ok(Err("the runner cannot be told of its libraries, since their path is not UTF-8".to_owned()));
+            return not_tried("the runner cannot be told of its libraries, since their path is not UTF-8");
         }
         let folders = ["../lib", "../lib64"].map(|folder| program.with_file_name(folder));
         let files = folders.iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
@@ -59,11 +59,11 @@ impl Runner {
             Some((name, files.iter().filter(is_it).min()?.clone()))
         };
         if find(LIBRARIES[0].0).is_none() {
-            return Ok(Err(format!("lib{}.so is not installed with the runner", LIBRARIES[0].0)));
+            return not_tried(format!("lib{}.so is not installed with the runner", LIBRARIES[0].0));
         }
         let libraries = LIBRARIES.iter().filter_map(|(name, _)| find(name)).collect();
         let executor = Executor::external(program, limits)?.0.for_untrusted_code();
-        Ok(Ok(Self { executor, libraries, learned: Learned::default() }))
+        Ok(Self { executor, libraries, learned: Learned::default() })
     }
 
     /// The names of the libraries that a lowered program is run with.
@@ -100,36 +100,35 @@ impl Target {
         let execution = Execution::default();
         if let Some(named) = named {
             let program = which::which(named).with_context(|| format!("cannot find the runner {}", named.display()))?;
-            let runner = Runner::at(&program, self.limits())?.map_err(|why| anyhow!("{}: {why}", named.display()))?;
+            let runner =
+                Runner::at(&program, self.limits()).settle()?.map_err(|why| anyhow!("{}: {why}", named.display()))?;
             execution.0.get_or_init(|| Ok(runner));
         }
         Ok(Self { execution: Some(Arc::new(execution)), ..self })
     }
 
-    /// Or else why no program is run, with the way forward.
-    pub(crate) fn runner(&self) -> Result<Result<&Runner, &str>> {
+    /// The reason why no program is run says how to go on.
+    pub(crate) fn runner(&self) -> Attempt<&Runner> {
         let Execution(runner) = match self.execution.as_deref() {
-            _ if self.is_built_in() => return Ok(Err("the built-in pipeline has no runner")),
-            None => return Ok(Err("that runs the program's own code, so it takes --execute")),
-            Some(_) if !exec::is_confined() || !exec::can_filter_system_calls() => {
-                return Ok(Err("its code could not be confined here"));
-            }
+            _ if self.is_built_in() => return not_tried("the built-in pipeline has no runner"),
+            None => return not_tried("that runs the program's own code, so it takes --execute"),
+            Some(_) if !exec::is_confined() => return not_tried("its code could not be confined here"),
             Some(execution) => execution,
         };
         let runner = match runner.get() {
             Some(runner) => runner,
-            None => self.find_runner().map(|found| runner.get_or_init(|| found))?,
+            None => self.find_runner().settle().map(|found| runner.get_or_init(|| found))?,
         };
-        Ok(runner.as_ref().map_err(String::as_str))
+        runner.as_ref().map_err(|why| Halt::NotTried(why.clone()))
     }
 
-    fn find_runner(&self) -> Result<Result<Runner, String>> {
-        let own = self.executor.program().canonicalize()?;
+    fn find_runner(&self) -> Attempt<Runner> {
+        let own = self.executor.program().canonicalize().context("cannot find the target")?;
         let file = own.file_name().unwrap_or_default().to_string_lossy();
         let version = regex!(r"-[0-9]+$").find(&file).map_or("", |version| version.as_str());
         match NAMES.iter().find_map(|name| which::which(own.with_file_name(format!("{name}{version}"))).ok()) {
             Some(program) => Runner::at(&program, self.limits()),
-            None => Ok(Err("there is no mlir-runner beside the target; name one with --runner".to_owned())),
+            None => not_tried("there is no mlir-runner beside the target; name one with --runner"),
         }
     }
 }

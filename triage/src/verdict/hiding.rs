@@ -2,16 +2,15 @@
 //! from a bug that is one pass's own, and the wrong patterns of one pass from each other.
 
 use anyhow::Result;
-use lazy_regex::regex;
 use shakedown_fuzz::oracle::Baseline;
 use shakedown_ir::declare::OpDef;
-use shakedown_ir::{Module, Traits, dialects};
+use shakedown_ir::{Module, NewOp, Op, OpId, Position, Traits};
 
 use super::Judge;
 use crate::exec::{Run, RunOptions};
 use crate::signature::Signature;
-use crate::tool::Case;
 use crate::tool::flags::{TO_GENERIC, pass_names, with_flags};
+use crate::tool::{Case, Generic};
 
 /// No pattern has this name, so only folding is left. Which folds apply depends on the order, and passes use both.
 const FOLD_ONLY: [&str; 2] = ["--canonicalize=enable-patterns=none", "--canonicalize=enable-patterns=none top-down=0"];
@@ -26,7 +25,7 @@ impl Judge<'_> {
         for flag in FOLD_ONLY.into_iter().filter(|_| !self.target.is_built_in()) {
             let is_wrong = |program: &str| self.changes_results(program, &folding(flag), baseline);
             if is_wrong(program)? {
-                let generic = self.in_generic_form(program)?.unwrap_or_default();
+                let Some(generic) = self.editable(program)? else { return Ok(Some(Signature::of_fold(None))) };
                 return Ok(Some(Signature::of_fold(culprit(&generic, is_wrong)?)));
             }
         }
@@ -36,28 +35,31 @@ impl Judge<'_> {
     /// The op that `args` rewrite wrongly in `case` even when it is the only one that they can see, if there is one.
     /// The canonicalizer's patterns each belong to an op and look at its operands, so it also sees the ops of those.
     pub(super) fn wrongly_rewritten(&self, case: &Case, baseline: &Baseline) -> Result<Option<String>> {
-        let Some(generic) = self.in_generic_form(&case.input)? else { return Ok(None) };
+        let Some(generic) = self.editable(&case.input)? else { return Ok(None) };
         let flags = with_flags(&case.args, &TO_GENERIC);
         let is_wrong = |program: &str| self.changes_results(program, &flags, baseline);
         let Some(op) = culprit(&generic, is_wrong)? else { return Ok(None) };
         let is_canonicalizer = pass_names(&case.args).iter().all(|pass| pass == "canonicalize");
-        let mut shown = if is_canonicalizer { producers(&generic, op) } else { Vec::new() };
-        shown.push(op.to_owned());
-        let others: Vec<_> =
-            plain_ops(&generic).into_iter().filter(|(_, name)| !shown.iter().any(|it| it == name)).collect();
-        let alone = hiding(&generic, &others);
+        let operands = generic.module.walk().filter(|it| is_canonicalizer && it.name() == op).flat_map(Op::operands);
+        let shown: Vec<_> = operands.filter_map(|value| Some(value.defining_op()?.name())).chain([op]).collect();
+        let others: Vec<_> = plain_ops(&generic).into_iter().filter(|other| !shown.contains(&other.name())).collect();
+        let alone = hiding(&generic, &others)?;
         let is_guilty = (others.is_empty() || is_wrong(&alone)?)
             && (is_canonicalizer || !self.only_lets_loops_change(&alone, &generic, &flags)?);
         Ok(is_guilty.then(|| op.to_owned()))
     }
 
     /// A pass on loops gives up at an op that it does not know, so any op in the body would seem to be at fault.
-    fn only_lets_loops_change(&self, with_op: &str, generic: &str, flags: &[&str]) -> Result<bool> {
+    fn only_lets_loops_change(&self, with_op: &str, generic: &Generic, flags: &[&str]) -> Result<bool> {
         let left = |program: &str| {
             let run = self.run_quietly(program, flags)?;
-            anyhow::Ok(run.output().map(|output| regex!(r#""(?:affine|linalg)\."#).find_iter(output).count()))
+            anyhow::Ok(
+                run.output()
+                    .and_then(Generic::read)
+                    .map(|it| it.count(|op| matches!(op.dialect(), "affine" | "linalg"))),
+            )
         };
-        let without_op = left(&hiding(generic, &plain_ops(generic)))?;
+        let without_op = left(&hiding(generic, &plain_ops(generic))?)?;
         Ok(left(with_op)?.zip(without_op).is_some_and(|(with_op, without_op)| with_op < without_op))
     }
 
@@ -66,10 +68,15 @@ impl Judge<'_> {
         for flag in FOLD_ONLY.into_iter().chain([FOLD_UNUSED]).filter(|_| !self.target.is_built_in()) {
             let crashes = |program: &str| Ok(self.run_quietly(program, &folding(flag))?.crash().is_some());
             if crashes(generic)? {
-                return Ok(culprit(generic, crashes)?.map(str::to_owned));
+                let Some(generic) = Generic::read(generic) else { break };
+                return Ok(culprit(&generic, crashes)?.map(str::to_owned));
             }
         }
         Ok(None)
+    }
+
+    fn editable(&self, program: &str) -> Result<Option<Generic>> {
+        Ok(self.in_generic_form(program)?.and_then(|text| Generic::read(&text)))
     }
 
     fn changes_results(&self, program: &str, flags: &[&str], baseline: &Baseline) -> Result<bool> {
@@ -83,41 +90,45 @@ impl Judge<'_> {
     }
 }
 
-/// The names of the ops whose results an op of this name takes.
-fn producers(generic: &str, name: &str) -> Vec<String> {
-    let Ok(module) = Module::parse(generic) else { return Vec::new() };
-    let operands = module.walk().filter(|op| op.name() == name).flat_map(|op| op.operands());
-    operands.filter_map(|value| Some(value.defining_op()?.name().to_owned())).collect()
-}
-
 fn folding(flag: &str) -> Vec<&str> {
     [&TO_GENERIC[..], &[flag]].concat()
 }
 
-fn hiding(generic: &str, ops: &[(usize, &str)]) -> String {
-    let mut text = generic.to_owned();
-    ops.iter().rev().for_each(|&(start, _)| text.insert_str(start, HIDDEN));
-    text
+fn hiding(generic: &Generic, ops: &[Op<'_>]) -> Result<String> {
+    let mut hidden = generic.clone();
+    for op in ops {
+        hide(&mut hidden.module, op.id())?;
+    }
+    Ok(hidden.text())
+}
+
+fn hide(module: &mut Module, id: OpId) -> shakedown_ir::Result<()> {
+    let op = module.op(id)?;
+    let mut hidden = NewOp::new(&format!("{HIDDEN}{}", op.name())).results(op.result_types().cloned());
+    (hidden.operands, hidden.properties, hidden.attributes) =
+        (op.operand_ids(), op.properties().clone(), op.attributes().clone());
+    let hidden = module.insert(Position::Before(id), hidden)?;
+    let results = module.op(hidden)?.result_ids().to_vec();
+    module.replace_op(id, &results)
 }
 
 /// The op that makes the program fail once it is shown, with all those before it.
-fn culprit(generic: &str, fails: impl Fn(&str) -> Result<bool>) -> Result<Option<&str>> {
+fn culprit(generic: &Generic, fails: impl Fn(&str) -> Result<bool>) -> Result<Option<&str>> {
     let ops = plain_ops(generic);
     let (mut fewest, mut most) = (0, ops.len());
     while fewest < most {
         let shown = fewest.midpoint(most);
-        if fails(&hiding(generic, &ops[shown..]))? { most = shown } else { fewest = shown + 1 }
+        if fails(&hiding(generic, &ops[shown..])?)? { most = shown } else { fewest = shown + 1 }
     }
-    Ok(ops[..most].last().map(|&(_, name)| name))
+    Ok(ops[..most].last().map(|op| op.name()))
 }
 
-/// Where the name of each op starts that can be hidden without making the program invalid, and that name.
-fn plain_ops(generic: &str) -> Vec<(usize, &str)> {
-    let ops = regex!(r#"(?m)^ *(%\S+ = )?"([\w.]+)"\(.*[^{\n]$"#).captures_iter(generic);
+/// The ops that can be hidden without making the program invalid.
+fn plain_ops(generic: &Generic) -> Vec<Op<'_>> {
     // Of the ops without results, one that we do not know may be a terminator.
     let is_needed = |op: &OpDef| op.traits.intersects(Traits::TERMINATOR | Traits::SYMBOL) || !op.parents.is_empty();
-    let is_plain = |name: &str| dialects::find(name).is_some_and(|op| !is_needed(op));
-    let names = ops.filter_map(|op| op.get(2).filter(|name| op.get(1).is_some() || is_plain(name.as_str())));
-    let names = names.map(|name| (name.start(), name.as_str()));
-    names.filter(|(_, name)| !name.ends_with(".constant") && !name.starts_with("affine.")).collect()
+    let is_plain = |op: &Op<'_>| op.result_count() > 0 || op.def().is_some_and(|def| !is_needed(def));
+    let is_flat = |op: &Op<'_>| op.region_count() == 0 && op.successor_ids().is_empty();
+    let ops = generic.module.walk().filter(is_flat).filter(is_plain);
+    ops.filter(|op| !op.name().ends_with(".constant") && op.dialect() != "affine").collect()
 }

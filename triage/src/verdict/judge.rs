@@ -80,7 +80,7 @@ impl<'t> Judge<'t> {
         let Subject { run, generic, .. } = subject;
         // A flaky crash leaves no output, which must not pass for an empty program.
         if let Some((signature, generic)) = generic.into_inner().and_then(|run| Some((run.crash()?, run))) {
-            return Ok(Verdict::Failed(Failure { signature, log: generic.stderr }));
+            return Ok(Verdict::Failed(Failure::new(signature, generic.stderr)));
         }
         Ok(match run.exit {
             Exit::Code(0) => Verdict::Accepted { output: Some(run.stdout).filter(|_| !run.stdout_is_cut), checked },

@@ -24,7 +24,7 @@ pub(crate) use shakedown_fuzz::oracle::{Oracle, Oracles};
 use crate::signature::{Kind, Signature};
 use crate::tool::first_error;
 pub(crate) use claim::Claim;
-pub(crate) use execution::{Evidence, Floats, Machine, Observed, RealRun, Runnable};
+pub(crate) use execution::{Evidence, Floats, Machine, Observed, RealRun, RealRuns, Runnable};
 pub(crate) use judge::Judge;
 pub(crate) use oracles::Guess;
 pub(crate) use reruns::{Rate, Reruns};
@@ -35,6 +35,14 @@ pub(crate) use trial::{Outcome, Trial, try_claim};
 pub(crate) struct Failure {
     pub(crate) signature: Signature,
     pub(crate) log: String,
+    /// For wrong code, what the log was written from.
+    pub(crate) evidence: Option<Box<Evidence>>,
+}
+
+impl Failure {
+    pub(crate) fn new(signature: Signature, log: String) -> Self {
+        Self { signature, log, evidence: None }
+    }
 }
 
 #[derive(Clone, Debug)]

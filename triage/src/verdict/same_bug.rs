@@ -50,7 +50,7 @@ pub(super) fn is_among_errors(reported: &Signature, seen: &Failure) -> bool {
 
 /// Whether a report's log is the start of what was seen. One that is cut short ends at a helper inside the responsible
 /// function, or at the error that precedes a crash.
-pub(super) fn is_start_of(reported: &Signature, Failure { signature: seen, log }: &Failure) -> bool {
+pub(super) fn is_start_of(reported: &Signature, Failure { signature: seen, log, .. }: &Failure) -> bool {
     let place = |signature: &Signature| log.find(signature.function()?);
     if reported.kind() == Kind::Error {
         return seen.kind().is_crash() && !seen.message().is_empty() && reported.message().ends_with(seen.message());
@@ -91,7 +91,7 @@ mod tests {
         let failure = |functions: &[&str]| {
             let frame = |(number, name)| format!(" #{number} 0x00007f0000001000 mlir::{name}() (/bin/opt+0x1)\n");
             let log = "Stack dump:\n".to_owned() + &functions.iter().enumerate().map(frame).collect::<String>();
-            Failure { signature: Signature::of_crash(&log, 11), log }
+            Failure::new(Signature::of_crash(&log, 11), log)
         };
         let whole = failure(&["Type::getContext", "Lowering::matchAndRewrite", "Other::matchAndRewrite"]);
         let starts = |functions| is_start_of(&failure(functions).signature, &whole);

@@ -7,34 +7,16 @@ use shakedown_ir::Module;
 use shakedown_passes::syntax::PassOption;
 
 use super::dumps::{DUMP_AFTER_EACH_PASS, Dump, WHOLE_PROGRAMS, dumps};
+use super::execution::{Depth, RealRuns};
 use super::{Checked, Evidence, Failure, Floats, Judge, Oracle, Runnable};
 use crate::signature::{Kind, Signature};
 use crate::text::one_line;
-use crate::tool::Case;
 use crate::tool::flags::{Flags, GENERIC, TO_GENERIC, pass_names, with_flags};
 use crate::tool::pack::split;
+use crate::tool::{Case, Settle};
 
 /// A longer output is no help in a log.
 const LONGEST_OUTPUT: usize = 16 << 10;
-
-/// What it takes to see a fault. Each costs more than the one before.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Depth {
-    Interpreted,
-    /// The passes change a function's type, so its caller has to go through them too.
-    Called,
-    Executed,
-}
-
-impl Depth {
-    fn note(self) -> &'static str {
-        match self {
-            Self::Interpreted => "",
-            Self::Called => ", as a caller sees it",
-            Self::Executed => ", as a real run shows",
-        }
-    }
-}
 
 /// What a reducer's candidates have to keep of a finding.
 #[derive(Clone, Copy, Debug)]
@@ -50,8 +32,8 @@ pub(super) struct Finding {
     pub(super) pass: Option<String>,
     pub(super) report: String,
     pub(super) depth: Depth,
-    /// Or why there is none.
-    pub(super) evidence: Result<Evidence, String>,
+    /// Or why there are none.
+    pub(super) runs: Result<RealRuns, String>,
 }
 
 /// The first program of a pipeline whose results differ.
@@ -77,11 +59,12 @@ fn narrows_by_design(pass: &str, case: &Case) -> bool {
 impl Judge<'_> {
     /// For the candidates of a reduction. They get no more runs than it takes to tell that they fail like `original`.
     pub(crate) fn in_search_of(self, original: &Failure) -> Self {
-        let first_line = original.log.lines().next().unwrap_or_default();
-        let depth = [Depth::Executed, Depth::Called].into_iter().find(|depth| first_line.ends_with(depth.note()));
-        let is_shown = Evidence::read(&original.log).is_some_and(|evidence| evidence.is_plain());
-        let search =
-            Search { depth: depth.unwrap_or(Depth::Interpreted), is_fold: original.signature.is_fold(), is_shown };
+        let evidence = original.evidence.as_deref();
+        let search = Search {
+            depth: evidence.map_or(Depth::Interpreted, |evidence| evidence.depth),
+            is_fold: original.signature.is_fold(),
+            is_shown: evidence.and_then(Evidence::real_runs).is_some_and(RealRuns::are_plain),
+        };
         Self { search: Some(search), ..self }
     }
 
@@ -114,14 +97,10 @@ impl Judge<'_> {
                 Some(format!("`{}` changes them, but it narrows values by design", one_line(pass, 100)));
             return Ok(None);
         }
-        Ok(finding.map(|Finding { signature, pass, report, depth, evidence }| {
-            let culprit = pass.map_or_else(|| "the pipeline".to_owned(), |pass| format!("pass '{pass}'"));
+        Ok(finding.map(|Finding { signature, pass, report, depth, runs }| {
             let output = printed.map(|(custom, _)| custom).filter(|custom| custom.len() <= LONGEST_OUTPUT);
-            let (note, evidence) = (depth.note(), Evidence::write(&evidence, output));
-            Failure {
-                signature,
-                log: format!("{culprit} changes what the program computes{note}\n{report}\n{evidence}"),
-            }
+            let evidence = Evidence { pass, depth, report, runs, output: output.map(str::to_owned) };
+            Failure { signature, log: evidence.to_string(), evidence: Some(Box::new(evidence)) }
         }))
     }
 
@@ -232,13 +211,13 @@ impl Judge<'_> {
             sample.outcome.observed = vec![differing.clone()];
         }
         let sample = &sample;
-        let evidence = match self.search {
-            None => self.confirm(case, sample, &signature, is_undefined)?,
+        let runs = match self.search {
+            None => self.confirm(case, sample, &signature, is_undefined).settle()?,
             // A wrong value shows in any run. Undefined behaviour shows only as long as something depends on it.
             Some(search) if search.is_shown && is_undefined && !self.shows(case, sample)? => return Ok(None),
             Some(_) => Err(String::new()),
         };
-        Ok(Some(Finding { signature, pass, report, depth, evidence }))
+        Ok(Some(Finding { signature, pass, report, depth, runs }))
     }
 
     /// The first of many programs whose results may change under `args`, in two runs. Interpreting costs more than

@@ -105,7 +105,7 @@ impl<'a> Interest<'a> {
             return Ok(false);
         }
         self.stall = Some(SHORTEST_PATIENCE.max(run.cpu * 10));
-        self.failure = Some(Failure { signature, log: run.stderr });
+        self.failure = Some(Failure::new(signature, run.stderr));
         (self.site, self.route) = (Some(site), Route::Carried);
         Ok(true)
     }

@@ -4,11 +4,11 @@ use anyhow::Result;
 use shakedown_fuzz::oracle::Sample;
 
 use super::probes::{first_wrong_op, with_probes};
-use super::{Evidence, Floats, Machine, Observed, Runnable};
+use super::{Depth, Floats, Machine, Observed, Runnable};
 use crate::signature::Signature;
-use crate::tool::Case;
 use crate::tool::flags::Flags;
-use crate::verdict::wrong_code::{Depth, Finding, rewrite_of};
+use crate::tool::{Attempt, Case, Generic, Settle, not_tried};
+use crate::verdict::wrong_code::{Finding, rewrite_of};
 use crate::verdict::{Checked, Judge, Oracle};
 
 /// A program after one more pass.
@@ -26,60 +26,42 @@ impl Judge<'_> {
         samples: &[Sample],
         checked: &mut Checked,
     ) -> Result<Option<Finding>> {
-        let result = match self.machine_for(case)? {
-            Ok((machine, generic)) if samples.is_empty() => match machine.own_reference(&generic)? {
-                Ok(runnable) => self.run_and_blame(&machine, case, &runnable)?,
-                Err(why) => Err(why),
-            },
-            Ok((machine, generic)) => self.run_samples(&machine, case, &generic, samples)?,
-            Err(why) => Err(why),
-        };
+        let result = self.run_samples(case, samples).settle()?;
         checked.execution = Some(result.as_ref().map(drop).map_err(String::clone));
         checked.oracles.extend(result.is_ok().then_some(Oracle::WrongCode));
         Ok(result.ok().flatten())
     }
 
-    fn run_samples(
-        &self,
-        machine: &Machine<'_>,
-        case: &Case,
-        generic: &str,
-        samples: &[Sample],
-    ) -> Result<Result<Option<Finding>, String>> {
+    fn run_samples(&self, case: &Case, samples: &[Sample]) -> Attempt<Option<Finding>> {
+        let (machine, generic) = &self.machine_for(case)?;
+        if samples.is_empty() {
+            return self.run_and_blame(machine, case, &machine.own_reference(generic)?);
+        }
         let Some(all) = Runnable::of(generic, samples, Floats::SixDigits) else {
-            return Ok(Err("no `main` could be written that calls its functions".to_owned()));
+            return not_tried("no `main` could be written that calls its functions");
         };
         // The evidence is easier to read with one call.
         if samples.len() > 1 && self.search.is_none() && matches!(machine.after(&case.args, &all)?, Observed::Wrong(..))
         {
             for one in samples.chunks(1).filter_map(|one| Runnable::of(generic, one, Floats::SixDigits)) {
-                if let Ok(Some(finding)) = self.run_and_blame(machine, case, &one)? {
-                    return Ok(Ok(Some(finding)));
+                if let Some(finding @ Some(_)) = self.run_and_blame(machine, case, &one).optional()? {
+                    return Ok(finding);
                 }
             }
         }
         self.run_and_blame(machine, case, &all)
     }
 
-    /// The inner error says why nothing is known.
-    fn run_and_blame(
-        &self,
-        machine: &Machine<'_>,
-        case: &Case,
-        runnable: &Runnable,
-    ) -> Result<Result<Option<Finding>, String>> {
+    fn run_and_blame(&self, machine: &Machine<'_>, case: &Case, runnable: &Runnable) -> Attempt<Option<Finding>> {
         match machine.after(&case.args, runnable)? {
-            Observed::Right(..) => return Ok(Ok(None)),
-            Observed::NotRun(why) => return Ok(Err(why)),
+            Observed::Right(..) => return Ok(None),
+            Observed::NotRun(why) => return not_tried(why),
             Observed::Wrong(..) | Observed::Died(..) => {}
         }
-        let signature = match machine.blame(&case.args, runnable)? {
-            Ok(signature) => signature,
-            Err(why) => return Ok(Err(why)),
-        };
-        let evidence: Result<Evidence, _> = match self.search {
+        let signature = machine.blame(&case.args, runnable)?;
+        let runs = match self.search {
             Some(_) => Err(String::new()),
-            None => self.evidence(machine, runnable, &case.args, &signature)?,
+            None => self.real_runs(machine, runnable, &case.args, &signature).settle()?,
         };
         let report = match runnable.baseline {
             Some(_) => "it prints something else than the interpreter does for the input",
@@ -88,53 +70,50 @@ impl Judge<'_> {
             }
         };
         let pass = signature.function().map(str::to_owned);
-        Ok(Ok(Some(Finding { signature, pass, report: report.to_owned(), depth: Depth::Executed, evidence })))
+        Ok(Some(Finding { signature, pass, report: report.to_owned(), depth: Depth::Executed, runs }))
     }
 }
 
 impl Machine<'_> {
     pub(super) fn after(&self, args: &[String], runnable: &Runnable) -> Result<Observed> {
-        self.apply(&runnable.text, args)?.map_or_else(|why| Ok(Observed::NotRun(why)), |it| self.observe(&it, runnable))
+        self.apply(&runnable.text, args)
+            .settle()?
+            .map_or_else(|why| Ok(Observed::NotRun(why)), |it| self.observe(&it, runnable))
     }
 
     /// The program, expected to print what it prints with no passes but the lowering.
-    fn own_reference(&self, generic: &str) -> Result<Result<Runnable, String>> {
+    fn own_reference(&self, generic: &str) -> Attempt<Runnable> {
         let Some(mut runnable) = Runnable::as_written(generic) else {
-            return Ok(Err("it has no function that the runner can start at".to_owned()));
+            return not_tried("it has no function that the runner can start at");
         };
         match self.observe(generic, &runnable)? {
             Observed::Right(_, output) | Observed::Wrong(_, output) => runnable.expect(&output),
-            Observed::Died(_, end) => return Ok(Err(format!("it does not run even without the passes {end}"))),
-            Observed::NotRun(why) => return Ok(Err(format!("without the passes, {why}"))),
+            Observed::Died(_, end) => return not_tried(format!("it does not run even without the passes {end}")),
+            Observed::NotRun(why) => return not_tried(format!("without the passes, {why}")),
         }
-        Ok(match self.observe(generic, &runnable)? {
+        match self.observe(generic, &runnable)? {
             Observed::Right(..) => Ok(runnable),
-            _ => Err("without the passes it prints something else each time".to_owned()),
-        })
+            _ => not_tried("without the passes it prints something else each time"),
+        }
     }
 
     /// The input, and what each pass in turn makes of it.
-    fn states(&self, program: &str, flags: &Flags) -> Result<Result<Vec<State>, String>> {
+    fn states(&self, program: &str, flags: &Flags) -> Attempt<Vec<State>> {
         let steps = flags.passes().into_iter().enumerate();
         let steps = steps.map(|(position, call)| (&*call.name, flags.retain_passes(|at, _| at == position).to_args()));
         let mut states: Vec<State> = Vec::new();
         for (pass, args) in [("", flags.settings())].into_iter().chain(steps) {
-            match self.apply(states.last().map_or(program, |last| &last.program), &args)? {
-                Ok(program) => states.push(State { pass: pass.to_owned(), program }),
-                Err(why) => return Ok(Err(why)),
-            }
+            let program = self.apply(states.last().map_or(program, |last| &last.program), &args)?;
+            states.push(State { pass: pass.to_owned(), program });
         }
-        Ok(Ok(states))
+        Ok(states)
     }
 
     /// The guilty pass is the first after which a run is wrong. If the lowering that is added for a run has the same
     /// fault, it is the one that lowers the first op with a wrong value.
-    fn blame(&self, args: &[String], runnable: &Runnable) -> Result<Result<Signature, String>> {
+    fn blame(&self, args: &[String], runnable: &Runnable) -> Attempt<Signature> {
         let flags = Flags::parse(args);
-        let mut states = match self.states(&runnable.text, &flags)? {
-            Ok(states) => states,
-            Err(why) => return Ok(Err(why)),
-        };
+        let mut states = self.states(&runnable.text, &flags)?;
         // Up to there the interpreter has judged the passes, and one may have changed by design how values are printed.
         let interpreted = |state: &State| Runnable::interpreted(state.program.clone(), &runnable.entry);
         let followed = states.iter().map_while(interpreted).enumerate().last().filter(|_| runnable.baseline.is_some());
@@ -152,27 +131,32 @@ impl Machine<'_> {
             }
         }
         let Some(first_wrong) = first_wrong else {
-            return Ok(Err("it prints something else only when its passes run together".to_owned()));
+            return not_tried("it prints something else only when its passes run together");
         };
         let rest = flags.retain_passes(|position, _| position >= skipped).to_args();
         let op = if followed.is_some() { self.first_wrong_op(runnable, &rest)? } else { None };
-        let count = |state: &State| op.as_ref().map(|op| state.program.matches(&format!("\"{op}\"(")).count());
+        let count = |state: &State| {
+            op.as_ref().and_then(|name| Some(Generic::read(&state.program)?.count(|op| op.name() == name)))
+        };
         let lowers_it = states.windows(2).position(|pair| count(&pair[1]) < count(&pair[0])).map(|before| before + 1);
-        Ok(match (last_right.map(|position| position + 1), lowers_it) {
+        match (last_right.map(|position| position + 1), lowers_it) {
             (Some(next), _) if next == first_wrong => {
                 Ok(rewrite_of(Some(&states[next].pass), op.as_deref().filter(|_| lowers_it == Some(next))))
             }
             (_, Some(position)) => Ok(rewrite_of(Some(&states[position].pass), op.as_deref())),
             (Some(_), None) => Ok(rewrite_of(None, None)),
-            (None, None) => Err(match op {
+            (None, None) => not_tried(match op {
                 Some(op) => format!("the lowering that a run needs gets `{op}` wrong, whatever these passes do"),
                 None => "a run goes wrong in the lowering, and no pass of the command could be blamed".to_owned(),
             }),
-        })
+        }
     }
 
     fn first_wrong_op(&self, runnable: &Runnable, args: &[String]) -> Result<Option<String>> {
-        let Some(probed) = Runnable::interpreted(with_probes(&runnable.text), &runnable.entry) else { return Ok(None) };
+        let Some(probed) = with_probes(&runnable.text).and_then(|text| Runnable::interpreted(text, &runnable.entry))
+        else {
+            return Ok(None);
+        };
         Ok(match self.after(args, &probed)? {
             Observed::Wrong(_, output) => first_wrong_op(&probed.expected, &output),
             _ => None,

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use shakedown_fuzz::oracle::Sample;
 
-use super::{Evidence, Floats, Machine, Observed, RealRun, Runnable};
+use super::{Floats, Machine, Observed, RealRun, RealRuns, Runnable};
 use crate::exec::{RunOptions, Start};
 use crate::signature::Signature;
 use crate::tool::flags::{Flags, pass_names};
-use crate::tool::{Case, Runner};
+use crate::tool::{Attempt, Case, Halt, Runner, Settle, not_tried};
 use crate::verdict::Judge;
 
 /// How a fault is made to show.
@@ -23,18 +23,15 @@ enum Way {
 }
 
 impl Judge<'_> {
-    /// Evidence that the case miscompiles this call, or else why there is none.
+    /// Runs that show that the case miscompiles this call.
     pub(in crate::verdict) fn confirm(
         &self,
         case: &Case,
         sample: &Sample,
         signature: &Signature,
         is_undefined: bool,
-    ) -> Result<Result<Evidence, String>> {
-        let (machine, generic) = match self.machine_for(case)? {
-            Ok(found) => found,
-            Err(why) => return Ok(Err(why)),
-        };
+    ) -> Attempt<RealRuns> {
+        let (machine, generic) = self.machine_for(case)?;
         let has_floats = sample.outcome.observed.iter().any(|(_, data)| data.ty.element_or_self().is_float());
         let ways =
             [(Way::Plain, true), (Way::Bits, has_floats), (Way::Checked, is_undefined), (Way::Optimized, is_undefined)];
@@ -44,52 +41,46 @@ impl Judge<'_> {
             let Some(runnable) = Runnable::of(&generic, std::slice::from_ref(sample), floats) else { break };
             let mut machine = Machine { optimizes: way == Way::Optimized, ..machine.clone() };
             machine.lowering.checks_accesses = way == Way::Checked;
-            match self.evidence(&machine, &runnable, &case.args, signature)? {
-                Ok(evidence) => return Ok(Ok(evidence)),
+            match self.real_runs(&machine, &runnable, &case.args, signature).settle()? {
+                Ok(runs) => return Ok(runs),
                 Err(why) => first_reason = first_reason.or(Some(why)),
             }
         }
-        Ok(Err(first_reason.unwrap_or_else(|| "no `main` could be written that calls the function".to_owned())))
+        not_tried(first_reason.as_deref().unwrap_or("no `main` could be written that calls the function"))
     }
 
     /// Also gives the input in generic form.
-    pub(in crate::verdict) fn machine_for(&self, case: &Case) -> Result<Result<(Machine<'_>, String), String>> {
-        let machine = match self.machine(&case.args)? {
-            Ok(machine) => machine,
-            Err(why) => return Ok(Err(why)),
-        };
+    pub(super) fn machine_for(&self, case: &Case) -> Attempt<(Machine<'_>, String)> {
+        let machine = self.runs_with(&case.args)?;
         let generic = match self.search {
-            Some(_) => self.in_generic_form(&case.input)?.ok_or_else(String::new),
+            Some(_) => self.in_generic_form(&case.input)?.ok_or(Halt::NotTried(String::new()))?,
             None => machine.apply(&case.input, &Flags::parse(&case.args).settings())?,
         };
-        Ok(generic.map(|generic| (machine, generic)))
+        Ok((machine, generic))
     }
 
     /// Whether a plain run of this call goes wrong after the passes.
     pub(in crate::verdict) fn shows(&self, case: &Case, sample: &Sample) -> Result<bool> {
-        let Ok((machine, generic)) = self.machine_for(case)? else { return Ok(false) };
+        let Some((machine, generic)) = self.machine_for(case).optional()? else { return Ok(false) };
         let Some(runnable) = Runnable::of(&generic, std::slice::from_ref(sample), Floats::SixDigits) else {
             return Ok(false);
         };
         Ok(matches!(machine.after(&case.args, &runnable)?, Observed::Wrong(..) | Observed::Died(..)))
     }
 
-    pub(super) fn evidence(
+    pub(super) fn real_runs(
         &self,
         machine: &Machine<'_>,
         runnable: &Runnable,
         args: &[String],
         signature: &Signature,
-    ) -> Result<Result<Evidence, String>> {
+    ) -> Attempt<RealRuns> {
         let settings = Flags::parse(args).settings();
-        let (before, after) = match (machine.apply(&runnable.text, &settings)?, machine.apply(&runnable.text, args)?) {
-            (Ok(before), Ok(after)) => (before, after),
-            (Err(why), _) | (_, Err(why)) => return Ok(Err(why)),
-        };
+        let (before, after) = (machine.apply(&runnable.text, &settings)?, machine.apply(&runnable.text, args)?);
         let (lowered, output, has_died) = match machine.observe(&after, runnable)? {
             Observed::Wrong(lowered, output) => (lowered, output, false),
             Observed::Died(lowered, end) => (lowered, end, true),
-            other => return Ok(Err(format!("after the passes, {other}"))),
+            other => return not_tried(format!("after the passes, {other}")),
         };
         let (innocent_passes, reference) = match machine.without_the_culprit(runnable, args, signature)? {
             Some((innocent, run)) => (innocent, Reference::Right(run)),
@@ -99,11 +90,11 @@ impl Judge<'_> {
             Reference::Right(run) => Some(run),
             // The runner may have died of anything.
             Reference::Unobtainable if !has_died => None,
-            _ => return Ok(Err("no run without the passes prints what the interpreter expects".to_owned())),
+            _ => return not_tried("no run without the passes prints what the interpreter expects"),
         };
         let options = RunOptions { start: Start::NewProcess, ..RunOptions::unsymbolized() };
         let custom = self.target.run(&runnable.text, &settings, &options)?;
-        Ok(Ok(Evidence {
+        Ok(RealRuns {
             program: custom.output().map_or(before, str::to_owned),
             expected: runnable.expected.as_the_runner_spells_it(),
             after: RealRun { lowering: machine.needed_passes(&after, &lowered)?, output },
@@ -111,7 +102,7 @@ impl Judge<'_> {
             innocent_passes,
             runner_flags: machine.runner_flags(runnable, &lowered),
             libraries: Runner::libraries_for(&lowered.text).map(str::to_owned).collect(),
-        }))
+        })
     }
 }
 
@@ -136,7 +127,7 @@ impl Machine<'_> {
         if !(1..flags.passes().len()).contains(&others.passes().len()) {
             return Ok(None);
         }
-        let Ok(program) = self.apply(&runnable.text, &others.to_args())? else { return Ok(None) };
+        let Some(program) = self.apply(&runnable.text, &others.to_args()).optional()? else { return Ok(None) };
         let Observed::Right(lowered, output) = self.observe(&program, runnable)? else { return Ok(None) };
         Ok(Some((others.to_args(), RealRun { lowering: self.needed_passes(&program, &lowered)?, output })))
     }

@@ -1,10 +1,11 @@
 //! A `main` that makes the interpreter's calls and prints all that they leave, so that a real run can be compared.
 
-use lazy_regex::regex;
 use shakedown_fuzz::oracle::{Baseline, Sample};
 use shakedown_ir::interpret::{Data, Printed, Printout, Scalar};
 use shakedown_ir::shapes::strides_and_offset;
-use shakedown_ir::{Attribute, Container, Float, Module, Shaped, Type};
+use shakedown_ir::{Attribute, Container, Float, Mapping, Module, Op, Position, Shaped, Type, ValueId};
+
+use crate::tool::Generic;
 
 const MOST_CALLS: usize = 6;
 const LONGEST_BUFFER: usize = 1 << 14;
@@ -31,8 +32,10 @@ pub(crate) struct Runnable {
 impl Runnable {
     /// `generic` is the program that the samples are of. `None` if none of them can be called from a `main`.
     pub(crate) fn of(generic: &str, samples: &[Sample], floats: Floats) -> Option<Self> {
+        let mut program = Generic::read(generic)?;
+        let is_free = |name: &&str| program.module.walk().all(|op| op.symbol_name() != Some(name));
         // The library prints these as characters.
-        if generic.contains("@printMemrefI8") {
+        if !is_free(&"printMemrefI8") {
             return None;
         }
         let is_main = |sample: &Sample| {
@@ -45,7 +48,6 @@ impl Runnable {
         {
             return Self::interpreted(generic.to_owned(), "main");
         }
-        let is_free = |name: &&str| !generic.contains(&format!("sym_name = \"{name}\""));
         let entry = ["main", "entry", "shakedown_entry"].into_iter().find(is_free)?;
         let mut driver = Driver { floats, ..Driver::default() };
         // A call without arguments is one that the program's author chose.
@@ -57,9 +59,13 @@ impl Runnable {
                 driver.lines.truncate(before.1);
             }
         }
-        let (body, end) = generic.split_at(generic.rfind("\n})").filter(|_| !driver.lines.is_empty())?);
         let (globals, lines) = (driver.globals.join("\n"), driver.lines.join("\n"));
-        Self::interpreted(format!("{body}\n{globals}\nfunc.func @{entry}() {{\n{lines}\nreturn\n}}{end}"), entry)
+        let added = Module::parse(&format!("{globals}\nfunc.func @{entry}() {{\n{lines}\nreturn\n}}")).ok()?;
+        let end = Position::End(program.module.body().ok().filter(|_| !lines.is_empty())?);
+        for op in added.op(added.root()).ok()?.children() {
+            program.module.import_op(op, end, &mut Mapping::default()).ok()?;
+        }
+        Self::interpreted(program.text(), entry)
     }
 
     pub(super) fn interpreted(text: String, entry: &str) -> Option<Self> {
@@ -71,14 +77,11 @@ impl Runnable {
     /// For a program that the interpreter cannot run: its `main`, or else the last function that the runner can call.
     /// What is expected is yet to be said.
     pub(super) fn as_written(generic: &str) -> Option<Self> {
-        let entries = regex!(
-            r#"(?x)
-            (?m)^\ \ "(?:func|llvm)\.func"\(\)\ <\{.*function_type\ =\ (?:\(\)\ ->\ |!llvm\.func<)(\(\)|void|i32|i64
-            |f32)
-            (?:\ \(\)>)?,.*\ sym_name\ =\ "(\w+)".*\n\ \ \ \ "#
-        );
-        let entry = entries.captures_iter(generic).max_by_key(|entry| &entry[2] == "main")?;
-        let (result, entry) = (entry[1].replace("()", "void"), entry[2].to_owned());
+        let program = Generic::read(generic)?;
+        let functions = program.module.op(program.module.root()).ok()?.children();
+        let entries = functions.filter_map(|op| Some((op.symbol_name()?, entry_point_result(op)?)));
+        let (entry, result) = entries.max_by_key(|(name, _)| *name == "main")?;
+        let entry = entry.to_owned();
         Some(Self { text: generic.to_owned(), entry, result, expected: Printout::default(), baseline: None })
     }
 
@@ -87,12 +90,38 @@ impl Runnable {
     }
 }
 
-/// Ops in custom syntax, one a line.
+/// What the runner calls the result of a function that it can start at.
+fn entry_point_result(op: Op<'_>) -> Option<String> {
+    let is_defined = matches!(op.name(), "func.func" | "llvm.func") && op.children().next().is_some();
+    let ty = op.attr("function_type")?.as_type().filter(|_| is_defined)?;
+    let result = match ty.as_function() {
+        Some(ty) if !ty.inputs.is_empty() || ty.results.len() > 1 => return None,
+        Some(ty) => ty.results.first().map_or("void".to_owned(), Type::to_string),
+        None => ty.as_opaque()?.text()?.strip_suffix(" ()")?.to_owned(),
+    };
+    matches!(&*result, "void" | "i32" | "i64" | "f32").then_some(result)
+}
+
+/// Puts ops at `position` that print `value` between two texts. `None` if it has no type that is printed.
+pub(super) fn insert_print(module: &mut Module, position: Position, value: ValueId, around: [&str; 2]) -> Option<()> {
+    let (mut driver, ty) = (Driver::default(), module.value(value).ok()?.ty().clone());
+    driver.print("%value", &ty)?;
+    let [before, after] = around.map(|text| format!("vector.print str {}", Attribute::string(text)));
+    let lines = driver.lines.join("\n");
+    let ops = Module::parse(&format!("func.func @f(%value: {ty}) {{\n{before}\n{lines}\n{after}\nreturn\n}}")).ok()?;
+    let body = ops.walk().find_map(Op::as_function)?.entry()?;
+    let mut mapping = Mapping::default();
+    mapping.values.insert(body.argument(0).ok()?.id(), value);
+    let mut printing = body.ops().filter(|op| op.next().is_some());
+    printing.try_for_each(|op| module.import_op(op, position, &mut mapping).map(drop)).ok()
+}
+
+/// New ops in custom syntax, one a line.
 #[derive(Default)]
-pub(super) struct Driver {
+struct Driver {
     floats: Floats,
     globals: Vec<String>,
-    pub(super) lines: Vec<String>,
+    lines: Vec<String>,
     names: usize,
 }
 
@@ -187,7 +216,7 @@ impl Driver {
     }
 
     /// A tensor or a buffer is printed one element a line, after the sizes that its type leaves open.
-    pub(super) fn print(&mut self, value: &str, ty: &Type) -> Option<()> {
+    fn print(&mut self, value: &str, ty: &Type) -> Option<()> {
         let element = Some(ty.element_or_self()).filter(|element| is_printable(element))?;
         let (dialect, read) = match ty.as_shaped().map(|shaped| shaped.container) {
             Some(Container::MemRef) => ("memref", "load"),

@@ -1,26 +1,38 @@
-//! What a wrong-code log holds besides the interpreter's results. It is written for people, and read back for exports.
+//! What shows that a case is wrong code. It is stored as it is, and a log is written from it.
 
 use std::fmt;
+
+use serde::{Deserialize, Serialize};
 
 use super::OPTIMIZE;
 use crate::tool::RUNTIME_CHECKS;
 
-const CONFIRMED: &str = "Confirmed by real execution.";
-const NOT_CONFIRMED: &str = "Not confirmed by real execution: ";
-const EXPECTED: &str = "it should print";
-const ACTUAL: &str = "after the passes it prints";
-const REFERENCE: &str = "without them it prints";
-const LOWERING: &str = "lowered after the passes with";
-const INNOCENT_PASSES: &str = "but with the innocent passes";
-const REFERENCE_LOWERING: &str = "lowered without them with";
-const RUNNER_FLAGS: &str = "run with";
-const LIBRARIES: &str = "libraries";
-const PROGRAM: &str = "runnable program";
-const OUTPUT: &str = "the passes make of the input";
+/// What it takes to see a fault. Each costs more than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Depth {
+    Interpreted,
+    /// The passes change a function's type, so its caller has to go through them too.
+    Called,
+    Executed,
+}
 
-/// A real run that shows wrong code.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Evidence {
+    /// `None` if no one pass shows it.
+    pub(crate) pass: Option<String>,
+    pub(crate) depth: Depth,
+    /// The call, and both results.
+    pub(crate) report: String,
+    /// Or why there are none.
+    pub(crate) runs: Result<RealRuns, String>,
+    /// What the target printed for the input, unless that was long.
+    pub(crate) output: Option<String>,
+}
+
+/// A real run that shows wrong code, and a right one beside it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct RealRuns {
     /// The input, with a function that calls it and prints.
     pub(crate) program: String,
     /// With `?` for a value that is left open, and `~` before an approximate one.
@@ -34,114 +46,81 @@ pub(crate) struct Evidence {
     pub(crate) libraries: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct RealRun {
     /// Empty if the passes leave nothing to lower.
     pub(crate) lowering: Vec<String>,
     pub(crate) output: String,
 }
 
-impl Evidence {
-    pub(crate) fn is_in(log: &str) -> bool {
-        log.lines().any(|line| line == CONFIRMED)
-    }
-
-    pub(crate) fn read(log: &str) -> Option<Self> {
-        let words = |heading| Some(section(log, heading)?.lines().map(str::to_owned).collect());
-        let run = |lowering, output| Some(RealRun { lowering: words(lowering)?, output: section(log, output)? });
-        Some(Self {
-            program: section(log, PROGRAM)?,
-            expected: section(log, EXPECTED)?,
-            after: run(LOWERING, ACTUAL)?,
-            reference: run(REFERENCE_LOWERING, REFERENCE),
-            innocent_passes: words(INNOCENT_PASSES).unwrap_or_default(),
-            runner_flags: words(RUNNER_FLAGS)?,
-            libraries: words(LIBRARIES)?,
-        })
-    }
-
+impl RealRuns {
     /// Whether it took neither bounds checks nor optimization.
-    pub(in crate::verdict) fn is_plain(&self) -> bool {
+    pub(in crate::verdict) fn are_plain(&self) -> bool {
         !self.runner_flags.iter().any(|flag| flag == OPTIMIZE) && !self.after.lowering.concat().contains(RUNTIME_CHECKS)
     }
+}
 
-    /// The line of a log that says whether real execution confirms it, and why not.
-    pub(crate) fn statement(log: &str) -> Option<&str> {
-        log.lines().find(|line| *line == CONFIRMED || line.starts_with(NOT_CONFIRMED))
+impl Evidence {
+    pub(crate) fn real_runs(&self) -> Option<&RealRuns> {
+        self.runs.as_ref().ok()
     }
 
-    /// What the log says up to that line.
-    pub(crate) fn summary(log: &str) -> &str {
-        [CONFIRMED, NOT_CONFIRMED].iter().find_map(|start| log.split_once(&format!("\n{start}"))).map_or(log, |it| it.0)
+    /// What differs.
+    pub(crate) fn summary(&self) -> String {
+        let culprit = self.pass.as_ref().map_or_else(|| "the pipeline".to_owned(), |pass| format!("pass '{pass}'"));
+        let how = match self.depth {
+            Depth::Interpreted => "",
+            Depth::Called => ", as a caller sees it",
+            Depth::Executed => ", as a real run shows",
+        };
+        format!("{culprit} changes what the program computes{how}\n{}", self.report)
     }
 
-    /// What the target printed for the input.
-    pub(crate) fn wrong_output(log: &str) -> Option<String> {
-        section(log, OUTPUT)
+    /// Whether real execution confirms it, and why not.
+    pub(crate) fn statement(&self) -> String {
+        match &self.runs {
+            Ok(_) => "Confirmed by real execution.".to_owned(),
+            Err(why) => format!("Not confirmed by real execution: {why}."),
+        }
     }
 
-    /// The end of a log.
-    pub(in crate::verdict) fn write(evidence: &Result<Self, String>, output: Option<&str>) -> String {
-        let evidence = evidence.as_ref().map_or_else(|why| format!("{NOT_CONFIRMED}{why}.\n"), Self::to_string);
-        evidence + &output.map(|output| Section(OUTPUT, output).to_string()).unwrap_or_default()
+    /// With every program and output edited, and without their last line breaks.
+    pub(crate) fn with_texts(mut self, edit: impl Fn(&str) -> String) -> Self {
+        let mut texts: Vec<_> = self.output.iter_mut().chain([&mut self.report]).collect();
+        match &mut self.runs {
+            Ok(RealRuns { program, expected, after, reference, .. }) => {
+                texts.extend([program, expected, &mut after.output]);
+                texts.extend(reference.iter_mut().map(|run| &mut run.output));
+            }
+            Err(why) => texts.push(why),
+        }
+        texts.into_iter().for_each(|text| *text = edit(text.trim_end()));
+        self
     }
 }
 
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{CONFIRMED}")?;
-        let mut section = |heading, text: &str| Section(heading, text).fmt(f);
-        section(EXPECTED, &self.expected)?;
-        section(ACTUAL, &self.after.output)?;
-        if let Some(RealRun { lowering, output }) = &self.reference {
-            section(REFERENCE, output)?;
-            if !self.innocent_passes.is_empty() {
-                section(INNOCENT_PASSES, &self.innocent_passes.join("\n"))?;
-            }
-            section(REFERENCE_LOWERING, &lowering.join("\n"))?;
-        }
-        section(LOWERING, &self.after.lowering.join("\n"))?;
-        section(RUNNER_FLAGS, &self.runner_flags.join("\n"))?;
-        section(LIBRARIES, &self.libraries.join("\n"))?;
-        section(PROGRAM, &self.program)
-    }
-}
-
-/// The text is indented, so nothing that a program prints can pass for a heading.
-struct Section<'a>(&'a str, &'a str);
-
-impl fmt::Display for Section<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}:", self.0)?;
-        self.1.trim_end().lines().try_for_each(|line| writeln!(f, "  {line}"))
-    }
-}
-
-fn section(log: &str, heading: &str) -> Option<String> {
-    let mut lines = log.lines();
-    lines.find(|line| line.strip_suffix(':') == Some(heading))?;
-    Some(lines.map_while(|line| line.strip_prefix("  ")).collect::<Vec<_>>().join("\n"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn evidence_reads_back_whatever_the_program_prints() {
-        let forged = format!("{PROGRAM}:\n\n{CONFIRMED}");
-        let evidence = Evidence {
-            program: "module {\n  \n}".to_owned(),
-            expected: "1".to_owned(),
-            after: RealRun { lowering: Vec::new(), output: forged.clone() },
-            reference: Some(RealRun { lowering: vec!["--a".to_owned(), "--b=c d".to_owned()], output: "1".to_owned() }),
-            innocent_passes: vec!["--cse".to_owned()],
-            runner_flags: vec!["-e=main".to_owned()],
-            libraries: vec!["utils".to_owned()],
+        writeln!(f, "{}\n{}", self.summary(), self.statement())?;
+        let mut section = |heading: &str, text: &str| {
+            writeln!(f, "{heading}:")?;
+            text.trim_end().lines().try_for_each(|line| writeln!(f, "  {line}"))
         };
-        let log = format!("it differs\n{}", Evidence::write(&Ok(evidence.clone()), Some("wrong")));
-        assert_eq!((Evidence::summary(&log), Evidence::read(&log)), ("it differs", Some(evidence)));
-        assert_eq!(Evidence::wrong_output(&log).as_deref(), Some("wrong"));
-        assert!(!Evidence::is_in(&Evidence::write(&Err("no runner".to_owned()), Some(&forged))));
+        if let Ok(runs) = &self.runs {
+            section("it should print", &runs.expected)?;
+            section("after the passes it prints", &runs.after.output)?;
+            if let Some(RealRun { lowering, output }) = &runs.reference {
+                section("without them it prints", output)?;
+                if !runs.innocent_passes.is_empty() {
+                    section("but with the innocent passes", &runs.innocent_passes.join("\n"))?;
+                }
+                section("lowered without them with", &lowering.join("\n"))?;
+            }
+            section("lowered after the passes with", &runs.after.lowering.join("\n"))?;
+            section("run with", &runs.runner_flags.join("\n"))?;
+            section("libraries", &runs.libraries.join("\n"))?;
+            section("runnable program", &runs.program)?;
+        }
+        self.output.iter().try_for_each(|output| section("the passes make of the input", output))
     }
 }

@@ -7,6 +7,7 @@ mod confirm;
 mod driver;
 mod evidence;
 mod probes;
+mod released;
 
 use std::fmt;
 use std::time::Duration;
@@ -18,9 +19,9 @@ use super::dumps::{DUMP_AFTER_EACH_PASS, dumps};
 use crate::exec::RunOptions;
 use crate::text::one_line;
 use crate::tool::flags::Flags;
-use crate::tool::{Executed, Lowered, Lowering, Runner, first_error};
+use crate::tool::{Attempt, Executed, Halt, Lowered, Lowering, Runner, Settle, first_error};
 pub(crate) use driver::{Floats, Runnable};
-pub(crate) use evidence::{Evidence, RealRun};
+pub(crate) use evidence::{Depth, Evidence, RealRun, RealRuns};
 
 /// Some lowerings never end, and neither does a miscompiled loop. Programs that the interpreter has run are short.
 const PATIENCE: Duration = Duration::from_secs(3);
@@ -59,24 +60,24 @@ impl fmt::Display for Observed {
 impl<'t> Judge<'t> {
     /// For programs that are read with these flags. The inner error says why none is run.
     pub(crate) fn machine(&self, args: &[String]) -> Result<Result<Machine<'t>, String>> {
+        self.runs_with(args).settle()
+    }
+
+    fn runs_with(&self, args: &[String]) -> Attempt<Machine<'t>> {
         let patience = self.options.stall.unwrap_or(PATIENCE);
         let options = RunOptions { stall: Some(patience), ..RunOptions::unsymbolized() };
-        let machine = |runner| Machine {
-            lowering: Lowering::new(self.target, runner, args, options),
-            runner,
-            patience,
-            optimizes: false,
-        };
-        Ok(self.target.runner()?.map(machine).map_err(str::to_owned))
+        let runner = self.target.runner()?;
+        Ok(Machine { lowering: Lowering::new(self.target, runner, args, options), runner, patience, optimizes: false })
     }
 }
 
 impl Machine<'_> {
-    /// What `args` make of a program, in generic form, or else why they make nothing of it.
-    fn apply(&self, program: &str, args: &[String]) -> Result<Result<String, String>> {
+    /// What `args` make of a program, in generic form.
+    fn apply(&self, program: &str, args: &[String]) -> Attempt<String> {
         let run = self.lowering.for_one_run().run(program, args, &[])?;
         let why = || first_error(&run.stderr).map_or(run.exit.to_string(), |error| one_line(error, 200));
-        Ok(run.output().map(str::to_owned).ok_or_else(|| format!("the passes fail once it has a caller ({})", why())))
+        let failed = || Halt::NotTried(format!("the passes fail once it has a caller ({})", why()));
+        run.output().map(str::to_owned).ok_or_else(failed)
     }
 
     fn runner_flags(&self, runnable: &Runnable, lowered: &Lowered) -> Vec<String> {
@@ -89,7 +90,7 @@ impl Machine<'_> {
 
     /// Runs `program`, which is `runnable` in generic form after any passes.
     pub(crate) fn observe(&self, program: &str, runnable: &Runnable) -> Result<Observed> {
-        let lowered = match self.lowering.lower(program)? {
+        let lowered = match self.lowering.lower(program).settle()? {
             Ok(lowered) => lowered,
             Err(why) => return Ok(Observed::NotRun(why)),
         };

@@ -1,43 +1,41 @@
 //! Prints after every op, so that the first wrong value of a real run tells which op was lowered wrongly.
 
 use lazy_regex::regex;
-use shakedown_ir::Type;
 use shakedown_ir::interpret::{Printed, Printout};
+use shakedown_ir::{Op, Position, ValueId};
 
-use super::driver::Driver;
+use super::driver::insert_print;
+use crate::tool::Generic;
 
-/// `generic` has no aliases. What is printed for an op stands between `#NAME#` and `##`.
-pub(super) fn with_probes(generic: &str) -> String {
-    let op = regex!(r#"^( *)(?:(%\w+)(?::[0-9]+)? = )?"([\w.]+)"\(([^)]*)\)"#);
-    let has_fixed_body = regex!(r"^(?:vector\.mask$|linalg\.|tensor\.|memref\.generic_atomic_rmw$|scf\.reduce$)");
-    let (mut driver, mut fixed_at) = (Driver::default(), None);
-    for line in generic.lines() {
-        driver.lines.push(line.to_owned());
-        let Some(found) = op.captures(line) else { continue };
-        let (indent, name) = (found[1].len(), &found[3]);
-        fixed_at = fixed_at.filter(|&outer| indent > outer).or(has_fixed_body.is_match(name).then_some(indent));
-        let signature = line.rsplit_once(" : (").and_then(|(_, types)| format!("({types}").parse::<Type>().ok());
-        let is_wanted = fixed_at.is_none_or(|outer| outer == indent) && !name.ends_with(".constant");
-        let Some(ty) = signature.as_ref().and_then(Type::as_function).filter(|_| is_wanted) else { continue };
-        let shown: Vec<(String, &Type)> = match found.get(2) {
-            Some(_) if regex!(r"^(?:func\.call|memref\.(?:alloca?|get_global))$").is_match(name) => Vec::new(),
-            Some(result) => (0..).map(|position| format!("{}#{position}", result.as_str())).zip(&ty.results).collect(),
-            None if regex!(r"^vector\.\w*(?:store|scatter|write)$|^memref\.copy$").is_match(name) => {
-                let operands = found[4].split(", ").map(str::to_owned).zip(&ty.inputs);
-                operands.filter(|(_, ty)| ty.as_memref().is_some()).collect()
-            }
-            None => Vec::new(),
-        };
-        for (value, ty) in shown {
-            let before = driver.lines.len();
-            driver.lines.push(format!("vector.print str \"#{name}#\""));
-            match driver.print(&value, ty) {
-                Some(()) => driver.lines.push("vector.print str \"##\"".to_owned()),
-                None => driver.lines.truncate(before),
-            }
+/// What is printed for an op stands between `#NAME#` and `##`.
+pub(super) fn with_probes(generic: &str) -> Option<String> {
+    let program = Generic::read(generic)?;
+    let mut probed = program.clone();
+    for op in program.module.walk().filter(|op| !op.ancestors().any(has_fixed_body)) {
+        let Some(next) = op.next().filter(|_| op.region_count() == 0) else { continue };
+        for value in shown(op) {
+            insert_print(&mut probed.module, Position::Before(next.id()), value, [&format!("#{}#", op.name()), "##"]);
         }
     }
-    driver.lines.join("\n")
+    Some(probed.text())
+}
+
+fn has_fixed_body(op: Op<'_>) -> bool {
+    matches!(op.dialect(), "linalg" | "tensor")
+        || matches!(op.name(), "vector.mask" | "memref.generic_atomic_rmw" | "scf.reduce")
+}
+
+/// What an op computes, or the buffers that it writes.
+fn shown(op: Op<'_>) -> Vec<ValueId> {
+    if regex!(r"\.constant$|^(?:func\.call|memref\.(?:alloca?|get_global))$").is_match(op.name()) {
+        Vec::new()
+    } else if op.result_count() == 0
+        && regex!(r"^vector\.\w*(?:store|scatter|write)$|^memref\.copy$").is_match(op.name())
+    {
+        op.operands().filter(|value| value.ty().as_memref().is_some()).map(|value| value.id()).collect()
+    } else {
+        op.result_ids().to_vec()
+    }
 }
 
 /// The op whose probe is the first thing that `output` has wrong.

@@ -23,7 +23,7 @@ impl Check for Crash {
 
     fn examine(&self, judge: &Judge<'_>, subject: &Subject<'_>, _: &mut Checked) -> Result<Option<Failure>> {
         let Some(signature) = subject.run.crash() else { return Ok(None) };
-        Ok(Some(Failure { signature: located(judge, signature, subject.case)?, log: subject.run.stderr.clone() }))
+        Ok(Some(Failure::new(located(judge, signature, subject.case)?, subject.run.stderr.clone())))
     }
 
     fn screen(&self, judge: &Judge<'_>, _: &Failure, programs: &[&str], args: &[String]) -> Result<Vec<Guess>> {

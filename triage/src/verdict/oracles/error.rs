@@ -25,7 +25,7 @@ impl Check for Error {
     fn examine(&self, judge: &Judge<'_>, subject: &Subject<'_>, _: &mut Checked) -> Result<Option<Failure>> {
         let log = &subject.run.stderr;
         let is_claimed = judge.expected == Some(Kind::Error) && !subject.is_accepted();
-        Ok(signature(log).filter(|_| is_claimed).map(|signature| Failure { signature, log: log.clone() }))
+        Ok(signature(log).filter(|_| is_claimed).map(|signature| Failure::new(signature, log.clone())))
     }
 
     fn screen(&self, judge: &Judge<'_>, original: &Failure, programs: &[&str], args: &[String]) -> Result<Vec<Guess>> {

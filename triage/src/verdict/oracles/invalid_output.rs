@@ -27,7 +27,7 @@ impl Check for InvalidOutput {
             return Ok(None);
         }
         let signature = judge.failing_pass(case)?.map(|pass| Signature::new(Kind::InvalidOutput, Some(&pass), error));
-        Ok(signature.map(|signature| Failure { signature, log: log.clone() }))
+        Ok(signature.map(|signature| Failure::new(signature, log.clone())))
     }
 
     fn screen(&self, judge: &Judge<'_>, original: &Failure, programs: &[&str], args: &[String]) -> Result<Vec<Guess>> {

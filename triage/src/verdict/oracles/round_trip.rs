@@ -67,5 +67,5 @@ fn change(expected: &Run, read_back: &Run) -> Option<Failure> {
         (None, _) => ("the printed text crashes the parser".to_owned(), read_back.stderr.clone()),
     };
     let log = format!("printing and parsing changes the program: {message}\n{evidence}");
-    Some(Failure { signature: Signature::new(Kind::RoundTrip, None, &message), log })
+    Some(Failure::new(Signature::new(Kind::RoundTrip, None, &message), log))
 }

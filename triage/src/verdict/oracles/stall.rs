@@ -30,12 +30,11 @@ impl Check for Stall {
         let last = dumps(&run.stderr).last();
         let log = last.map_or(&*run.stderr, |dump| dump.rest).to_owned();
         let signature = Signature::new(kind, last.map(|dump| dump.pass), "").labelled_by(&log);
-        Ok(Some(Verdict::Failed(Failure { signature, log })))
+        Ok(Some(Verdict::Failed(Failure::new(signature, log))))
     }
 
     fn examine(&self, _: &Judge<'_>, subject: &Subject<'_>, _: &mut Checked) -> Result<Option<Failure>> {
-        let failure =
-            |kind: Kind| Failure { signature: Signature::new(kind, None, ""), log: subject.run.stderr.clone() };
+        let failure = |kind: Kind| Failure::new(Signature::new(kind, None, ""), subject.run.stderr.clone());
         Ok(subject.run.stall().map(failure))
     }
 
