@@ -1,4 +1,4 @@
-//! What the cargo-fuzz targets check. A property panics when it does not hold. See docs/cargo-fuzz.md.
+//! What the cargo-fuzz targets check. A property panics when it does not hold. See docs/contributing/cargo-fuzz.md.
 
 mod edits;
 #[cfg(test)]

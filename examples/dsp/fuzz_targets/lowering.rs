@@ -6,6 +6,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| dsp_example::target().fuzz(bytes));
 
 #[cfg(not(fuzzing))]
 fn main() -> std::process::ExitCode {
-    eprintln!("error: run this with `cargo fuzz run`; see docs/library.md");
+    eprintln!("error: run this with `cargo fuzz run`; see docs/contributing/library.md");
     std::process::ExitCode::FAILURE
 }

@@ -1,4 +1,4 @@
-//! A small dialect, a pass that lowers it with one fault, and a fuzz target that finds the fault. See docs/library.md.
+//! A small dialect, a pass that lowers it with one fault, and a fuzz target that finds the fault. See docs/contributing/library.md.
 
 mod dialect;
 mod lowering;

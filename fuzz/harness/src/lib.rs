@@ -1,4 +1,4 @@
-//! Generator, mutators and oracles, and a fuzz [`Target`] that puts them together. See docs/library.md.
+//! Generator, mutators and oracles, and a fuzz [`Target`] that puts them together. See docs/contributing/library.md.
 
 #[doc(hidden)]
 pub mod artifact;

@@ -1,4 +1,4 @@
-//! A plain folder of findings that survives kills and full disks, and that campaigns can share. See docs/store.md.
+//! A plain folder of findings that survives kills and full disks, and that campaigns can share. See docs/contributing/store.md.
 
 mod aliases;
 mod bucket;

@@ -1,4 +1,4 @@
-//! Programs and pipelines from bytes. See docs/generator.md.
+//! Programs and pipelines from bytes. See docs/contributing/generator.md.
 //!
 //! ```
 //! use shakedown_fuzz::generate::{self, Mode};
