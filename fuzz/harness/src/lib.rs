@@ -4,6 +4,8 @@
 pub mod artifact;
 #[doc(hidden)]
 pub mod discover;
+#[doc(hidden)]
+pub mod domain;
 pub mod faults;
 pub mod generate;
 #[doc(hidden)]

@@ -1,5 +1,6 @@
 //! What every worker of a campaign shares, and the one way from an observed failure to its bucket.
 
+use std::sync::RwLock;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -21,6 +22,7 @@ use super::tuning::TUNING;
 use super::yields::Yields;
 use crate::exec::{RunOptions, Start};
 use crate::interrupt;
+use crate::project::Domains;
 use crate::replay::baseline::Baseline;
 use crate::signature::{Kind, Signature};
 use crate::store::{Age, Bucket, Finding, Marks, Recorded, Store, Workspace};
@@ -67,6 +69,7 @@ pub(super) struct Campaign {
     pub(super) store: Store,
     pub(super) settings: Settings,
     pub(super) scope: Scope,
+    pub(super) domains: RwLock<Domains>,
     pub(super) health: Health,
     pub(super) known: KnownFailures,
     pub(super) findings: Findings,
@@ -101,6 +104,7 @@ impl Campaign {
             } else {
                 None
             },
+            domains: RwLock::default(),
             known: KnownFailures::default(),
             findings: Findings::default(),
             regressions: baseline.map(|baseline| Regressions::new(baseline, &health)).transpose()?,
@@ -203,6 +207,9 @@ impl Campaign {
     /// Runs the case alone. If it fails, stores it and files later failures with this key under its bucket.
     pub(super) fn confirm(&self, key: FailureKey, unconfirmed: Unconfirmed) -> Result<Option<Bucket>> {
         let start = Instant::now();
+        if !self.is_valid(&unconfirmed.case.input)? {
+            return Ok(None);
+        }
         let bucket = match self.old_bucket_for(key, &unconfirmed)? {
             None => self.run_alone(unconfirmed)?.map(|finding| self.record(&finding)).transpose()?,
             old => old,
@@ -240,6 +247,9 @@ impl Campaign {
 
     /// Stores a crash that was seen, and that its program did not show alone at the first try. It is marked as flaky.
     pub(super) fn keep_unconfirmed(&self, crash: &ObservedFailure, case: Case, invalid_input: bool) -> Result<()> {
+        if !self.is_valid(&case.input)? {
+            return Ok(());
+        }
         let case = self.scope.fixed.apply(case);
         // A damaged heap crashes anywhere afterwards, so one such crash stands for all in its pass.
         let key = match crash.kind.is_memory_fault() {
@@ -267,6 +277,7 @@ impl Campaign {
     /// Stores and announces a confirmed failure, and has it minimized.
     pub(super) fn record(&self, finding: &Finding) -> Result<Bucket> {
         self.health.ensure_same(&self.target)?;
+        let finding = &Finding { reach: self.reach(&finding.case)?, ..finding.clone() };
         let (Recorded { bucket, is_new }, has_new_age) = self.store_compared(finding)?;
         let (age, is_on_aim) = (self.age(&bucket), self.is_on_aim(finding));
         let is_first_of_filed = bucket.url().is_some() && !self.findings.has_met(&bucket.id);
@@ -277,9 +288,15 @@ impl Campaign {
         // The reducer could not tell a smaller input from one that it has no luck with.
         let is_too_rare =
             finding.marks.rate.is_some_and(|rate| rate.runs_to_rule_out() > Rate::LEAST.runs_to_rule_out());
-        let is_gain = is_news && is_on_aim && !finding.marks.invalid_input && age != Some(Age::Old);
+        let is_gain = is_news
+            && is_on_aim
+            && !finding.marks.invalid_input
+            && !finding.marks.upstream
+            && !finding.is_unusual()
+            && age != Some(Age::Old);
         self.yields.of_oracle(oracle_for(finding.signature.kind()), |it| it.sites += u64::from(is_gain));
-        if is_news && self.settings.reduce && !is_too_rare && self.needs_minimizing(&bucket) {
+        let is_more_realistic = finding.reach.is_some() && bucket.best().is_of(&finding.case);
+        if (is_news || is_more_realistic) && self.settings.reduce && !is_too_rare && self.needs_minimizing(&bucket) {
             // Each try at a stall of an external tool takes as long as hundreds at a crash.
             let is_slow = finding.signature.kind().is_stall() && !self.target.is_built_in();
             let is_urgent = match &self.regressions {
@@ -287,7 +304,7 @@ impl Campaign {
                 None => is_on_aim,
             };
             let can_wait = !is_urgent
-                || finding.marks.invalid_input && age != Some(Age::Regression)
+                || (finding.marks.invalid_input || finding.marks.upstream) && age != Some(Age::Regression)
                 || is_slow && self.settings.watches(Oracle::Crash);
             self.backlog.push(&bucket.id, if can_wait { Priority::Aside } else { Priority::First });
         }

@@ -13,7 +13,7 @@ use super::context::{Engine, Worker};
 use super::oracles;
 use super::schedule::Turns;
 use super::sources::Supply;
-use super::stages::{Queues, Stage, State, discover, lower, run, seed, translate};
+use super::stages::{Queues, Stage, State, discover, feed, lower, run, seed, translate};
 use super::tuning::TUNING;
 use super::yields::Part;
 use crate::verdict::{Oracle, oracle_name};
@@ -42,6 +42,7 @@ impl Engine for State<'_> {
         ];
         if self.campaign.target.is_opt() {
             stages.push((fixed("lower", TUNING.lower_weight), Box::<lower::Lower>::default()));
+            stages.push((fixed("feed", TUNING.feed_weight), Box::<feed::Feed>::default()));
         } else {
             stages.push((fixed("plan lowering", TUNING.lower_to_translate_weight), Box::new(translate::PlanLowering)));
             stages.push((fixed("lower", TUNING.lower_to_translate_weight), Box::<lower::Lower>::default()));

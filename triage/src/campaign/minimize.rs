@@ -74,7 +74,16 @@ impl<'c> Minimizer<'c> {
     /// Returns whether more time would make it smaller.
     fn minimize(&self, bucket: &Bucket, time: Duration) -> Result<bool> {
         let campaign = self.campaign;
+        let is_realistic = bucket.best().reach.as_ref().is_some_and(|reach| !reach.is_unusual());
+        let stays_realistic = |case: &Case| {
+            // What is left without the project's ops and passes shows that the bug is MLIR's.
+            let is_lost = is_realistic
+                && campaign.scope.project.is_needed_by(case)
+                && campaign.reach(case)?.is_some_and(|reach| reach.is_unusual());
+            Ok(!is_lost && campaign.is_valid(&case.input)?)
+        };
         let settings = reduce::Settings {
+            condition: if is_realistic || campaign.settings.valid.is_some() { Some(&stays_realistic) } else { None },
             goal: Goal::Failure(Some(&bucket.signature)),
             deadline: Some(Instant::now() + time),
             stop: Some(&campaign.stopped),
@@ -90,9 +99,12 @@ impl<'c> Minimizer<'c> {
         {
             finding.marks.flaky |= bucket.best().marks.flaky;
             campaign.health.ensure_same(&campaign.target)?;
-            campaign.record_minimized(bucket, &finding)?;
+            campaign.record_minimized(bucket, &campaign.lift(finding)?)?;
         }
-        for case in reduction.side_findings.iter().take_while(|_| !campaign.is_over()) {
+        // The reducer's candidates are no programs that a project's pass would get.
+        for case in
+            reduction.side_findings.iter().filter(|_| bucket.best().reach.is_none()).take_while(|_| !campaign.is_over())
+        {
             self.report_side_finding(case)?;
         }
         Ok(!reduction.complete)

@@ -20,6 +20,7 @@ mod minimize;
 mod oracles;
 mod outcome;
 mod progress;
+mod realism;
 mod rebuild;
 mod regressions;
 mod saved;

@@ -165,6 +165,7 @@ impl Campaign {
         match self.age(bucket) {
             Some(Age::Old) => false,
             Some(Age::Regression) => !bucket.best().marks.reduced,
+            _ if self.scope.project.is_downstream() => !bucket.best().marks.reduced,
             _ => !bucket.examples().iter().any(|example| example.marks.reduced),
         }
     }
@@ -179,12 +180,14 @@ impl Campaign {
             return reduce::reduce(&self.target, &case, settings);
         };
         let (claim, regression) = (bucket.claim(bucket.best(), &log), OnceLock::new());
-        let holds = |case: &Case| baseline.seems_regression(case, &claim);
+        let condition = settings.condition;
+        let is_allowed = |case: &Case| condition.map_or(Ok(true), |holds| holds(case));
+        let holds = |case: &Case| Ok(is_allowed(case)? && baseline.seems_regression(case, &claim)?);
         let search = |case: &Case| {
             if regression.get().is_none() && holds(case)? {
                 regression.get_or_init(|| case.clone());
             }
-            Ok(true)
+            is_allowed(case)
         };
         let mut first = reduce::Settings { ..*settings };
         match self.age(bucket) {

@@ -1,5 +1,6 @@
 //! What a campaign works on. It is settled before the store is opened, so that a mistake leaves none behind.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,7 +14,10 @@ use super::seeds;
 use super::settings::Settings;
 use super::tablegen::{self, Declarations};
 use crate::exec::Exit;
-use crate::project::Project;
+use crate::files::read_text;
+use crate::issue::run_lines;
+use crate::project::{GENERAL_PASSES, Project};
+use crate::tool::flags::pass_names;
 use crate::tool::{Kind, PassInfo, Target};
 
 pub(super) struct Scope {
@@ -55,6 +59,7 @@ impl Scope {
         let reader = target.reader()?.with_context(|| {
             format!("{name} needs the opt tool of its installation beside it, which reads and lowers its input")
         })?;
+        let project = Project::of(target)?;
         let mut seed_files = seeds::files(&settings.seeds)?;
         let study = |revision| Changed::study(revision, store, target, settings, &fixed.options, &all, &seed_files);
         let changed = settings.changed.as_deref().map(study).transpose()?;
@@ -64,7 +69,10 @@ impl Scope {
             seed_files.extend(aim.tests.iter().cloned());
         }
         let passes: Vec<_> = if fixed.passes.is_empty() {
-            let by_default = |pass| match target.is_opt() {
+            let is_focused = project.is_downstream() && settings.passes.only.is_empty();
+            let tested = if is_focused { passes_named_in(&seed_files) } else { Default::default() };
+            let by_default = |pass: &PassInfo| match target.is_opt() {
+                true if is_focused => is_of_the_project(pass, &project, &tested),
                 true => target.is_built_in() || is_fuzzed_by_default(pass),
                 false => is_compiler || is_translation_from_mlir(pass),
             };
@@ -77,13 +85,25 @@ impl Scope {
         };
         let is_aimed = filter.is_aimed() || !fixed.passes.is_empty();
         let declarations = tablegen::read(&reader, settings)?;
-        Ok(Self { seed_files, passes, is_aimed, fixed, changed, reader, declarations, project: Project::of(target)? })
+        Ok(Self { seed_files, passes, is_aimed, fixed, changed, reader, declarations, project })
     }
 
     /// Whether this one of the seed files has changed, or enters a function that has.
     pub(super) fn is_near_change(&self, seed_file: &Path) -> bool {
         self.changed.as_ref().is_some_and(|changed| changed.aim.tests.contains(seed_file))
     }
+}
+
+/// Its own passes and pipelines, and those of MLIR's that run its folds or that its tests name.
+fn is_of_the_project(pass: &PassInfo, project: &Project, tested: &HashSet<String>) -> bool {
+    let is_own = project.owns_pass(&pass.name);
+    (is_own || tested.contains(&pass.name) || GENERAL_PASSES.contains(&&*pass.name))
+        && is_fuzzed_by_default(&PassInfo { is_pipeline: pass.is_pipeline && !is_own, ..pass.clone() })
+}
+
+fn passes_named_in(tests: &[PathBuf]) -> HashSet<String> {
+    let texts = tests.iter().filter_map(|test| read_text(test).ok());
+    texts.flat_map(|text| run_lines(&text)).flat_map(|flags| pass_names(&flags)).collect()
 }
 
 fn built_in_passes(target: &Target) -> Result<Vec<PassInfo>> {

@@ -29,6 +29,8 @@ pub(crate) struct Settings {
     pub(crate) baseline: Option<PathBuf>,
     /// The revision since which the changes are to be fuzzed.
     pub(crate) changed: Option<String>,
+    /// A shell command that must accept a program for its failure to count.
+    pub(crate) valid: Option<String>,
     pub(crate) reduce: bool,
     pub(crate) passes: PassFilter,
     pub(crate) oracles: Oracles,

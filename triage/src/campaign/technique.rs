@@ -20,6 +20,8 @@ pub(crate) enum Technique {
     Sweeps,
     /// A program that showed something new of a pass is varied for that pass.
     Exemplars,
+    /// Shapes of several ops are grown around one that a pass has rewritten.
+    Growth,
     /// Each transform op is fuzzed as a pass, on any payload.
     Scripts,
     /// The target's basic blocks are counted.

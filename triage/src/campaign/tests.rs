@@ -20,7 +20,9 @@ fn drive(campaign: &Campaign, engine: &dyn Engine) -> Outcome {
 }
 
 /// Its third step goes wrong.
-struct Troubled<'c>(&'c Campaign, fn() -> Result<()>);
+struct Troubled<'c>(&'c Campaign, Trouble);
+
+type Trouble = fn() -> Result<()>;
 
 impl Engine for Troubled<'_> {
     fn worker(&self, _: fastrand::Rng) -> Box<dyn Worker + '_> {
@@ -40,7 +42,7 @@ impl Worker for Troubled<'_> {
 
 #[test]
 fn a_panic_or_an_error_of_a_worker_leaves_the_campaign_incomplete() {
-    let troubles: [(fn() -> Result<()>, &[&str]); 3] = [
+    let troubles: [(Trouble, &[&str]); 3] = [
         (|| Ok(()), &[]),
         (|| Err(anyhow!("no room")), &["some work was lost: no room"]),
         (|| panic!("on purpose"), &["some work was lost: a worker panicked, which is a bug in shakedown"]),

@@ -22,6 +22,8 @@ tuning! {
     supply_weight: f32 = 0.48,
     /// Keeping the outputs of passes.
     lower_weight: f32 = 0.04,
+    /// Running entry programs through the first passes of a project's pipelines.
+    feed_weight: f32 = 0.1,
     /// On a translator: lowering testcases to what it takes.
     lower_to_translate_weight: f32 = 0.16,
     /// An oracle that finds as much for its time as the whole campaign does of crashes.
@@ -171,6 +173,17 @@ tuning! {
     any_subject: f32 = 0.15,
     /// No exemplar of a pass is varied while so many programs wait for it.
     varied_backlog: usize = 1500,
+
+    // Growth.
+
+    /// The programs of a batch that shapes are grown from.
+    growth_parents: usize = 8,
+    /// Parsing a parent and its donors is paid once for so many.
+    shapes_a_parent: usize = 8,
+    /// A shape that a pass rewrites is grown again, so a few steps at a time are enough.
+    most_growth_steps: usize = 4,
+    /// Of the programs with something that no test of a project has, and of those outside a pass's domain.
+    unusual_share: f32 = 0.2,
 
     // Transform scripts.
 

@@ -86,6 +86,9 @@ pub(super) struct Args {
     /// What counts as a failure [default: all; with --target, crash,hang,out-of-memory]
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = oracle())]
     oracles: Vec<Oracle>,
+    /// A shell command that gets each failing program on standard input. Unless it exits with 0, that is no finding
+    #[arg(long, value_name = "COMMAND", value_hint = ValueHint::CommandString, requires = "target")]
+    valid: Option<String>,
     /// Store findings as they are, without minimizing them
     #[arg(long)]
     no_reduce: bool,
@@ -128,6 +131,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         td_includes: args.td_include,
         baseline: args.baseline,
         changed: args.changed,
+        valid: args.valid,
         reduce: !args.no_reduce,
         passes: PassFilter { only: args.passes, skip: args.skip_passes },
         oracles: if args.oracles.is_empty() { default_oracles } else { args.oracles.into_iter().collect() },

@@ -4,6 +4,7 @@ mod bisect;
 mod bucket;
 mod check;
 mod completions;
+mod configured;
 mod coverage;
 mod export;
 mod fuzz;
@@ -32,6 +33,7 @@ use tracing_subscriber::EnvFilter;
 
 use crate::files::read_text;
 use crate::interrupt::{self, Interrupted};
+use crate::project::load_config;
 use crate::signature::extend_rules;
 use crate::text::printable;
 pub(crate) use options::{FaultOptions, JsonOption, LimitOptions, StoreOptions, TargetOptions, duration};
@@ -131,10 +133,14 @@ pub(crate) fn main() -> ExitCode {
 
 fn parse() -> Result<Cli> {
     let mut definition = Cli::command();
-    let matches = definition.get_matches_mut();
+    let mut words: Vec<_> = std::env::args_os().collect();
+    // The built-in pipeline starts thousands of times, and is no project's.
+    if words.get(1).is_none_or(|word| word != "opt" && word != "batch") {
+        words = configured::words(Cli::command(), words, load_config(&std::env::current_dir()?)?);
+    }
+    let matches = definition.try_get_matches_from_mut(&words).unwrap_or_else(|error| error.exit());
     let command = matches.subcommand_name().and_then(|name| definition.find_subcommand(name));
     let takes_flags = command.is_some_and(|command| command.get_arguments().any(clap::Arg::is_last_set));
-    let mut words: Vec<_> = std::env::args_os().collect();
     let Some(dashes) = words.iter().position(|word| word == "--").filter(|_| takes_flags) else {
         return Ok(Cli::from_arg_matches(&matches)?);
     };

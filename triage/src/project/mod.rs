@@ -1,5 +1,8 @@
 //! What is known of the user's compiler: which of a tool's dialects, passes and pipelines are its own.
 
+mod config;
+mod domains;
+mod owner;
 mod pipelines;
 
 use std::collections::BTreeSet;
@@ -8,7 +11,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use anyhow::Result;
 
+use crate::text::Glob;
 use crate::tool::{Help, Target};
+pub(crate) use config::{Config, config, load_config};
+pub(crate) use domains::{Domains, GENERAL_PASSES, Vocabulary};
 pub(crate) use pipelines::{OwnPipeline, flatten};
 
 const UPSTREAM_DIALECTS: &str = "acc affine amdgpu amx arith arm_neon arm_sme arm_sve async bufferization builtin cf complex \
@@ -19,6 +25,7 @@ const UPSTREAM_PASSES: &str = include_str!("upstream-passes.txt");
 
 #[derive(Debug, Default)]
 pub(crate) struct Project {
+    is_downstream: bool,
     dialects: BTreeSet<String>,
     /// With its pipelines.
     passes: BTreeSet<String>,
@@ -36,19 +43,26 @@ impl Project {
             return Ok(Arc::clone(project));
         }
         let is_mlir = target.is_built_in() || !target.is_opt() || target.identity().common_name() == "mlir-opt";
-        let project = if is_mlir { Self::default() } else { Self::listed_in(target.help()?) };
+        let is_mlir = is_mlir && (target.is_built_in() || config().dialects.is_none() && config().passes.is_none());
+        let project = if is_mlir { Self::default() } else { Self::listed_in(target.help()?, config()) };
         let project = Arc::new(Self { tool: Some(target.clone()), ..project });
         known.push((path.to_owned(), Arc::clone(&project)));
         Ok(project)
     }
 
-    fn listed_in(help: &Help) -> Self {
-        let is_own = |name: &str, upstream: &str| {
-            !upstream.split_whitespace().any(|other| other == name) && !name.starts_with("test")
+    fn listed_in(help: &Help, config: &Config) -> Self {
+        let is_own = |name: &str, stated: &Option<Vec<String>>, is_upstream: bool| match stated {
+            Some(patterns) => patterns.iter().any(|pattern| Glob::new(pattern).matches(name)),
+            None => !is_upstream && !name.starts_with("test"),
         };
-        let passes = help.passes.iter().filter(|pass| is_own(&pass.name, UPSTREAM_PASSES));
+        let passes = help.passes.iter().filter(|pass| {
+            let stated = if pass.is_pipeline { &config.pipelines } else { &config.passes };
+            is_own(&pass.name, stated, UPSTREAM_PASSES.split_whitespace().any(|other| other == pass.name))
+        });
+        let dialects = help.dialects.iter().filter(|name| is_own(name, &config.dialects, is_upstream_dialect(name)));
         Self {
-            dialects: help.dialects.iter().filter(|name| is_own(name, UPSTREAM_DIALECTS)).cloned().collect(),
+            is_downstream: dialects.clone().next().is_some() || config.passes.is_some(),
+            dialects: dialects.cloned().collect(),
             passes: passes.clone().map(|pass| pass.name.clone()).collect(),
             pipeline_names: passes.filter(|pass| pass.is_pipeline).map(|pass| pass.name.clone()).collect(),
             ..Self::default()
@@ -57,7 +71,7 @@ impl Project {
 
     /// It is a compiler that is built on MLIR, and not MLIR itself.
     pub(crate) fn is_downstream(&self) -> bool {
-        !self.dialects.is_empty()
+        self.is_downstream
     }
 
     pub(crate) fn dialects(&self) -> impl Iterator<Item = &str> {
@@ -85,15 +99,25 @@ impl Project {
     }
 }
 
+fn is_upstream_dialect(name: &str) -> bool {
+    UPSTREAM_DIALECTS.split_whitespace().any(|other| other == name)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const HELP: &str = "Available Dialects: arith, toy, test\n    Passes:\n      --cse - A\n      --toy-fold - B\n";
+
+    pub(super) fn toy() -> Project {
+        Project::listed_in(&Help::parse(HELP), &Config::default())
+    }
+
     #[test]
-    fn what_mlir_lacks_is_the_projects_own() {
-        let help = "Available Dialects: arith, toy, test\n    Passes:\n      --cse - A\n      --toy-fold - B\n";
-        let project = Project::listed_in(&Help::parse(help));
-        assert_eq!(Vec::from_iter(project.dialects()), ["toy"]);
-        assert_eq!(["cse", "toy-fold"].map(|pass| project.owns_pass(pass)), [false, true]);
+    fn what_mlir_lacks_is_the_projects_own_unless_the_file_says_otherwise() {
+        assert_eq!(Vec::from_iter(toy().dialects()), ["toy"]);
+        assert_eq!(["cse", "toy-fold"].map(|pass| toy().owns_pass(pass)), [false, true]);
+        let stated = Project::listed_in(&Help::parse(HELP), &toml::from_str("dialects = []\npasses = ['c*']").unwrap());
+        assert_eq!(["cse", "toy-fold"].map(|pass| stated.owns_pass(pass)), [true, false]);
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::store::{Age, Entry, Marks};
+use crate::store::{Age, Entry, Marks, Reach};
 use crate::tool::Identity;
 
 #[derive(Serialize)]
@@ -13,6 +13,8 @@ pub(crate) struct Summary<'a> {
     title: &'a str,
     /// The title by the signature alone, as `repro` and `bucket` give it.
     signature: String,
+    owner: &'static str,
+    reach: Option<&'a Reach>,
     priority: &'static str,
     reason: &'static str,
     group: &'a str,
@@ -49,6 +51,8 @@ impl<'a> Summary<'a> {
             kind: bucket.signature.kind().name(),
             title: &subject.title,
             signature: bucket.signature.title(),
+            owner: bucket.owner(),
+            reach: best.reach.as_ref(),
             priority: priority.name(),
             reason: priority.reason(),
             group,

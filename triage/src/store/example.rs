@@ -28,6 +28,27 @@ pub(crate) struct Marks {
     pub(crate) generic_form: bool,
     /// It is wrong code by the interpreter alone: no real run was made, or none shows it.
     pub(crate) unconfirmed: bool,
+    /// The tool is a compiler that is built on MLIR, and the bug is MLIR's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) upstream: bool,
+}
+
+/// The evidence that a project's users can meet a failure, the strongest first.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case", tag = "evidence", content = "detail")]
+pub(crate) enum Reach {
+    /// The input is a realistic entry program of this pipeline, which fails on it.
+    Pipeline(String),
+    /// The input is realistic, and in the domain of its pass.
+    Domain,
+    /// Neither, for this reason.
+    Unusual(String),
+}
+
+impl Reach {
+    pub(crate) fn is_unusual(&self) -> bool {
+        matches!(self, Self::Unusual(_))
+    }
 }
 
 /// A reason for a maintainer to rank a finding lower.
@@ -94,6 +115,8 @@ pub(crate) struct Example {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(super) evidence: Option<Box<Evidence>>,
     pub(crate) marks: Marks,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) reach: Option<Reach>,
     pub(crate) target: Identity,
 }
 
@@ -106,12 +129,19 @@ impl Example {
         format!("{}.log", self.log)
     }
 
-    /// Lower is better: reliable, then valid, then confirmed, then minimized, then natural, then small.
+    pub(crate) fn is_of(&self, case: &Case) -> bool {
+        self.args == case.args && self.input == Digest::of(&case.input)
+    }
+
+    /// Lower is better: reliable, then valid, then realistic, then confirmed, then minimized, then natural, then small.
     pub(super) fn rank(&self) -> impl Ord + '_ {
         let Marks { flaky, invalid_input, unregistered_ops, reduced, absurd_input, generic_form, unconfirmed, .. } =
             self.marks;
         let oddity = (absurd_input, unregistered_ops, generic_form);
         let size = self.input_bytes.saturating_add(self.args.iter().map(String::len).sum());
-        (flaky, invalid_input, unconfirmed, !reduced, oddity, size, self)
+        // Minimizing may show that a bug is MLIR's, whatever it looked like before.
+        let is_unusual = self.reach.as_ref().is_some_and(Reach::is_unusual) && !self.marks.upstream;
+        let has_no_pipeline = !matches!(self.reach, Some(Reach::Pipeline(_)));
+        (flaky, invalid_input, is_unusual, unconfirmed, !reduced, has_no_pipeline, oddity, size, self)
     }
 }

@@ -23,6 +23,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
+use crate::project::Project;
 use crate::signature::{Kind, Signature};
 use crate::text::one_line;
 use crate::tool::{Case, Identity, Target};
@@ -31,7 +32,7 @@ pub(crate) use bucket::Bucket;
 pub(crate) use comparison::{Age, Comparison};
 pub(crate) use disk::Digest;
 use disk::Writer;
-pub(crate) use example::{Caveat, Example, Marks};
+pub(crate) use example::{Caveat, Example, Marks, Reach};
 pub(crate) use life::{Standing, Time};
 pub(crate) use overview::{Entry, Overview, grouped};
 pub(crate) use statistics::{CoverageSample, PassStatistics, SavedStatistics, Statistics};
@@ -65,6 +66,7 @@ pub(crate) struct Finding {
     /// Hits to add: 0 for a better example of a failure that was counted already.
     pub(crate) count: u64,
     pub(crate) marks: Marks,
+    pub(crate) reach: Option<Reach>,
     pub(crate) target: Identity,
 }
 
@@ -73,9 +75,24 @@ impl Finding {
     pub(crate) fn new(target: &Target, case: Case, failure: Failure, marks: Marks) -> Self {
         let Failure { signature, log, evidence, .. } = failure;
         let is_shown = evidence.as_deref().and_then(Evidence::real_runs).is_some();
-        let marks = Marks { unconfirmed: signature.kind() == Kind::WrongCode && !is_shown, ..marks };
+        let upstream = Project::of(target).is_ok_and(|project| project.is_upstream_bug(&case, &signature, &log));
+        let marks = Marks { unconfirmed: signature.kind() == Kind::WrongCode && !is_shown, upstream, ..marks };
         let former_ids = signature.coarser().iter().map(Signature::id).collect();
-        Self { signature, former_ids, case, log, evidence, count: 1, marks, target: target.identity().clone() }
+        Self {
+            signature,
+            former_ids,
+            case,
+            log,
+            evidence,
+            count: 1,
+            marks,
+            reach: None,
+            target: target.identity().clone(),
+        }
+    }
+
+    pub(crate) fn is_unusual(&self) -> bool {
+        self.reach.as_ref().is_some_and(Reach::is_unusual)
     }
 
     pub(crate) fn claim(&self) -> Claim<'_> {
@@ -179,6 +196,7 @@ impl Store {
             log: Digest::of(&log),
             evidence: finding.evidence.clone(),
             marks: finding.marks,
+            reach: finding.reach.clone(),
             target: finding.target.clone(),
         };
         let files = Files::from([(example.input_file(), finding.case.input.clone()), (example.log_file(), log)]);

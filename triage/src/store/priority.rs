@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use lazy_regex::regex;
 
-use super::{Age, Bucket, Status};
+use super::{Age, Bucket, Reach, Status};
 use crate::signature::Kind;
 use crate::tool::flags::pass_names;
 use crate::tool::passes_to_llvm;
@@ -15,13 +15,17 @@ pub(crate) enum Priority {
     Regression,
     CameBack,
     WrongCode,
+    Pipeline,
+    InDomain,
     CommonPass,
     ValidInput,
     TestPass,
+    UnusualInput,
     GenericForm,
     UnregisteredOps,
     AbsurdInput,
     InvalidInput,
+    Upstream,
 }
 
 impl Priority {
@@ -39,6 +43,10 @@ impl Priority {
             Self::Regression => ("regression", "the baseline runs it without failing"),
             Self::CameBack => ("regression", "it was fixed, and fails again"),
             Self::WrongCode => ("wrong code", "a valid program silently computes something else"),
+            Self::Pipeline => ("pipeline", "one of the project's pipelines fails on a realistic entry program"),
+            Self::InDomain => ("in domain", "a pass fails on input like that of its tests"),
+            Self::UnusualInput => ("unusual input", "it needs something that none of the project's tests has"),
+            Self::Upstream => ("upstream", "the bug is MLIR's, and not the project's"),
             Self::CommonPass => ("common pass", "valid input fails in code that most pipelines run"),
             Self::ValidInput => ("valid input", "valid input fails in a pass that fewer pipelines run"),
             Self::TestPass => ("test pass", "it needs a pass that exists only for tests"),
@@ -56,18 +64,28 @@ impl Bucket {
         let is_fold =
             self.signature.is_fold() || self.signature.function().is_some_and(|name| name.ends_with("::fold"));
         let is_common = is_fold || is_common(&pass) || pass_names(&self.best().args).is_empty();
+        let reach = self.best().reach.as_ref();
         let rules = [
             (self.age() == Some(Age::Regression), Priority::Regression),
             (self.status() == Status::CameBack, Priority::CameBack),
+            (marks.upstream, Priority::Upstream),
             (marks.invalid_input, Priority::InvalidInput),
             (marks.absurd_input, Priority::AbsurdInput),
             (marks.unregistered_ops, Priority::UnregisteredOps),
             (marks.generic_form, Priority::GenericForm),
+            (reach.is_some_and(Reach::is_unusual), Priority::UnusualInput),
             (pass.starts_with("test-") && !is_fold, Priority::TestPass),
             (self.signature.kind() == Kind::WrongCode, Priority::WrongCode),
+            (matches!(reach, Some(Reach::Pipeline(_))), Priority::Pipeline),
+            (reach == Some(&Reach::Domain), Priority::InDomain),
             (is_common, Priority::CommonPass),
         ];
         rules.into_iter().find_map(|(applies, priority)| applies.then_some(priority)).unwrap_or(Priority::ValidInput)
+    }
+
+    /// `project` or `upstream`.
+    pub(crate) fn owner(&self) -> &'static str {
+        if self.best().marks.upstream { "upstream" } else { "project" }
     }
 
     /// A key that sorts first what people should look at first.

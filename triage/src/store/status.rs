@@ -48,6 +48,7 @@ impl Bucket {
     /// Whether meeting this bug fails `--fail-on-finding`.
     pub(crate) fn needs_attention(&self) -> bool {
         matches!(self.status(), Status::New | Status::CameBack)
+            && (!self.best().marks.upstream || self.age() == Some(super::Age::Regression))
     }
 
     /// Notes that the bug showed just now, without counting a hit.

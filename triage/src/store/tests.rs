@@ -11,6 +11,7 @@ pub(crate) fn scratch_store() -> (TempDir, Store) {
 
 pub(crate) fn finding(pass: &str, input: &str) -> Finding {
     Finding {
+        reach: None,
         signature: Signature::new(Kind::Hang, Some(pass), ""),
         former_ids: Vec::new(),
         case: Case { input: input.to_owned(), args: vec![format!("--{pass}")] },

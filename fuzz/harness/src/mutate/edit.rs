@@ -6,7 +6,8 @@ use fastrand::Rng;
 use shakedown_ir::{Attribute, Mapping, Module, NewOp, Op, OpId, Position, Type, Use, Value, ValueId};
 
 use super::boundary;
-use crate::generic::{self, CAST, can_grow, function_around, inputs, is_constant, visible};
+use crate::domain::is_from_constants;
+use crate::generic::{self, CAST, can_grow, function_around, inputs, visible};
 
 pub(super) struct Edit<'a> {
     pub(super) module: Module,
@@ -109,13 +110,19 @@ impl Edit<'_> {
 
     /// Many ops insist that an operand is a constant, so a constant mostly stays one.
     fn stand_in(&mut self, foreign: Value<'_>, before: OpId) -> Option<ValueId> {
-        match foreign.defining_op().filter(|op| is_constant(*op)) {
-            Some(leaf) if !one_in(self.rng, 3) => {
-                let copy = self.module.import_op(leaf, Position::Before(before), &mut Mapping::default()).ok()?;
-                self.module.op(copy).ok()?.result_ids().get(foreign.index()).copied()
-            }
-            _ => self.obtain(foreign.ty(), before),
+        // A dialect's own type, such as a list of axes, seldom has any other source.
+        let stays = is_from_constants(foreign) && (foreign.ty().as_opaque().is_some() || !one_in(self.rng, 4));
+        if stays { self.import_constant(foreign, before) } else { self.obtain(foreign.ty(), before) }
+    }
+
+    /// Copies a value of another module that comes from constants alone.
+    pub(super) fn import_constant(&mut self, foreign: Value<'_>, before: OpId) -> Option<ValueId> {
+        let (op, mut mapping) = (foreign.defining_op()?, Mapping::default());
+        for part in op.operands() {
+            mapping.values.insert(part.id(), self.import_constant(part, before)?);
         }
+        let copy = self.module.import_op(op, Position::Before(before), &mut mapping).ok()?;
+        self.module.op(copy).ok()?.result_ids().get(foreign.index()).copied()
     }
 
     pub(super) fn mend_signatures(&mut self) {

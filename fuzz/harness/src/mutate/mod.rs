@@ -13,6 +13,8 @@ mod constant;
 mod duplicate;
 mod edit;
 mod element;
+#[doc(hidden)]
+pub mod grow;
 mod hollow;
 mod host;
 mod mismatch;

@@ -4,7 +4,8 @@ use fastrand::Rng;
 use shakedown_ir::{Module, Op, OpId, Type, Value, ValueId};
 
 use super::edit::{Edit, pick};
-use crate::generic::{is_symbol, is_terminator, retype};
+use crate::domain::{Anatomy, Substitution, is_from_constants};
+use crate::generic::{is_constant, is_symbol, is_terminator, retype};
 
 const MOST_OPS: usize = 30;
 
@@ -30,6 +31,15 @@ pub(super) fn consume(edit: &mut Edit<'_>) -> Option<()> {
     edit.keep_alive(copy)
 }
 
+/// A constant of a dialect's own type, written as the donor writes one.
+pub(super) fn constant_of_donor(edit: &mut Edit<'_>, ty: &Type) -> Option<ValueId> {
+    let form = ty.as_opaque().map(|_| Anatomy::of(ty))?;
+    let constants = edit.donor.walk().filter(|op| is_constant(*op) && op.attr("value").is_some()).flat_map(Op::results);
+    let value = pick(edit.rng, constants.filter(|value| Anatomy::of(value.ty()).form == form.form))?;
+    let donor = retyped(edit.donor, value.ty(), ty)?;
+    edit.import_constant(donor.value(value.id()).ok()?, edit.op)
+}
+
 pub(super) fn can_move(op: Op<'_>) -> bool {
     !is_symbol(op) && !is_terminator(op) && op.successor_ids().is_empty() && op.walk().nth(MOST_OPS).is_none()
 }
@@ -41,25 +51,24 @@ fn adapted(
     ends: fn(Op<'_>) -> Vec<Value<'_>>,
     rng: &mut Rng,
 ) -> Option<(Module, OpId, ValueId)> {
-    let ops = donor.walk().filter(|&op| can_move(op) && op.name() != "arith.constant");
+    let ops = donor.walk().filter(|&op| can_move(op) && !is_constant(op));
     let all = ops.flat_map(|op| ends(op).into_iter().map(move |value| (op, value)));
+    let all = all.filter(|&(op, value)| {
+        value.defining_op() == Some(op) || value.ty().as_opaque().is_none() || !is_from_constants(value)
+    });
     let scored = all.map(|(op, value)| (likeness(value.ty(), ty), op, value)).filter(|(likeness, ..)| *likeness > 0);
     let (_, op, value) = scored.max_by_key(|(likeness, ..)| likeness * 4 + rng.u8(..6))?;
-    let (mut copy, old) = (donor.clone(), value.ty());
-    if old != ty {
-        let (old_element, element) = (old.element_or_self(), ty.element_or_self());
-        retype(&mut copy, |other| match other.as_shaped() {
-            _ if other == old => Some(ty.clone()),
-            Some(shaped) if other.shape() == old.shape() && ty.as_shaped().is_some() => {
-                let own = if shaped.element == *old_element { element } else { &shaped.element };
-                let mut shaped = shaped.clone();
-                (shaped.shape, shaped.element) = (ty.shape().map(<[_]>::to_vec), own.clone());
-                shaped.into_type().ok()
-            }
-            _ => (other == old_element).then(|| element.clone()),
-        })?;
+    Some((retyped(donor, value.ty(), ty)?, op.id(), value.id()))
+}
+
+/// A copy of `module` in which `old` has become `new`, and the other types have followed in their sizes and elements.
+fn retyped(module: &Module, old: &Type, new: &Type) -> Option<Module> {
+    let mut copy = module.clone();
+    if old != new {
+        let change = Substitution::between(&Anatomy::of(old), &Anatomy::of(new));
+        retype(&mut copy, |ty| if ty == old { Some(new.clone()) } else { change.apply(ty) })?;
     }
-    Some((copy, op.id(), value.id()))
+    Some(copy)
 }
 
 /// How likely an op that takes one type is to take the other: 0 for not at all.
@@ -68,9 +77,15 @@ fn likeness(a: &Type, b: &Type) -> u8 {
     let alike_elements = x == y || x.is_float() && y.is_float() || x.is_integer() && y.is_integer();
     match (a.as_shaped(), b.as_shaped()) {
         _ if a == b => 3,
+        (None, None) if a.as_opaque().is_some() => {
+            let (a, b) = (Anatomy::of(a), Anatomy::of(b));
+            let rank = |ty: &Anatomy| ty.sizes.as_ref().map(Vec::len);
+            u8::from(a.form == b.form) * (1 + u8::from(rank(&a) == rank(&b)))
+        }
         (Some(first), Some(second)) if first.container == second.container => 1 + u8::from(a.rank() == b.rank()),
         (None, None) if alike_elements => 2,
         (None, Some(_)) if alike_elements && b.as_memref().is_none() => 1,
+        (Some(_), None) if alike_elements && a.as_memref().is_none() => 1,
         _ => 0,
     }
 }

@@ -34,10 +34,6 @@ impl Dialects {
         self.registered.is_empty() || used_in(text).all(|it| self.registered.contains(&it) || self.seeded.contains(&it))
     }
 
-    pub(crate) fn is_downstream(&self) -> bool {
-        self.is_downstream
-    }
-
     pub(crate) fn is_own(&self, op: OpKey) -> bool {
         self.own.contains(&op.dialect())
     }

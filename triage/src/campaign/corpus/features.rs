@@ -16,7 +16,7 @@ const MOST_REMEMBERED: usize = 20_000;
 /// Later operands count as this one.
 const LAST_POSITION: usize = 2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Feature {
     pub(crate) op: OpKey,
     pub(crate) key: Key,
@@ -79,6 +79,9 @@ impl Describer {
         let source = operand.defining_op();
         let holder = operand.argument_of().and_then(Block::parent);
         self.note(name, ("from", position, source.map(Op::name), holder.map(Op::name)));
+        // Patterns look two ops back.
+        let outer = source.filter(|_| position == 0).and_then(|source| source.operands().next()?.defining_op());
+        outer.into_iter().for_each(|outer| self.note(name, ("chain", source.map(Op::name), outer.name())));
         if let Some(value) = source.filter(|source| source.operand_count() == 0).and_then(|op| op.attr("value")) {
             let tokens = remembered(&mut self.attributes, value, |_| None);
             tokens.iter().take(3).for_each(|token| self.note(name, ("constant", position, token)));

@@ -10,6 +10,7 @@ use shakedown_ir::{Module, Op, OpId};
 
 use super::features::{Feature, Key, OpKey};
 use crate::campaign::tuning::TUNING;
+use crate::project::Vocabulary;
 use crate::tool::pack::{NestedPass, module_of};
 
 /// Names a pipeline from a `RUN:` line: the pass that it starts with, and its position among those.
@@ -38,6 +39,9 @@ pub(crate) struct Testcase {
     /// The pipelines of the test file that it descends from.
     pub(crate) hints: Arc<[HintId]>,
     pub(crate) origin: Origin,
+    /// It has something that no test of the project has. This and the next are known only for a downstream compiler.
+    pub(crate) is_unusual: bool,
+    pub(crate) vocabulary: Arc<Vocabulary>,
     /// How much time it has cost at known bugs.
     strikes: AtomicU8,
 }
@@ -54,6 +58,10 @@ pub(crate) enum Origin {
     Swept(OpKey),
     /// A variant of an exemplar, for the pipeline of that alone.
     Varied,
+    /// A shape that was grown for one pipeline.
+    Grown,
+    /// What the first passes of one of the project's pipelines make of an entry program.
+    Fed,
     /// A testcase with a transform script put in. It is made for one run.
     Scripted,
     /// By this mutator, last.
@@ -71,6 +79,8 @@ impl Origin {
             Self::Lowered => "lowering",
             Self::Swept(_) => "sweeps",
             Self::Varied => "exemplars",
+            Self::Grown => "growth",
+            Self::Fed => "pipelines",
             Self::Scripted => "scripts",
             Self::Mutant(_) => "mutation",
         }
@@ -78,7 +88,7 @@ impl Origin {
 
     /// Whether it waits in the queue to be verified. The others are what the target has printed.
     pub(crate) fn is_candidate(self) -> bool {
-        matches!(self, Self::Generated | Self::Swept(_) | Self::Varied | Self::Mutant(_))
+        matches!(self, Self::Generated | Self::Swept(_) | Self::Varied | Self::Grown | Self::Mutant(_))
     }
 }
 
@@ -95,7 +105,13 @@ impl Testcase {
     pub(crate) fn new(mut text: String, features: Box<[Feature]>, hints: Arc<[HintId]>, origin: Origin) -> Self {
         // The corpus counts a program by its length.
         text.shrink_to_fit();
-        Self { text, features, hints, origin, strikes: AtomicU8::new(0) }
+        Self { text, features, hints, origin, is_unusual: false, vocabulary: Arc::default(), strikes: AtomicU8::new(0) }
+    }
+
+    /// The same program, for other pipelines.
+    pub(crate) fn with_hints(&self, hints: Arc<[HintId]>) -> Self {
+        let plain = Self::new(self.text.clone(), self.features.clone(), hints, self.origin);
+        Self { is_unusual: self.is_unusual, vocabulary: Arc::clone(&self.vocabulary), ..plain }
     }
 
     pub(crate) fn keys(&self) -> impl Iterator<Item = Key> + Clone {

@@ -42,10 +42,6 @@ impl Prior {
         Self { dialects: named.map(|dialect| OpKey::of(dialect)).collect(), ..Self::default() }
     }
 
-    pub(super) fn dialects(&self) -> &[OpKey] {
-        &self.dialects
-    }
-
     fn guess(&self, op: OpKey) -> f32 {
         match self.dialects.iter().any(|dialect| dialect.dialect() == op.dialect()) {
             _ if self.ops.contains(&op) => 1.0,

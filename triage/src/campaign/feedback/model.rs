@@ -133,11 +133,6 @@ impl PassModel {
         Self { name: name.to_owned(), learned, prior: Prior::of(name, dialects), ..Self::default() }
     }
 
-    /// The dialects in its name.
-    pub(crate) fn dialects(&self) -> &[OpKey] {
-        self.prior.dialects()
-    }
-
     pub(crate) fn is_canonicalizer(&self) -> bool {
         self.name == "canonicalize"
     }

@@ -1,7 +1,6 @@
 //! The pipelines of the seeds' `RUN:` lines and of the exemplars, and the descendants of each that have not been through it.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use fastrand::Rng;
@@ -17,8 +16,6 @@ use crate::tool::pack::{NestedPass, Packer};
 pub(crate) struct Hints {
     /// By the pass that they start with.
     hints: Vec<Mutex<Vec<Hint>>>,
-    /// For each pass, whether a line names it.
-    named: Vec<AtomicBool>,
 }
 
 struct Hint {
@@ -28,10 +25,7 @@ struct Hint {
 
 impl Hints {
     pub(super) fn new(passes: usize) -> Self {
-        Self {
-            hints: (0..passes).map(|_| Mutex::default()).collect(),
-            named: (0..passes).map(|_| AtomicBool::default()).collect(),
-        }
+        Self { hints: (0..passes).map(|_| Mutex::default()).collect() }
     }
 
     /// Remembers the pipeline of a `RUN:` line, without the passes that are not fuzzed.
@@ -46,7 +40,6 @@ impl Hints {
             Some(packer.nested(pass, call))
         };
         let passes: Vec<_> = calls.filter_map(nested).take(TUNING.longest_pipeline).collect();
-        passes.iter().for_each(|pass| self.named[pass.pass].store(true, Relaxed));
         self.place_of(passes, true)
     }
 
@@ -68,6 +61,10 @@ impl Hints {
         Some(HintId { pass, position })
     }
 
+    pub(crate) fn passes(&self, hint: HintId) -> Vec<NestedPass> {
+        lock(&self.hints[hint.pass])[hint.position].passes.clone()
+    }
+
     /// Queues a new testcase for the pipelines of its test file.
     pub(crate) fn offer(&self, program: &Arc<Testcase>) {
         for hint in program.hints.iter() {
@@ -84,10 +81,6 @@ impl Hints {
         for hints in &self.hints {
             lock(hints).iter_mut().for_each(|hint| hint.waiting.retain(|program| !program.is_retired()));
         }
-    }
-
-    pub(super) fn is_named(&self, pass: usize) -> bool {
-        self.named[pass].load(Relaxed)
     }
 
     pub(crate) fn backlog(&self, pass: usize) -> usize {

@@ -13,6 +13,7 @@ use std::sync::Mutex;
 use fastrand::Rng;
 use shakedown_passes::syntax::PassCall;
 
+use super::context::Campaign;
 use super::corpus::features::{OpKey, key};
 use super::corpus::{Batch, Corpus, Dialects};
 use super::feedback::Models;
@@ -33,6 +34,7 @@ const INTERPRETER: &str = "transform-interpreter";
 
 /// Shares time between the passes and the transforms, by what each promises.
 pub(super) struct Scheduler<'c> {
+    campaign: &'c Campaign,
     settings: &'c Settings,
     pub(super) hints: Hints,
     pub(super) swept: Swept,
@@ -69,7 +71,8 @@ impl Accounts {
 }
 
 impl<'c> Scheduler<'c> {
-    pub(super) fn new(settings: &'c Settings, packer: &Packer<'_>, fixed: Vec<NestedPass>) -> Self {
+    pub(super) fn new(campaign: &'c Campaign, packer: &Packer<'_>, fixed: Vec<NestedPass>) -> Self {
+        let settings = &campaign.settings;
         let (passes, mut accounts) = (packer.passes.len(), Accounts { turns: Turns::new([]), passes: Vec::new() });
         (0..passes).for_each(|pass| accounts.open(shard_weight(settings, pass)));
         // So that the passes of other shards do not get the first turns.
@@ -79,6 +82,7 @@ impl<'c> Scheduler<'c> {
         let runs_scripts =
             settings.uses(Technique::Scripts) && settings.oracles != Oracle::WrongCode && fixed.is_empty();
         Self {
+            campaign,
             settings,
             hints: Hints::new(passes),
             swept: Swept::new(passes + TUNING.most_transforms),
@@ -133,7 +137,14 @@ impl<'c> Scheduler<'c> {
         rng: &mut Rng,
     ) -> Option<Batch> {
         let common = &*read(&models.common);
-        let composer = Composer { settings: self.settings, packer, hints: &self.hints, models, common };
+        let composer = Composer {
+            settings: self.settings,
+            packer,
+            hints: &self.hints,
+            models,
+            common,
+            is_downstream: self.campaign.scope.project.is_downstream(),
+        };
         let pass = self.take_turn(rng);
         let transform = pass.checked_sub(self.passes).zip(self.interpreter.as_ref());
         let programs = match transform {
@@ -159,6 +170,7 @@ impl<'c> Scheduler<'c> {
                 programs.extend(corpus.any(rng).cloned());
             }
         }
+        let is_hinted = hinted.is_some();
         let mut batch = hinted.unwrap_or_else(|| match transform {
             Some((position, interpreter)) => Batch {
                 passes: vec![NestedPass { model: pass, ..interpreter.clone() }],
@@ -169,19 +181,32 @@ impl<'c> Scheduler<'c> {
         let handled = model.learned.effects.rewritten().filter(|&op| model.interest(op, common) > TUNING.handled_op);
         model.breadth = handled.count();
         // On a project's own tests, MLIR's passes are not what the user came for.
-        let is_own =
-            model.dialects().iter().any(|&it| dialects.is_own(it)) || pass < self.passes && self.hints.is_named(pass);
-        let focus = if dialects.is_downstream() && !is_own { TUNING.foreign_dialect } else { 1.0 };
+        let project = &self.campaign.scope.project;
+        let is_own = model.is_canonicalizer() || batch.passes.iter().any(|pass| project.owns_pass(&pass.call.name));
+        let focus = if project.is_downstream() && !is_own { TUNING.foreign_dialect } else { 1.0 };
         let focus = focus * if model.is_canonicalizer() { TUNING.canonicalizer_weight } else { 1.0 };
         let breadth = model.breadth;
         drop(model);
         if !self.fixed.is_empty() {
             batch.passes.clone_from(&self.fixed);
-        } else if gain.is_some() && transform.is_none() {
+        } else if gain.is_some() && transform.is_none() && !project.is_downstream() {
             composer.extend(&mut batch, rng);
+        }
+        if project.is_downstream() && !is_hinted {
+            self.keep_to_domain(&mut batch, dialects, rng);
         }
         self.account(&batch, gain, breadth, focus);
         Some(batch).filter(|batch| !batch.programs.is_empty())
+    }
+
+    /// A project's pass gets mostly what it is meant to get, and one of MLIR's only the project's ops.
+    fn keep_to_domain(&self, Batch { passes, programs }: &mut Batch, dialects: &Dialects, rng: &mut Rng) {
+        let (domains, name) = (read(&self.campaign.domains), &passes[0].call.name);
+        let is_own = self.campaign.scope.project.owns_pass(name) || self.campaign.scope.is_aimed;
+        programs.retain(|program| {
+            (is_own || program.features.iter().any(|feature| dialects.is_own(feature.op)))
+                && (domains.takes(name, &program.vocabulary) || rng.f32() < TUNING.unusual_share)
+        });
     }
 
     /// Gives a pass more turns for a `reward`, in new bugs, and fewer for the `seconds` that it has wasted.

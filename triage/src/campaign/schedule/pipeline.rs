@@ -19,6 +19,7 @@ pub(super) struct Composer<'a> {
     pub(super) hints: &'a Hints,
     pub(super) models: &'a Models,
     pub(super) common: &'a CommonModel,
+    pub(super) is_downstream: bool,
 }
 
 impl Composer<'_> {
@@ -37,7 +38,7 @@ impl Composer<'_> {
         let is_deep = |anchor: &String| anchor != "any" && anchor != "func.func" && !anchor.ends_with("module");
         let nests = match varied.anchors.first() {
             Some(anchor) => is_deep(anchor) && rng.bool(),
-            None => rng.f32() < TUNING.nest_anywhere,
+            None => !self.is_downstream && rng.f32() < TUNING.nest_anywhere,
         };
         if nests && self.packer.packs() {
             varied.anchors.insert(0, "any".to_owned());

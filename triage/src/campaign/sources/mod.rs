@@ -2,6 +2,7 @@
 //! share of the time follows its yield.
 
 mod generated;
+mod growth;
 mod mutants;
 mod validate;
 mod variants;
@@ -35,10 +36,13 @@ impl Supply {
     pub(super) fn new(state: &State<'_>) -> Self {
         // A program takes a process where the tool cannot pack, and variants come by the hundred.
         let varies = |technique| state.uses(technique) && state.campaign.target.is_opt() && state.packer.packs();
+        // A project's own ops are few, so it is their combinations that its tests lack.
+        let growth = if state.campaign.scope.project.is_downstream() { 6.0 } else { 1.0 };
         let all: [(_, _, Box<dyn Source>); _] = [
             (state.uses(Technique::Mutation), 1.0, Box::<mutants::Mutants>::default()),
             (varies(Technique::Sweeps), 2.0, Box::<variants::Sweep>::default()),
             (varies(Technique::Exemplars), 1.0, Box::<variants::Vary>::default()),
+            (varies(Technique::Growth), growth, Box::<growth::Growth>::default()),
             (state.uses(Technique::Generation), 0.2, Box::<generated::Generated>::default()),
         ];
         let sources: Vec<_> = all.into_iter().filter(|it| it.0).map(|(_, share, source)| (share, source)).collect();
@@ -49,6 +53,9 @@ impl Supply {
 impl Stage for Supply {
     fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {
         let campaign = state.campaign;
+        if campaign.scope.project.is_downstream() && !state.has_read_seeds() {
+            return Ok(false);
+        }
         let factors = campaign.yields.factors(Part::Source, self.sources.iter().map(|(_, source)| source.name()));
         for (turn, factor) in factors.into_iter().enumerate() {
             self.turns.set_weight(turn, self.sources[turn].0 * factor);

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use fastrand::Rng;
+use lazy_regex::regex;
+use shakedown_fuzz::mutate::grow::with_result_type;
 use shakedown_ir::Module;
 
 use crate::campaign::corpus::features::{Describer, Feature, Key, OpKey};
@@ -19,6 +21,8 @@ use crate::campaign::tuning::TUNING;
 use crate::exec::Exit;
 use crate::tool::pack::{self, Output, Pack, PartReport};
 
+const MOST_REPAIRS: u8 = 2;
+
 /// A program that the target has not seen.
 pub(super) struct Candidate {
     pub(super) program: Testcase,
@@ -26,11 +30,39 @@ pub(super) struct Candidate {
     pub(super) unseen: Vec<Feature>,
     /// What made it, such as a mutator with the op that it changed.
     pub(super) mutations: Vec<Key>,
+    pub(super) repairs: u8,
 }
 
 impl Candidate {
-    pub(super) fn new(program: Testcase, unseen: Vec<Feature>, mutations: Vec<Key>) -> Self {
-        Self { program, unseen, mutations }
+    /// `None` for a program that is likely to crash the verifier in a known way.
+    pub(super) fn if_safe(
+        state: &State<'_>,
+        describer: &mut Describer,
+        module: Module,
+        hints: &Arc<[HintId]>,
+        origin: Origin,
+        rng: &mut Rng,
+    ) -> Option<Self> {
+        let features = describer.features(&module);
+        let unseen = read(&state.corpus).unseen(&features);
+        let crashes = lock(&state.models.refusals).crashes.risk(features.iter().map(|feature| feature.key));
+        (rng.f32() * (1.0 + TUNING.mutant_caution.1 * crashes.powi(2)) < 1.0).then_some(())?;
+        Some(Self {
+            program: state.testcase(module, features, hints, origin)?,
+            unseen,
+            mutations: Vec::new(),
+            repairs: 0,
+        })
+    }
+
+    /// The program with the result type that the verifier's message asks for, if it names one.
+    fn repaired(&self, state: &State<'_>, message: &str, rng: &mut Rng) -> Option<Self> {
+        let wanted = regex!(r"^'([\w.]+)' op .*?'((?:tensor|memref|vector|![\w.]+)<[^']*>)'").captures(message)?;
+        let (Self { program, repairs, .. }, ty) = (self, wanted[2].parse().ok()?);
+        (*repairs < MOST_REPAIRS && !matches!(program.origin, Origin::Swept(_) | Origin::Generated)).then_some(())?;
+        let module = with_result_type(&pack::parse(&program.text)?, &wanted[1], &ty, rng)?;
+        let repaired = Self::if_safe(state, &mut Describer::default(), module, &program.hints, program.origin, rng)?;
+        Some(Self { repairs: repairs + 1, ..repaired })
     }
 
     /// `None` for a program that shows nothing new, or is likely to be refused.
@@ -54,7 +86,12 @@ impl Candidate {
         drop(refusals);
         let (of_errors, of_crashes) = TUNING.mutant_caution;
         (rng.f32() * (1.0 + of_errors * errors.powi(3) + of_crashes * crashes.powi(2)) < 1.0).then_some(())?;
-        Some(Candidate::new(state.testcase(module, features, hints, origin)?, unseen, Vec::new()))
+        Some(Self {
+            program: state.testcase(module, features, hints, origin)?,
+            unseen,
+            mutations: Vec::new(),
+            repairs: 0,
+        })
     }
 }
 
@@ -95,7 +132,7 @@ impl Queue {
 /// One run over the queue. What it leaves undecided stays there.
 pub(super) fn validate(state: &State<'_>, queue: &mut Queue, rng: &mut Rng) -> Result<()> {
     let groups = std::mem::take(&mut queue.groups);
-    let mut validation = Validation { state, queue, rng };
+    let mut validation = Validation { state, queue, rng, repaired: Vec::new() };
     match state.packer.packs() {
         true => validation.run_packed(groups),
         false => groups.into_iter().flatten().try_for_each(|candidate| validation.run_alone(candidate)),
@@ -106,6 +143,7 @@ struct Validation<'a> {
     state: &'a State<'a>,
     queue: &'a mut Queue,
     rng: &'a mut Rng,
+    repaired: Vec<Candidate>,
 }
 
 impl Validation<'_> {
@@ -125,6 +163,7 @@ impl Validation<'_> {
                 None => undecided.extend(self.decide(group, report)),
             }
         }
+        undecided.append(&mut self.repaired);
         self.queue.extend(undecided);
         Ok(())
     }
@@ -165,7 +204,7 @@ impl Validation<'_> {
         undecided
     }
 
-    fn accept(&mut self, Candidate { program, unseen, mutations }: Candidate) {
+    fn accept(&mut self, Candidate { program, unseen, mutations, .. }: Candidate) {
         tracing::trace!("{} accepted with {} new features", program.origin, unseen.len());
         let mut refusals = lock(&self.state.models.refusals);
         refusals.errors.clear(unseen.iter().map(|feature| feature.key));
@@ -183,7 +222,11 @@ impl Validation<'_> {
     }
 
     /// The message usually names the op at fault.
-    fn refuse(&mut self, Candidate { program, unseen, mutations }: Candidate, message: &str, cost: f32) {
+    fn refuse(&mut self, candidate: Candidate, message: &str, cost: f32) {
+        if let Some(repaired) = candidate.repaired(self.state, message, self.rng) {
+            return self.repaired.push(repaired);
+        }
+        let Candidate { program, unseen, mutations, .. } = candidate;
         tracing::trace!("{} refused, at a cost of {cost}: {message}", program.origin);
         let named = message.split('\'').nth(1).map(OpKey::of).filter(|op| unseen.iter().any(|f| f.op == *op));
         let causes: Vec<_> = unseen.iter().filter(|feature| named.is_none_or(|op| op == feature.op)).collect();

@@ -100,13 +100,12 @@ impl Vary {
         let (model, exemplar) = lock(&state.exemplars).next(rng)?;
         (state.scheduler.hints.backlog(exemplar.hints.first()?.pass) < TUNING.varied_backlog).then_some(())?;
         let module = parse(&exemplar.text).filter(|module| module.op_count() <= TUNING.most_swept_ops)?;
-        let (common, model) = (read(&state.models.common), state.models.pass(model));
         let has_parts = |op: &Op<'_>| op.operand_count() > 0 && (op.next().is_some() || op.result_count() > 0);
-        let ops = module.walk().skip(1).filter(|op| has_parts(op) || op.region_count() > 0);
-        // The greatest of these draws falls to each op in proportion to its weight.
-        let weight = |op: Op<'_>| TUNING.any_subject + model.interest(OpKey::of(op.name()), &common);
-        let (op, _) = ops.map(|op| (op, rng.f32().ln() / weight(op))).max_by(|a, b| a.1.total_cmp(&b.1))?;
-        drop((common, model));
+        let op = state.rewritten_op(
+            model,
+            module.walk().skip(1).filter(|op| has_parts(op) || op.region_count() > 0),
+            rng,
+        )?;
         Some(variants(state, &mut self.describer, (&exemplar, op), TUNING.varied_share, |_, _| Origin::Varied, rng))
     }
 }
@@ -127,12 +126,8 @@ fn variants(
     };
     let variants = sweep::variants(op, rng, &mut is_wanted);
     let candidate = |(change, module): (Change, Module)| {
-        let features = describer.features(&module);
-        let unseen = read(&state.corpus).unseen(&features);
-        let crashes = lock(&state.models.refusals).crashes.risk(features.iter().map(|feature| feature.key));
-        (rng.f32() * (1.0 + TUNING.mutant_caution.1 * crashes.powi(2)) < 1.0).then_some(())?;
-        let program = state.testcase(module, features, &parent.hints, origin(change, rng))?;
-        Some(Candidate::new(program, unseen, mutation_keys(change, name).into()))
+        let candidate = Candidate::if_safe(state, describer, module, &parent.hints, origin(change, rng), rng)?;
+        Some(Candidate { mutations: mutation_keys(change, name).into(), ..candidate })
     };
     variants.into_iter().filter_map(candidate).collect()
 }

@@ -10,9 +10,24 @@ use crate::campaign::known::{FailureKey, ObservedFailure};
 use crate::campaign::spare_time::SpareTime;
 use crate::campaign::sync::lock;
 use crate::campaign::tuning::TUNING;
-use crate::signature::Kind;
+use crate::signature::{Kind, Site};
 use crate::tool::Case;
 use crate::verdict::{Oracle, oracle_for};
+
+/// What is known of the program that crashed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Input {
+    Invalid,
+    /// A realistic one that crashes at the same site is still worth confirming.
+    Unusual,
+    Realistic,
+}
+
+impl Input {
+    fn key(self, site: Site) -> FailureKey {
+        if self == Self::Unusual { FailureKey::of(("unusual", site)) } else { FailureKey::of(site) }
+    }
+}
 
 pub(in crate::campaign) struct Confirmer<'c> {
     campaign: &'c Campaign,
@@ -36,14 +51,15 @@ impl<'c> Confirmer<'c> {
 
     /// Counts a crash at a known site. For a new one, tries the `likely` case alone, and then what `search` finds.
     /// Returns true if one of them crashes, unless the baseline has that bug too.
-    pub(in crate::campaign) fn report_crash(
+    pub(super) fn report_crash(
         &self,
         crash: &ObservedFailure,
         likely: Case,
-        invalid_input: bool,
+        input: Input,
         search: impl FnOnce() -> Result<Option<Case>>,
     ) -> Result<bool> {
-        let (campaign, key) = (self.campaign, FailureKey::of(crash.site));
+        let (campaign, key) = (self.campaign, input.key(crash.site));
+        let invalid_input = input == Input::Invalid;
         if !campaign.is_worth_confirming(key, crash.kind, TUNING.quick_retries, 1) {
             return Ok(false);
         }
@@ -71,7 +87,7 @@ impl<'c> Confirmer<'c> {
             self.defer(failure.kind, &case.args.last().cloned().unwrap_or_default(), case);
             return Ok(false);
         }
-        self.report_crash(failure, case, invalid_input, || Ok(None))
+        self.report_crash(failure, case, if invalid_input { Input::Invalid } else { Input::Realistic }, || Ok(None))
     }
 
     /// Failures of one kind and `topic` are taken to be one bug.

@@ -2,6 +2,7 @@
 
 mod confirm;
 pub(super) mod discover;
+pub(super) mod feed;
 pub(super) mod lower;
 pub(super) mod run;
 mod samples;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use fastrand::Rng;
 
+use super::confirm::Input;
 use super::{Queues, Refusal, Stage, State, lower};
 use crate::campaign::corpus::Batch;
 use crate::campaign::corpus::features::Key;
@@ -229,7 +230,8 @@ fn handle_failure(
     let failure = &failure.in_pass(pass.model);
     let likely = state.packer.case(&program.text, &batch.passes[..=position]);
     let is_new = if failure.kind.is_crash() {
-        state.confirmer.report_crash(failure, likely, false, || isolate(state, &batch))?
+        let input = if state.is_realistic(program, &batch.passes) { Input::Realistic } else { Input::Unusual };
+        state.confirmer.report_crash(failure, likely, input, || isolate(state, &batch))?
     } else {
         if unfinished.is_some() {
             state.confirmer.defer(failure.kind, &pass.call.name, likely);

@@ -3,10 +3,12 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 
 use anyhow::Result;
 use fastrand::Rng;
 use shakedown_ir::Module;
+use shakedown_passes::syntax::PassCall;
 
 use super::{Queues, Stage, State, discover};
 use crate::campaign::context::Campaign;
@@ -14,12 +16,13 @@ use crate::campaign::corpus::features::Describer;
 use crate::campaign::corpus::{HintId, Origin, by_function, script};
 use crate::campaign::known::ObservedFailure;
 use crate::campaign::seeds;
-use crate::campaign::sync::lock;
+use crate::campaign::sync::{lock, write};
 use crate::campaign::technique::Technique;
 use crate::campaign::tuning::TUNING;
 use crate::exec::Run;
 use crate::issue::{run_lines, unsafe_to_run};
 use crate::text::one_line;
+use crate::tool::flags::Flags;
 use crate::tool::pack::{bundle, parse, split};
 use crate::tool::{Case, first_error};
 use crate::verdict::Oracle;
@@ -41,7 +44,10 @@ impl Source {
     pub(in crate::campaign) fn all(campaign: &Campaign, stored: &[String], is_current: bool) -> Vec<Self> {
         let settings = &campaign.settings;
         let mut seeds: Vec<_> = campaign.scope.seed_files.iter().cloned().map(Self::File).collect();
-        seeds.extend(shakedown_fuzz::seeds::FILES.iter().copied().map(Self::BuiltIn));
+        // MLIR's own ops are of use to a downstream compiler only as its tests have them.
+        if seeds.is_empty() || !campaign.scope.project.is_downstream() {
+            seeds.extend(shakedown_fuzz::seeds::FILES.iter().copied().map(Self::BuiltIn));
+        }
         settings.rng(0).shuffle(&mut seeds);
         seeds.sort_by_key(|seed| matches!(seed, Self::File(file) if campaign.scope.is_near_change(file)));
         let (size, source): (_, fn(_) -> _) =
@@ -56,6 +62,8 @@ struct Part {
     text: String,
     hints: Arc<[HintId]>,
     origin: Origin,
+    /// The passes of each of its file's `RUN:` lines.
+    pipelines: Arc<[Vec<PassCall>]>,
     /// The user's file of which it is a whole part. Only those are counted.
     file: Option<Arc<Path>>,
     expects_error: bool,
@@ -63,7 +71,7 @@ struct Part {
 
 impl Part {
     fn new(text: String, origin: Origin) -> Self {
-        Self { text, hints: Arc::default(), origin, file: None, expects_error: false }
+        Self { text, hints: Arc::default(), origin, pipelines: Arc::default(), file: None, expects_error: false }
     }
 }
 
@@ -72,10 +80,56 @@ pub(in crate::campaign) struct Seed {
     describer: Describer,
     /// The programs of each share a part of a run.
     bundles: VecDeque<Vec<Part>>,
+    is_reading: bool,
 }
 
 impl Stage for Seed {
     fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {
+        if !std::mem::replace(&mut self.is_reading, true) {
+            state.seed_readers.fetch_add(1, SeqCst);
+        }
+        let worked = self.read_more(state, rng);
+        self.is_reading = !self.bundles.is_empty();
+        let is_last = !self.is_reading && state.seed_readers.fetch_sub(1, SeqCst) == 1;
+        let is_test = |source: &Source| matches!(source, Source::File(_));
+        if is_last && !lock(&state.sources).last().is_some_and(is_test) && !state.has_read_seeds() {
+            finish_learning(state)?;
+        }
+        worked
+    }
+}
+
+/// Says in a few lines what the tool and its tests have shown of a downstream compiler.
+fn finish_learning(state: &State<'_>) -> Result<()> {
+    let (campaign, project) = (state.campaign, &state.campaign.scope.project);
+    let pipelines = project.pipelines()?;
+    let mut domains = write(&campaign.domains);
+    pipelines.iter().for_each(|pipeline| domains.learn_pipeline(pipeline));
+    if state.has_read_seeds.swap(true, SeqCst) || !project.is_downstream() {
+        return Ok(());
+    }
+    let own = |is_pipeline| {
+        campaign.scope.passes.iter().filter(move |it| it.is_pipeline == is_pipeline && project.owns_pass(&it.name))
+    };
+    let dialects = one_line(&Vec::from_iter(project.dialects()).join(", "), 200);
+    campaign.progress.say(&format!("The project's own dialects: {dialects}."));
+    campaign.progress.say(&format!(
+        "Fuzzing its passes ({}) and pipelines ({}), and MLIR's passes on its ops.",
+        own(false).count(),
+        own(true).count()
+    ));
+    campaign.progress.say(&match campaign.tally.seeds().accepted {
+        0 => "No test shows what input is realistic; name the project's tests with --seeds.".to_owned(),
+        tests => format!(
+            "Its {tests} test programs show what is realistic, and what {} of those take.",
+            own(false).chain(own(true)).filter(|pass| domains.knows(&pass.name)).count()
+        ),
+    });
+    Ok(())
+}
+
+impl Seed {
+    fn read_more(&mut self, state: &State<'_>, rng: &mut Rng) -> Result<bool> {
         while self.bundles.iter().map(Vec::len).sum::<usize>() < TUNING.seeds_a_run {
             let is_due = |source: &mut Source| self.bundles.is_empty() || !matches!(source, Source::OpNames);
             let Some(source) = lock(&state.sources).pop_if(is_due) else { break };
@@ -94,9 +148,7 @@ impl Stage for Seed {
         let bundles: Vec<_> = self.bundles.drain(..count).collect();
         Ok(!bundles.is_empty() && self.convert(state, bundles, rng).map(|()| true)?)
     }
-}
 
-impl Seed {
     fn read(&mut self, state: &State<'_>, source: Source, rng: &mut Rng) -> Result<()> {
         let campaign = state.campaign;
         match source {
@@ -140,10 +192,19 @@ impl Seed {
         lines.retain(|args| unsafe_to_run(&Case { input: String::new(), args: args.clone() }).is_none());
         let hints = lines.iter().filter_map(|flags| state.scheduler.hints.add(&state.packer, flags));
         let hints: Arc<[_]> = hints.take(TUNING.hints_a_file).collect();
+        let pipelines: Arc<[_]> =
+            lines.iter().map(|it| Flags::parse(it).passes().into_iter().cloned().collect()).collect();
         let origin = if file.is_some() { Origin::Seed } else { Origin::BuiltIn };
         let part = |written: &str| {
             let (text, expects_error) = (seeds::parts(written).pop()?, written.contains("expected-error"));
-            Some(Part { text, hints: Arc::clone(&hints), origin, file: file.clone(), expects_error })
+            Some(Part {
+                text,
+                hints: Arc::clone(&hints),
+                origin,
+                pipelines: Arc::clone(&pipelines),
+                file: file.clone(),
+                expects_error,
+            })
         };
         let size = if text.contains("expected-error") { 1 } else { TUNING.seeds_a_bundle };
         self.queue(split::parts(text, None).filter_map(part), size);
@@ -204,6 +265,9 @@ impl Seed {
             if state.campaign.target.is_opt() {
                 state.campaign.health.note_accepted(|| state.packer.reading(&part.text));
             }
+            if part.origin == Origin::Seed && !part.expects_error && state.campaign.scope.project.is_downstream() {
+                write(&state.campaign.domains).learn(&module, &part.pipelines);
+            }
             state.add_scripts(&module, |_| true, part.origin, rng);
             // Without its script, a payload is there for the other scripts.
             let payloads = script::payload(&module).filter(|_| state.scheduler.runs_scripts());
@@ -220,7 +284,11 @@ impl Seed {
             Some(file) => tally.refuse(first_error(&run.stderr).unwrap_or("its output cannot be read"), file),
             None => {}
         }
-        let piece = |text| Part { hints: Arc::clone(&part.hints), ..Part::new(text, part.origin) };
+        let piece = |text| Part {
+            hints: Arc::clone(&part.hints),
+            pipelines: Arc::clone(&part.pipelines),
+            ..Part::new(text, part.origin)
+        };
         self.queue(seeds::functions(&part.text).into_iter().map(piece), 1);
     }
 

@@ -1,12 +1,14 @@
 //! What the stages of all workers share.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::collections::HashSet;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, RwLock};
 
 use anyhow::Result;
 use fastrand::Rng;
+use shakedown_fuzz::domain::vocabulary;
 use shakedown_fuzz::oracle::Baseline;
-use shakedown_ir::Module;
+use shakedown_ir::{Module, Op};
 
 use super::confirm::Confirmer;
 use super::discover::Vocabulary;
@@ -14,7 +16,7 @@ use super::samples::Samples;
 use super::seed::Source;
 use super::translate::{Translations, is_lowering};
 use crate::campaign::context::Campaign;
-use crate::campaign::corpus::features::{Describer, Feature, OpKey};
+use crate::campaign::corpus::features::{Describer, Feature, Key, OpKey, key};
 use crate::campaign::corpus::script::{self, Script};
 use crate::campaign::corpus::{Corpus, Dialects, Exemplars, HintId, Origin, Sweeps, Testcase};
 use crate::campaign::feedback::{
@@ -28,6 +30,7 @@ use crate::campaign::technique::Technique;
 use crate::campaign::tuning::TUNING;
 use crate::exec::is_confined;
 use crate::issue::scripts_unsafe_pass;
+use crate::project::{self, GENERAL_PASSES};
 use crate::tool::pack::{NestedPass, Packer, parse};
 use crate::verdict::Oracle;
 
@@ -36,6 +39,11 @@ pub(crate) struct State<'c> {
     pub(in crate::campaign) campaign: &'c Campaign,
     pub(in crate::campaign) packer: Packer<'c>,
     pub(super) sources: Mutex<Vec<Source>>,
+    /// How many workers hold seeds that they have yet to admit.
+    pub(super) seed_readers: AtomicUsize,
+    pub(super) has_read_seeds: AtomicBool,
+    /// Programs share them.
+    vocabularies: Mutex<HashSet<Arc<project::Vocabulary>>>,
     pub(in crate::campaign) corpus: RwLock<Corpus>,
     pub(in crate::campaign) dialects: RwLock<Dialects>,
     pub(in crate::campaign) sweeps: Mutex<Sweeps>,
@@ -76,13 +84,16 @@ impl<'c> State<'c> {
         });
         Ok(Self {
             sources: Mutex::new(Source::all(campaign, &saved.corpus()?, learned.is_some())),
+            seed_readers: AtomicUsize::new(0),
+            has_read_seeds: AtomicBool::new(false),
+            vocabularies: Mutex::default(),
             corpus: RwLock::default(),
             dialects: RwLock::new(Dialects::new(&help.dialects, scope.project.dialects())),
             sweeps: Mutex::default(),
             exemplars: Mutex::default(),
             vocabulary: Mutex::default(),
             models: learned.unwrap_or_default().into_models(&packer.passes, &help.dialects),
-            scheduler: Scheduler::new(settings, &packer, fixed.collect()),
+            scheduler: Scheduler::new(campaign, &packer, fixed.collect()),
             translations: Translations::new(if target.is_opt() { &[] } else { &scope.passes }),
             confirmer: Confirmer::new(campaign),
             unentered: UnenteredPatterns::new(
@@ -117,11 +128,53 @@ impl<'c> State<'c> {
         hints: &Arc<[HintId]>,
         origin: Origin,
     ) -> Option<Testcase> {
+        let project = &self.campaign.scope.project;
+        let (mut is_unusual, mut words) = (false, Arc::default());
+        if project.is_downstream() {
+            is_unusual = read(&self.campaign.domains).oddity(project, &module).is_some();
+            let has_own_op = module.walk().any(|op| project.owns_dialect(op.dialect()));
+            let is_lucky = key(&features) as f32 / Key::MAX as f32 <= TUNING.unusual_share;
+            (!is_unusual || has_own_op && (is_lucky || !origin.is_candidate())).then_some(())?;
+            let (own, mut known) = (vocabulary(&module), lock(&self.vocabularies));
+            words = known.get(&own).cloned().unwrap_or_else(|| Arc::new(own));
+            known.insert(Arc::clone(&words));
+        }
         let text = self.write(module)?;
         if origin == Origin::Seed {
             write(&self.dialects).note_seed(&text);
         }
-        read(&self.dialects).allow(&text).then(|| Testcase::new(text, features, Arc::clone(hints), origin))
+        let mut program =
+            read(&self.dialects).allow(&text).then(|| Testcase::new(text, features, Arc::clone(hints), origin))?;
+        (program.is_unusual, program.vocabulary) = (is_unusual, words);
+        Some(program)
+    }
+
+    /// Whether the project's tests have shown all that they can of what is realistic.
+    pub(in crate::campaign) fn has_read_seeds(&self) -> bool {
+        self.has_read_seeds.load(Relaxed)
+    }
+
+    /// Whether a project's tests or pipelines give the first of `passes` programs like this one. On MLIR itself, and
+    /// with no tests, every program is.
+    pub(in crate::campaign) fn is_realistic(&self, program: &Testcase, passes: &[NestedPass]) -> bool {
+        let first = passes.iter().find(|pass| !GENERAL_PASSES.contains(&&*pass.call.name));
+        !self.campaign.scope.project.is_downstream()
+            || !program.is_unusual
+                && first.is_none_or(|it| read(&self.campaign.domains).takes(&it.call.name, &program.vocabulary))
+    }
+
+    /// One of `ops`, the likelier the more the pass of this model rewrites it.
+    pub(in crate::campaign) fn rewritten_op<'m>(
+        &self,
+        model: usize,
+        ops: impl Iterator<Item = Op<'m>>,
+        rng: &mut Rng,
+    ) -> Option<Op<'m>> {
+        let (common, model) = (read(&self.models.common), self.models.pass(model));
+        let own = |op: Op<'_>| f32::from(self.campaign.scope.project.owns_dialect(op.dialect()));
+        let weight = |op: Op<'_>| TUNING.any_subject + own(op) + model.interest(OpKey::of(op.name()), &common);
+        // The greatest of these draws falls to each op in proportion to its weight.
+        ops.map(|op| (op, rng.f32().ln() / weight(op))).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(op, _)| op)
     }
 
     fn write(&self, module: Module) -> Option<String> {
@@ -184,9 +237,11 @@ impl<'c> State<'c> {
         let mut corpus = write(&self.corpus);
         match program.origin {
             Origin::Stored if corpus.unseen(&program.features).is_empty() => return self.saved.forget(&program),
-            Origin::Swept(_) | Origin::Varied if corpus.unseen(&program.features).is_empty() => {
+            Origin::Swept(_) | Origin::Varied | Origin::Grown if corpus.unseen(&program.features).is_empty() => {
                 drop(corpus);
-                if program.origin == Origin::Varied || self.is_new_to_its_test(&program.features, &program.hints) {
+                if !matches!(program.origin, Origin::Swept(_))
+                    || self.is_new_to_its_test(&program.features, &program.hints)
+                {
                     self.scheduler.hints.offer(&program);
                 }
                 return;
@@ -210,7 +265,7 @@ impl<'c> State<'c> {
     pub(in crate::campaign) fn keep_exemplar(&self, program: &Arc<Testcase>, passes: &[NestedPass], novelty: usize) {
         self.save_later(program, novelty);
         if let Some(hint) = self.uses(Technique::Exemplars).then(|| self.scheduler.hints.learn(passes)).flatten() {
-            let exemplar = Testcase::new(program.text.clone(), program.features.clone(), [hint].into(), program.origin);
+            let exemplar = program.with_hints([hint].into());
             lock(&self.exemplars).add(passes[0].model, Arc::new(exemplar), novelty);
         }
     }
