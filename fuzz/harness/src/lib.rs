@@ -14,6 +14,8 @@ pub mod generic;
 pub mod mutate;
 pub mod oracle;
 #[doc(hidden)]
+pub mod salvage;
+#[doc(hidden)]
 pub mod script;
 #[doc(hidden)]
 pub mod seeds;

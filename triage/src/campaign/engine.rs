@@ -31,13 +31,15 @@ enum Share {
 impl Engine for State<'_> {
     fn worker(&self, rng: Rng) -> Box<dyn Worker + '_> {
         let fixed = Share::Fixed;
+        // A project has few passes, so each program is soon through all that want it.
+        let supply = TUNING.supply_weight * if self.campaign.scope.project.is_downstream() { 2.0 } else { 1.0 };
         let mut stages: Vec<(_, Box<dyn Stage>)> = vec![
             (fixed("seed", TUNING.seed_weight), Box::<seed::Seed>::default()),
             match self.campaign.target.is_opt() {
                 true => (fixed("run", 1.0), Box::<run::RunPasses>::default()),
                 false => (fixed("translate", 1.0), Box::new(translate::Translate)),
             },
-            (fixed("supply", TUNING.supply_weight), Box::new(Supply::new(self))),
+            (fixed("supply", supply), Box::new(Supply::new(self))),
             (fixed("discover", discover::WEIGHT), Box::<discover::Discover>::default()),
         ];
         if self.campaign.target.is_opt() {

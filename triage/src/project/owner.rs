@@ -15,11 +15,12 @@ impl Project {
         }
         let has_own_ir = self.occurs_in(&case.input);
         let function = signature.function().filter(|_| signature.kind().is_crash() && !signature.tied_to_build());
-        let is_in_mlir =
-            function.is_some_and(|name| regex!(r"^(?:mlir|llvm)::").is_match(name)) && !self.has_frame_in(log);
+        let is_in_mlir = function
+            .is_some_and(|name| name.starts_with("llvm::") || log.contains(&format!("mlir::{name}")))
+            && !self.has_frame_in(log);
         if self.has_pass_of(case) {
             // Any pass may run MLIR's folds on MLIR's ops.
-            let folded = function.and_then(|name| regex!(r"^mlir::(\w+)::\w+::fold$").captures(name));
+            let folded = function.and_then(|name| regex!(r"^(\w+)::\w+::fold$").captures(name));
             return !has_own_ir && folded.is_some_and(|found| is_upstream_dialect(&found[1].to_lowercase()));
         }
         !has_own_ir || is_in_mlir

@@ -112,7 +112,9 @@ impl Target {
         let Execution(runner) = match self.execution.as_deref() {
             _ if self.is_built_in() => return not_tried("the built-in pipeline has no runner"),
             None => return not_tried("that runs the program's own code, so it takes --execute"),
-            Some(_) if !exec::is_confined() => return not_tried("its code could not be confined here"),
+            Some(_) if !exec::is_confined() || !exec::can_filter_system_calls() => {
+                return not_tried("its code could not be confined here");
+            }
             Some(execution) => execution,
         };
         let runner = match runner.get() {

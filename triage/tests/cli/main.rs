@@ -12,6 +12,7 @@ mod history;
 mod life;
 mod oracles;
 mod outputs;
+mod project;
 mod reduce;
 mod run;
 mod support;

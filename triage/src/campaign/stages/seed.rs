@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use anyhow::Result;
 use fastrand::Rng;
+use shakedown_fuzz::salvage::without_missing_dialect;
 use shakedown_ir::Module;
 use shakedown_passes::syntax::PassCall;
 
@@ -248,7 +249,8 @@ impl Seed {
         Ok(())
     }
 
-    /// What is refused is tried again in smaller pieces: a bundle by its parts, and a part by its functions.
+    /// What is refused is tried again in smaller pieces: a bundle by its parts, and a part without the ops that the
+    /// target lacks, or by its functions.
     fn take(&mut self, state: &State<'_>, bundle: Vec<Part>, run: &Run, rng: &mut Rng) {
         let modules: Vec<_> = match run.output().filter(|output| !output.is_empty()).and_then(parse) {
             Some(module) if bundle.len() == 1 => vec![module],
@@ -289,7 +291,8 @@ impl Seed {
             pipelines: Arc::clone(&part.pipelines),
             ..Part::new(text, part.origin)
         };
-        self.queue(seeds::functions(&part.text).into_iter().map(piece), 1);
+        let salvaged = without_missing_dialect(&part.text, &run.stderr).filter(|_| !part.expects_error);
+        self.queue(salvaged.map_or_else(|| seeds::functions(&part.text), |text| vec![text]).into_iter().map(piece), 1);
     }
 
     fn admit(&mut self, state: &State<'_>, module: Module, hints: &Arc<[HintId]>, origin: Origin, rng: &mut Rng) {
