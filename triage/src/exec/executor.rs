@@ -238,7 +238,11 @@ impl Executor {
         self.servers.bind(&[&["-"], args].concat());
     }
 
-    fn job<'a>(&'a self, input: &'a [u8], args: &[&str], options: &RunOptions) -> Job<'a> {
+    pub(super) fn is_traced(&self) -> bool {
+        self.is_traced
+    }
+
+    pub(super) fn job<'a>(&'a self, input: &'a [u8], args: &[&str], options: &RunOptions) -> Job<'a> {
         let mut command = Command::new(&self.program);
         command.args(self.subcommand.iter().flatten()).args(args);
         if self.runs_untrusted_code {
@@ -263,7 +267,7 @@ impl Executor {
         }
     }
 
-    fn budget(&self, options: &RunOptions) -> Budget {
+    pub(super) fn budget(&self, options: &RunOptions) -> Budget {
         let limits = Limits { time: options.timeout.unwrap_or(self.limits.time), ..self.limits };
         Budget { limits, stall: options.stall, start_up: self.start_up }
     }
@@ -311,7 +315,7 @@ impl Executor {
 
     fn start(&self, args: &[&str], at_input: AtInput) -> Result<Process> {
         let arguments = args.iter().map(|&argument| argument.to_owned()).collect();
-        let plan = Plan { arguments, at_input, coverage: lock(&self.coverage).clone() };
+        let plan = Plan { arguments, at_input, coverage: lock(&self.coverage).clone(), watch: None };
         let mut job = self.job(b"", args, &RunOptions::default());
         job.command.envs(self.servers.should_bind(args).then_some(("LD_BIND_NOW", "1")));
         Process::start(job, Custody::Traced(Some(plan)))

@@ -21,6 +21,7 @@ mod syscalls;
 mod tests;
 mod tracer;
 mod trouble;
+pub(crate) mod watch;
 
 use std::fmt;
 use std::path::PathBuf;

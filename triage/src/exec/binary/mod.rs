@@ -53,6 +53,7 @@ pub(super) struct Binary {
     bytes: Mmap,
     /// The address of its first page.
     start: u64,
+    segments: Vec<Section>,
     tables: Option<unwind::Tables>,
     names: names::Names,
 }
@@ -76,7 +77,13 @@ impl Binary {
         let elf: ElfFile64<'_> = ElfFile64::parse(&*bytes).ok()?;
         let start = elf.segments().map(|segment| segment.address()).min()? / PAGE * PAGE;
         let tables = unwind::Tables::of(&elf);
-        let binary = Self { path: path.to_owned(), stamp, bytes, start, tables, names: names::Names::default() };
+        let segments = elf.segments().map(|segment| {
+            let (offset, size) = segment.file_range();
+            Section { address: segment.address(), in_file: offset as usize..offset.saturating_add(size) as usize }
+        });
+        let segments = segments.collect();
+        let binary =
+            Self { path: path.to_owned(), stamp, bytes, start, segments, tables, names: names::Names::default() };
         open.push(Arc::new(binary));
         open.last().cloned()
     }
@@ -94,6 +101,16 @@ impl Binary {
 
     pub(super) fn bytes(&self) -> &[u8] {
         &self.bytes
+    }
+
+    /// The bytes that are loaded at these addresses.
+    pub(super) fn read(&self, addresses: Range<u64>) -> Option<&[u8]> {
+        let holds = |segment: &&Section| {
+            (0..segment.in_file.len() as u64).contains(&addresses.start.wrapping_sub(segment.address))
+        };
+        let segment = self.segments.iter().find(holds)?;
+        let offset = |address: u64| usize::try_from(address - segment.address).ok();
+        self.bytes.get(segment.in_file.clone())?.get(offset(addresses.start)?..offset(addresses.end)?)
     }
 
     pub(super) fn start(&self) -> u64 {

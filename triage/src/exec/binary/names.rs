@@ -75,6 +75,21 @@ impl Binary {
         names
     }
 
+    /// The mangled name of the function around `address`.
+    pub(in crate::exec) fn symbol_name(&self, address: u64) -> Option<&str> {
+        self.symbol_at(address).map(|symbol| self.text(symbol.name))
+    }
+
+    /// The file and line of each call that is inlined at `address`, innermost first.
+    pub(in crate::exec) fn sources_at(&self, address: u64) -> Vec<(String, u32)> {
+        let Some(dwarf) = self.dwarf().map(lock) else { return Vec::new() };
+        let (mut frames, mut sources) = (dwarf.find_frames(address), Vec::new());
+        while let Ok(Ok(Some(frame))) = frames.as_mut().map(|frames| frames.next()) {
+            sources.extend(frame.location.and_then(|place| Some((place.file?.to_owned(), place.line?))));
+        }
+        sources
+    }
+
     /// Addresses and mangled names.
     pub(in crate::exec) fn symbols(&self) -> impl Iterator<Item = (u64, &str)> {
         self.table().iter().map(|symbol| (symbol.address, self.text(symbol.name)))

@@ -69,6 +69,12 @@ impl AddressSpace {
         self.modules.iter().find(|module| is_wanted(&module.path))?.loaded()
     }
 
+    /// Where the process has this address of a file, unless that is not loaded or has been rebuilt.
+    pub(in crate::exec) fn address_of(&self, (binary, address): &(Arc<Binary>, u64)) -> Option<u64> {
+        let (_, bias) = self.find(|path| path == binary.path()).filter(|(loaded, _)| Arc::ptr_eq(loaded, binary))?;
+        Some(address.wrapping_add(bias))
+    }
+
     pub(in crate::exec) fn locate(&self, address: u64) -> Location {
         let loaded = self.modules.iter().find(|module| module.range.contains(&address)).and_then(Module::loaded);
         Location { address, in_binary: loaded.map(|(binary, bias)| (Arc::clone(binary), address.wrapping_sub(bias))) }

@@ -50,7 +50,11 @@ impl Tables {
 impl Binary {
     /// Where the function around `address` starts.
     pub(in crate::exec) fn function_start(&self, address: u64) -> Option<u64> {
-        Some(self.description(address)?.initial_address())
+        Some(self.function_bounds(address)?.start)
+    }
+
+    pub(in crate::exec) fn function_bounds(&self, address: u64) -> Option<Range<u64>> {
+        self.description(address).map(|function| function.initial_address()..function.end_address())
     }
 
     /// The bounds of every function.

@@ -8,7 +8,7 @@ use crate::exec::BREAKPOINT;
 
 /// The offsets in `code`, which lies at `start`, at which blocks begin. Only `functions` are decoded, since what lies
 /// between them may be data.
-pub(super) fn find(code: &[u8], start: u64, functions: &[Range<u64>]) -> Vec<u32> {
+pub(in crate::exec) fn find(code: &[u8], start: u64, functions: &[Range<u64>]) -> Vec<u32> {
     let (mut instructions, mut leaders) = (Bits::new(code.len()), Bits::new(code.len()));
     let mut instruction = Instruction::default();
     for function in functions {

@@ -19,6 +19,7 @@ use rustix::fs::{MemfdFlags, memfd_create};
 
 use super::BREAKPOINT;
 use super::binary::{Binary, PAGE};
+pub(super) use blocks::find as find_blocks;
 pub(crate) use symbols::{EntryKind, EntryPoint};
 
 /// Part of the name of anything in MLIR's C++ or C interface.

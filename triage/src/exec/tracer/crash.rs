@@ -10,7 +10,7 @@ use crate::exec::binary::{AddressSpace, Binary, unwind};
 use crate::exec::stack::{MOST_FRAMES, Stack};
 use crate::exec::{BREAKPOINT, Exit, procfs};
 
-const CRASHES: [i32; 7] =
+pub(super) const CRASHES: [i32; 7] =
     [libc::SIGABRT, libc::SIGBUS, libc::SIGFPE, libc::SIGILL, libc::SIGSEGV, libc::SIGSYS, libc::SIGTRAP];
 
 #[derive(Default)]

@@ -1,18 +1,20 @@
 //! The tracer's loop: what it does at each event of the processes that it follows.
 
 use std::ffi::OsString;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::sync::mpsc::Receiver;
+use std::sync::{Arc, Mutex};
 
 use super::breakpoints::CoverageObserver;
-use super::crash::CrashObserver;
+use super::crash::{CRASHES, CrashObserver};
 use super::ptrace::{self, Event, Tracee};
 use super::registers::Registers;
+use super::rewrites::{Resume, RewriteObserver};
 use super::server::{self, AtInput, Obstacle, Plan, Server};
 use super::{Ending, GATE, Report, Shared};
 use crate::exec::binary::AddressSpace;
 use crate::exec::pipes::Stream;
+use crate::exec::watch::Session;
 use crate::exec::{lock, procfs};
 
 pub(super) struct Follower<'a> {
@@ -25,6 +27,9 @@ pub(super) struct Follower<'a> {
     /// The tool's process, and the address that it gave to `set_tid_address`.
     thread_id_at: Option<(Tracee, u64)>,
     coverage: CoverageObserver,
+    log: Arc<Stream>,
+    watch: Option<Arc<Mutex<Session>>>,
+    rewrites: Option<RewriteObserver>,
 }
 
 enum Stop {
@@ -35,8 +40,20 @@ enum Stop {
 
 impl<'a> Follower<'a> {
     pub(super) fn new(shared: &'a Shared, root: Tracee, plan: Option<Plan>, pipes: [u64; 3], log: Arc<Stream>) -> Self {
-        let coverage = CoverageObserver::new(plan.as_ref().and_then(|plan| plan.coverage.clone()), log);
-        let follower = Self { shared, root, plan, pipes, obstacle: None, thread_id_at: None, coverage };
+        let coverage = CoverageObserver::new(plan.as_ref().and_then(|plan| plan.coverage.clone()), Arc::clone(&log));
+        let watch = plan.as_ref().and_then(|plan| plan.watch.clone());
+        let follower = Self {
+            shared,
+            root,
+            plan,
+            pipes,
+            obstacle: None,
+            thread_id_at: None,
+            coverage,
+            log,
+            watch,
+            rewrites: None,
+        };
         follower.begin_run(root);
         follower
     }
@@ -63,6 +80,7 @@ impl<'a> Follower<'a> {
     fn serve(&mut self, server: &Server, report: impl Fn(Report)) -> Option<()> {
         let fork = server.fork().ok()?;
         self.begin_run(fork);
+        self.begin_watch(fork);
         fork.resume(0, false);
         let Stop::Ended(ending) = self.follow(fork) else { return None };
         report(Report::Ended(ending));
@@ -78,6 +96,10 @@ impl<'a> Follower<'a> {
         if crew.is_doomed {
             leader.kill();
         }
+    }
+
+    fn begin_watch(&mut self, process: Tracee) {
+        self.rewrites = self.watch.clone().map(|session| RewriteObserver::new(process, session, Arc::clone(&self.log)));
     }
 
     /// Until `leader` and all that it started have ended, or the tool is ready to serve.
@@ -127,6 +149,20 @@ impl<'a> Follower<'a> {
                 _ => {}
             }
             drop(crew);
+            if let (Event::Signal(signal), Some(rewrites)) = (&event, &mut self.rewrites) {
+                match rewrites.signalled(tracee, *signal) {
+                    Some(Resume::Run) => {
+                        tracee.resume(0, false);
+                        continue;
+                    }
+                    Some(Resume::OneInstruction) => {
+                        tracee.resume_for_one_instruction();
+                        continue;
+                    }
+                    None if CRASHES.contains(signal) => rewrites.let_go(tracee),
+                    None => {}
+                }
+            }
             let signal = match event {
                 Event::Signal(libc::SIGTRAP) if self.coverage.trapped(tracee) => {
                     self.shared.breakpoints_hit.fetch_add(1, Ordering::Relaxed);
@@ -171,6 +207,7 @@ impl<'a> Follower<'a> {
                 let server = self.at_input(process, registers, &plan, &arguments);
                 server.unwrap_or_else(|obstacle| {
                     self.obstacle = Some(obstacle);
+                    self.begin_watch(process);
                     None
                 })
             }

@@ -8,6 +8,7 @@ mod crash;
 mod follow;
 mod ptrace;
 mod registers;
+mod rewrites;
 mod server;
 
 use std::io::{PipeWriter, Write};

@@ -92,6 +92,11 @@ impl Tracee {
         let _ = self.order(request as c_long, 0, signal as u64);
     }
 
+    /// Lets it run one instruction, after which it gets `SIGTRAP`.
+    pub(super) fn resume_for_one_instruction(self) {
+        let _ = self.order(libc::PTRACE_SINGLESTEP as c_long, 0, 0);
+    }
+
     pub(super) fn kill(self) {
         let _ = kill_process(self.0, Signal::KILL);
     }

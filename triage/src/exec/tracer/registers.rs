@@ -1,4 +1,4 @@
-//! The registers of a stopped thread on x86-64, and how system calls use them.
+//! The registers of a stopped thread on x86-64, and how calls use them.
 
 use libc::c_long;
 #[cfg(target_arch = "x86_64")]
@@ -30,13 +30,31 @@ impl Registers {
         self.0.rsp
     }
 
-    /// Of the system call that it is leaving.
+    /// Of the function or the system call that it is leaving.
     pub(super) fn result(&self) -> u64 {
         self.0.rax
     }
 
     pub(super) fn at(self, instruction: u64) -> Self {
         Self(Raw { rip: instruction, ..self.0 })
+    }
+
+    pub(super) fn with_stack(self, rsp: u64) -> Self {
+        Self(Raw { rsp, ..self.0 })
+    }
+
+    pub(super) fn with_result(self, rax: u64) -> Self {
+        Self(Raw { rax, ..self.0 })
+    }
+
+    /// One of the first four of the function that it is entering.
+    pub(super) fn argument(&self, index: usize) -> u64 {
+        [self.0.rdi, self.0.rsi, self.0.rdx, self.0.rcx][index]
+    }
+
+    pub(super) fn with_argument(mut self, index: usize, value: u64) -> Self {
+        *[&mut self.0.rdi, &mut self.0.rsi, &mut self.0.rdx, &mut self.0.rcx][index] = value;
+        self
     }
 
     /// The system call that it is entering, and its first argument.

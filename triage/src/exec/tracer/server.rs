@@ -5,13 +5,14 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::ptrace::{self, Tracee};
 use super::registers::Registers;
 use crate::exec::binary::AddressSpace;
 use crate::exec::coverage::Coverage;
 use crate::exec::procfs;
+use crate::exec::watch::Session;
 
 /// What to do when the tool first reads its input.
 #[derive(Clone)]
@@ -20,6 +21,7 @@ pub(in crate::exec) struct Plan {
     pub(in crate::exec) arguments: Vec<String>,
     pub(in crate::exec) at_input: AtInput,
     pub(in crate::exec) coverage: Option<Arc<Coverage>>,
+    pub(in crate::exec) watch: Option<Arc<Mutex<Session>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

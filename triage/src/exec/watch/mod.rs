@@ -1,0 +1,234 @@
+//! Which passes, patterns and folds a tool runs, seen from outside. See docs/explaining.md.
+//!
+//! MLIR calls each kind from one function, which even a stripped shared library exports. The tracer stops there.
+
+mod code;
+mod objects;
+
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use anyhow::Result;
+
+use super::binary::{AddressSpace, Binary};
+use super::coverage::EntryKind;
+use super::descriptors::Slot;
+use super::process::{Custody, Process};
+use super::tracer::{AtInput, Plan};
+use super::{Executor, Run, RunOptions, clean_up, lock, trouble};
+pub(crate) use code::{Code, Line};
+pub(super) use objects::Objects;
+
+/// What to do in one run, beside noting the rewrites.
+#[derive(Clone, Default)]
+pub(crate) struct Watch {
+    /// Once so many patterns and folds have applied, all others decline.
+    pub(crate) most_rewrites: Option<usize>,
+    /// How many times to print the program between rewrites. The flags must ask for the generic form.
+    pub(crate) snapshots: usize,
+    /// The code whose blocks are noted as they run.
+    pub(crate) code: Option<Arc<Code>>,
+}
+
+/// A pass, a pattern or a fold.
+pub(crate) struct Rewriter {
+    pub(crate) kind: EntryKind,
+    /// As in C++, such as `FoldCast<tensor::PadOp>` or `arith::AddIOp::fold`. Empty where the build does not tell.
+    pub(crate) name: String,
+    /// Its virtual methods.
+    methods: Vec<Place>,
+}
+
+/// An address in a file.
+pub(super) type Place = (Arc<Binary>, u64);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Progress {
+    Applied,
+    Declined,
+    /// The run ended inside it.
+    Unfinished,
+}
+
+/// One call of a rewriter.
+pub(crate) struct Rewrite {
+    pub(crate) by: Arc<Rewriter>,
+    /// The name of the op that it was given.
+    pub(crate) op: Option<Arc<str>>,
+    pub(crate) progress: Progress,
+    /// The rewrite within which it ran.
+    pub(crate) parent: Option<usize>,
+    /// The last snapshot before it began, and the first after it ended.
+    pub(crate) before: Option<usize>,
+    pub(crate) after: Option<usize>,
+}
+
+#[derive(Default)]
+pub(crate) struct Trace {
+    /// In the order in which they began.
+    pub(crate) rewrites: Vec<Rewrite>,
+    /// There were too many, and the later ones are missing.
+    pub(crate) is_cut: bool,
+    /// Whole programs in generic form.
+    pub(crate) snapshots: Vec<String>,
+    /// Where each lies in the log.
+    pub(super) printed: Vec<Range<usize>>,
+    /// The blocks of the watched [`Code`], in the order in which they first ran.
+    pub(crate) blocks: Vec<usize>,
+}
+
+impl Trace {
+    /// The patterns and folds that changed the program.
+    pub(crate) fn applied(&self) -> impl DoubleEndedIterator<Item = &Rewrite> {
+        self.rewrites.iter().filter(|it| it.progress == Progress::Applied && it.by.kind != EntryKind::Pass)
+    }
+
+    /// Those within which the run ended, innermost first.
+    pub(crate) fn unfinished(&self) -> impl Iterator<Item = &Rewrite> {
+        self.rewrites.iter().rev().filter(|it| it.progress == Progress::Unfinished && !self.is_cut)
+    }
+
+    /// The patterns and folds that repeat at the end, each once, if they have gone round three times.
+    pub(crate) fn cycle(&self) -> Vec<&Rewrite> {
+        let applied: Vec<&Rewrite> = self.applied().collect();
+        let is_same = |a: &Rewrite, b: &Rewrite| a.by.name == b.by.name && a.op == b.op;
+        let repeats = |&period: &usize| {
+            let tail = &applied[applied.len() - 3 * period..];
+            tail.iter().zip(&tail[period..]).all(|(a, b)| is_same(a, b))
+        };
+        let period = (1..=applied.len() / 3).find(repeats).unwrap_or(0);
+        let mut cycle: Vec<&Rewrite> = Vec::new();
+        for &rewrite in &applied[applied.len() - period..] {
+            cycle.extend(cycle.iter().all(|other| other.by.name != rewrite.by.name).then_some(rewrite));
+        }
+        cycle
+    }
+}
+
+/// MLIR's functions that the tracer stops in or calls.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Function {
+    RunPass,
+    ApplyPatterns,
+    Fold,
+    FoldWithOperands,
+    NewFlags,
+    ErrorStream,
+    Print,
+}
+
+impl Function {
+    fn of(symbol: &str) -> Option<Self> {
+        let Some(rest) = symbol.strip_prefix("_ZN4mlir") else {
+            return (symbol == "_ZN4llvm4errsEv").then_some(Self::ErrorStream);
+        };
+        let function = match rest {
+            "15OpPrintingFlagsC1Ev" | "15OpPrintingFlagsC2Ev" => Self::NewFlags,
+            "9Operation5printERN4llvm11raw_ostreamERKNS_15OpPrintingFlagsE" => Self::Print,
+            _ if rest.starts_with("6detail17OpToOpPassAdaptor3runEPNS_4PassEPNS_9OperationE") => Self::RunPass,
+            _ if rest.starts_with("17PatternApplicator15matchAndRewriteEPNS_9OperationE") => Self::ApplyPatterns,
+            _ if rest.starts_with("9Operation4foldERN4llvm15SmallVectorImpl") => Self::Fold,
+            _ if rest.starts_with("9Operation4foldEN4llvm8ArrayRef") => Self::FoldWithOperands,
+            _ => return None,
+        };
+        // A compiler's clone of a function may take other arguments.
+        (!rest.contains('.')).then_some(function)
+    }
+}
+
+/// What a [`Watcher`] shares with the tracer.
+#[derive(Default)]
+pub(super) struct Session {
+    pub(super) watch: Watch,
+    pub(super) trace: Trace,
+    pub(super) objects: Objects,
+    functions: Option<Vec<(Function, Place)>>,
+}
+
+impl Session {
+    /// Where the process has those that it has.
+    pub(super) fn functions(&mut self, space: &AddressSpace) -> Vec<(Function, u64)> {
+        let find = || {
+            let binaries = space.files().filter_map(Binary::open);
+            let within = |binary: Arc<Binary>| -> Vec<_> {
+                let found = binary.symbols().filter_map(|(address, symbol)| Some((Function::of(symbol)?, address)));
+                found.map(|(function, address)| (function, (Arc::clone(&binary), address))).collect()
+            };
+            binaries.flat_map(within).collect()
+        };
+        let functions = self.functions.get_or_insert_with(find).iter();
+        functions.filter_map(|(function, place)| Some((*function, space.address_of(place)?))).collect()
+    }
+}
+
+/// Runs one tool again and again, and watches each run. The flags must switch threads off.
+pub(crate) struct Watcher<'e> {
+    executor: &'e Executor,
+    options: RunOptions,
+    session: Arc<Mutex<Session>>,
+    /// With the flags that it serves.
+    server: Option<(Vec<String>, Process)>,
+}
+
+impl<'e> Watcher<'e> {
+    /// `None` if the tool cannot be traced.
+    pub(crate) fn new(executor: &'e Executor, options: RunOptions) -> Option<Self> {
+        executor.is_traced().then(|| Self { executor, options, session: Arc::default(), server: None })
+    }
+
+    /// The trace is empty where the build has no symbols for MLIR. An error is Ctrl-C, or a tool that did not start.
+    pub(crate) fn run(&mut self, input: &str, args: &[&str], watch: Watch) -> Result<(Run, Trace)> {
+        lock(&self.session).watch = watch;
+        trouble::with_retries(|| self.attempt(input, args), clean_up)
+    }
+
+    fn attempt(&mut self, input: &str, args: &[&str]) -> Result<(Run, Trace)> {
+        let _slot = Slot::wait_for_one();
+        let arguments: Vec<String> = ["-"].iter().chain(args).map(|&argument| argument.to_owned()).collect();
+        let mut server = self.server.take().filter(|(served, _)| *served == arguments).map(|(_, process)| process);
+        let run = loop {
+            let is_new = server.is_none();
+            let mut process = server.take().map_or_else(|| self.start(&arguments), Ok)?;
+            lock(&self.session).trace = Trace::default();
+            if let Some(run) = process.run(input.as_bytes(), self.executor.budget(&self.options))? {
+                self.server = process.can_run_again().then_some((arguments, process));
+                break run;
+            }
+            anyhow::ensure!(!is_new, "lost track of a process");
+        };
+        let mut trace = std::mem::take(&mut lock(&self.session).trace);
+        trace.snapshots =
+            trace.printed.iter().map_while(|range| run.stderr.get(range.clone())).map(Into::into).collect();
+        Ok((run, trace))
+    }
+
+    fn start(&self, arguments: &[String]) -> Result<Process> {
+        let watch = Some(Arc::clone(&self.session));
+        let plan = Plan { arguments: arguments.to_vec(), at_input: AtInput::Serve, coverage: None, watch };
+        let args: Vec<&str> = arguments.iter().map(String::as_str).collect();
+        Process::start(self.executor.job(b"", &args, &self.options), Custody::Traced(Some(plan)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cycle(names: &str) -> String {
+        let rewrite = |name: char| Rewrite {
+            by: Arc::new(Rewriter { kind: EntryKind::Pattern, name: name.into(), methods: Vec::new() }),
+            op: None,
+            progress: if name.is_uppercase() { Progress::Declined } else { Progress::Applied },
+            parent: None,
+            before: None,
+            after: None,
+        };
+        let trace = Trace { rewrites: names.chars().map(rewrite).collect(), ..Trace::default() };
+        trace.cycle().iter().map(|rewrite| &*rewrite.by.name).collect()
+    }
+
+    #[test]
+    fn a_cycle_is_what_applied_three_times_over_at_the_end() {
+        assert_eq!(["xyabXabab", "xaaa", "abacabacabac", "xabab", ""].map(cycle), ["ab", "a", "abc", "", ""]);
+    }
+}
