@@ -6,7 +6,7 @@ use super::scalar::{float_kind, int_width, round, wrap};
 use super::view::element_count;
 use super::{Scalar, Step, Stop};
 use crate::error::ensure;
-use crate::{Attribute, Error, Result, Type};
+use crate::{Attribute, Error, Float, Result, Type};
 
 /// The most elements that an argument may have.
 const MOST_ELEMENTS: usize = 1 << 20;
@@ -113,6 +113,18 @@ impl Data {
         let fits = super::view::conforms(&shape, ty) && element_count(&shape) == Some(elements.len());
         ensure!(fits, "'{text}' does not have the shape of '{ty}'");
         Ok(Self { ty: ty.clone(), shape, elements })
+    }
+
+    /// The constant of type `ty` that has these elements, if they are all fixed.
+    pub fn to_attribute(&self, ty: &Type) -> Option<Attribute> {
+        let element = ty.element_or_self();
+        let attribute = |scalar: &Scalar| match *scalar {
+            Scalar::Int(value) => Attribute::number(value, element).ok(),
+            Scalar::Float(value) => Some(Float::from_f64(element.as_float()?, value).into()),
+            _ => None,
+        };
+        let mut elements = self.elements.iter().map(attribute).collect::<Option<Vec<_>>>()?;
+        if ty.as_shaped().is_some() { Attribute::dense(ty.clone(), &elements).ok() } else { elements.pop() }
     }
 
     fn write_rows(&self, f: &mut fmt::Formatter<'_>, shape: &[i64], elements: &[Scalar]) -> fmt::Result {

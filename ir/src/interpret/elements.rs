@@ -102,7 +102,7 @@ impl Machine {
             Datum::Scalar(scalar) => Ok(Rc::new(Tensor { shape: Vec::new(), elements: vec![*scalar] })),
             Datum::Tensor(tensor) => self.spend(tensor.elements.len()).map(|()| tensor.clone()),
             Datum::Buffer(buffer) => self.contents(op, buffer).map(Rc::new),
-            Datum::Function(_) => Err(Stop::unsupported(op)),
+            Datum::Function(_) | Datum::Complex(..) => Err(Stop::unsupported(op)),
         }
     }
 
@@ -116,7 +116,7 @@ impl Machine {
         match shaped {
             Datum::Tensor(tensor) => tensor.get(op, place),
             Datum::Buffer(buffer) => self.memory.load(op, buffer, place),
-            Datum::Scalar(_) | Datum::Function(_) => Err(Stop::unsupported(op)),
+            Datum::Scalar(_) | Datum::Function(_) | Datum::Complex(..) => Err(Stop::unsupported(op)),
         }
     }
 
@@ -124,7 +124,7 @@ impl Machine {
         match shaped {
             Datum::Tensor(tensor) => Rc::make_mut(tensor).cell(op, place).map(|cell| *cell = value),
             Datum::Buffer(buffer) => self.memory.store(op, buffer, place, value),
-            Datum::Scalar(_) | Datum::Function(_) => Err(Stop::unsupported(op)),
+            Datum::Scalar(_) | Datum::Function(_) | Datum::Complex(..) => Err(Stop::unsupported(op)),
         }
     }
 }

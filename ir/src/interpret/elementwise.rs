@@ -26,10 +26,15 @@ pub(super) fn run(machine: &mut Machine, op: Op<'_>, evaluate: EvalFn) -> Step<V
     on(machine, op, evaluate, &operands)
 }
 
-/// Processors with instructions for `bf16` take its subnormal numbers for zero.
-fn may_be_flushed((value, ty): &(Scalar, &Type)) -> bool {
-    matches!(value, Scalar::Float(value) if *value != 0.0 && value.abs() < f32::MIN_POSITIVE.into())
-        && float_kind(ty).is_ok_and(|kind| kind == FloatKind::BF16)
+/// Processors with instructions for `bf16` take its subnormal numbers for zero, and TOSA allows that of any float.
+pub(super) fn may_be_flushed(op: Op<'_>, value: Scalar, ty: &Type) -> bool {
+    let least = match float_kind(ty) {
+        Ok(FloatKind::BF16) => f32::MIN_POSITIVE.into(),
+        Ok(FloatKind::F32) if op.dialect() == "tosa" => f32::MIN_POSITIVE.into(),
+        Ok(FloatKind::F16) if op.dialect() == "tosa" => 0.5f64.powi(14),
+        _ => return false,
+    };
+    matches!(value, Scalar::Float(value) if value != 0.0 && value.abs() < least)
 }
 
 /// A scalar among the operands goes with every element of the others.
@@ -43,13 +48,13 @@ pub(super) fn on(machine: &mut Machine, op: Op<'_>, evaluate: EvalFn, operands: 
         let lane = |(datum, ty): (&Datum, _)| match datum {
             Datum::Tensor(tensor) => tensor.elements.get(position).map(|scalar| (*scalar, Type::element_or_self(ty))),
             Datum::Scalar(scalar) => Some((*scalar, Type::element_or_self(ty))),
-            Datum::Buffer(_) | Datum::Function(_) => None,
+            Datum::Buffer(_) | Datum::Function(_) | Datum::Complex(..) => None,
         };
         let operands: Option<SmallVec<[_; 3]>> = operands.iter().zip(op.operand_types()).map(lane).collect();
         let operands = operands.ok_or_else(|| Stop::unsupported(op))?;
         let result_type = ty.element_or_self();
         let value = settle(evaluate(&Lane { op, operands: &operands, result, result_type }))?;
-        let is_open = operands.iter().chain([&(value, result_type)]).any(may_be_flushed);
+        let is_open = operands.iter().chain([&(value, result_type)]).any(|(value, ty)| may_be_flushed(op, *value, ty));
         Ok(if is_open && value != Scalar::Poison { Scalar::Unknown } else { value })
     };
     let compute = |(result, ty)| {

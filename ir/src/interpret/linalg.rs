@@ -107,6 +107,6 @@ fn overlap(machine: &mut Machine, op: Op<'_>, first: &Buffer, second: &Buffer) -
 fn read(machine: &mut Machine, op: Op<'_>, operand: &Datum, place: &[i64]) -> Step<Datum> {
     match operand {
         Datum::Tensor(_) | Datum::Buffer(_) => machine.read(op, operand, place).map(Datum::Scalar),
-        Datum::Scalar(_) | Datum::Function(_) => Ok(operand.clone()),
+        Datum::Scalar(_) | Datum::Function(_) | Datum::Complex(..) => Ok(operand.clone()),
     }
 }

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::memory::{Buffer, Memory};
 use super::view::{conforms, element_count};
 use super::{
-    Data, Outcome, Printout, Scalar, Step, Stop, affine, control, elementwise, linalg, llvm, memref, tensor, tosa,
-    vector,
+    Data, Outcome, Printout, Scalar, Step, Stop, affine, complex, control, elementwise, linalg, llvm, memref, tensor,
+    tosa, vector,
 };
 use crate::{Attribute, DYNAMIC, Error, Function, Op, OpId, SymbolTables, Traits, Type, Value, ValueId};
 
@@ -19,6 +19,7 @@ pub(super) enum Datum {
     Tensor(Rc<Tensor>),
     Buffer(Rc<Buffer>),
     Function(OpId),
+    Complex(Scalar, Scalar),
 }
 
 #[derive(Clone, Debug)]
@@ -42,7 +43,7 @@ impl Datum {
         match self {
             Self::Tensor(tensor) => &tensor.shape,
             Self::Buffer(buffer) => &buffer.view.sizes,
-            Self::Scalar(_) | Self::Function(_) => &[],
+            Self::Scalar(_) | Self::Function(_) | Self::Complex(..) => &[],
         }
     }
 
@@ -57,7 +58,7 @@ impl Datum {
             Self::Tensor(tensor) => Some(
                 Tensor { shape: tensor.shape.clone(), elements: vec![Scalar::Unknown; tensor.elements.len()] }.into(),
             ),
-            Self::Buffer(_) | Self::Function(_) => None,
+            Self::Buffer(_) | Self::Function(_) | Self::Complex(..) => None,
         }
     }
 }
@@ -194,7 +195,9 @@ impl Machine {
     }
 
     fn results(&mut self, op: Op<'_>) -> Step<Vec<Datum>> {
-        let Some(def) = op.def() else { return llvm::run(self, op) };
+        let Some(def) = op.def() else {
+            return if op.dialect() == "complex" { complex::run(self, op) } else { llvm::run(self, op) };
+        };
         match (def.evaluate, op.dialect()) {
             (evaluate, "tosa") => tosa::run(self, op, evaluate),
             (Some(evaluate), _) => elementwise::run(self, op, evaluate),

@@ -13,6 +13,7 @@
 
 mod affine;
 mod combining;
+mod complex;
 mod control;
 mod data;
 mod elements;
@@ -103,6 +104,20 @@ impl fmt::Display for Stop {
             Self::OutOfFuel => f.write_str("inconclusive: out of fuel"),
         }
     }
+}
+
+/// Whether the interpreter is the authority on the op's dialect, although it may not run every op of that.
+pub fn knows_dialect_of(op: Op<'_>) -> bool {
+    const DIALECTS: [&str; 14] = [
+        "affine", "arith", "builtin", "cf", "func", "index", "linalg", "math", "memref", "scf", "tensor", "tosa", "ub",
+        "vector",
+    ];
+    DIALECTS.contains(&op.dialect()) || complex::OPS.contains(&op.name())
+}
+
+/// False for an op that is sure to make a run inconclusive.
+pub fn may_run(op: Op<'_>) -> bool {
+    op.def().is_some() || op.dialect() == "llvm" || complex::OPS.contains(&op.name())
 }
 
 /// Runs a function of a verified module. Each op, and each element that one touches, costs a unit of `fuel`.

@@ -26,6 +26,14 @@ fn is_close(a: f64, b: f64, ty: &Type) -> bool {
 }
 
 impl Scalar {
+    /// Whether two fixed values of type `ty` differ by more than the choice of a formula accounts for.
+    pub fn is_far_from(self, other: Self, ty: &Type) -> bool {
+        match self {
+            Self::Float(value) => Self::Near(value).excludes(other, ty),
+            _ => self.excludes(other, ty),
+        }
+    }
+
     /// Whether it is proved wrong for `later` to take the place of this value.
     pub(super) fn excludes(self, later: Self, ty: &Type) -> bool {
         match (self, later) {

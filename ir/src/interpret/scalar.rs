@@ -189,7 +189,11 @@ impl Lane<'_> {
         Ok(Scalar::Float(round(value, float_kind(self.result_type)?)))
     }
 
+    /// A NaN has no digits to be in doubt.
     pub(crate) fn near(&self, value: f64) -> Evaluated {
+        if value.is_nan() {
+            return self.float(value);
+        }
         Ok(Scalar::Near(round(value, float_kind(self.result_type)?)))
     }
 

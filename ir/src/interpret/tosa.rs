@@ -132,6 +132,8 @@ fn reduce(machine: &mut Machine, op: Op<'_>) -> Step<Tensor> {
             "tosa.reduce_all" => combining::fold(op, "tosa.logical_and", ty, &terms),
             "tosa.reduce_any" => combining::fold(op, "tosa.logical_or", ty, &terms),
             _ if ty.signless_width() == Some(1) => Err(Stop::unsupported(op)),
+            _ if terms.iter().any(|term| elementwise::may_be_flushed(op, *term, ty)) => Ok(Scalar::Unknown),
+            "tosa.reduce_sum" if !ty.is_float() => combining::fold(op, "tosa.add", ty, &terms),
             "tosa.reduce_sum" => combining::reduce(op, "add", ty, &terms),
             "tosa.reduce_product" => combining::reduce(op, "mul", ty, &terms),
             "tosa.reduce_max" => combining::fold(op, "tosa.maximum", ty, &terms),
@@ -139,7 +141,8 @@ fn reduce(machine: &mut Machine, op: Op<'_>) -> Step<Tensor> {
             "tosa.argmax" if element(op)?.signless_width() >= Some(32) => {
                 let largest = combining::fold(op, "tosa.maximum", ty, &terms)?;
                 let is_fixed = matches!(largest, Scalar::Int(_) | Scalar::Float(_));
-                let first = terms.iter().zip(0..).find(|(term, _)| is_fixed && **term == largest);
+                let first =
+                    terms.iter().zip(0..).find(|(term, _)| is_fixed && term.if_same(largest) != Scalar::Unknown);
                 Ok(first.map_or(Scalar::Unknown, |(_, position)| Scalar::Int(position)))
             }
             _ => Err(Stop::unsupported(op)),

@@ -4,6 +4,7 @@ mod config;
 mod domains;
 mod owner;
 mod pipelines;
+pub(crate) mod routes;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

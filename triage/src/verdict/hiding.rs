@@ -2,42 +2,59 @@
 //! from a bug that is one pass's own, and the wrong patterns of one pass from each other.
 
 use anyhow::Result;
-use shakedown_fuzz::oracle::Baseline;
+use shakedown_fuzz::generic::is_constant;
+use shakedown_fuzz::oracle::{Baseline, transforms};
 use shakedown_ir::declare::OpDef;
 use shakedown_ir::{Module, NewOp, Op, OpId, Position, Traits};
 
 use super::Judge;
 use crate::exec::{Run, RunOptions};
-use crate::signature::Signature;
 use crate::tool::flags::{TO_GENERIC, pass_names, with_flags};
 use crate::tool::{Case, Generic};
 
 /// No pattern has this name, so only folding is left. Which folds apply depends on the order, and passes use both.
-const FOLD_ONLY: [&str; 2] = ["--canonicalize=enable-patterns=none", "--canonicalize=enable-patterns=none top-down=0"];
+pub(super) const FOLD_ONLY: [&str; 2] =
+    ["--canonicalize=enable-patterns=none", "--canonicalize=enable-patterns=none top-down=0"];
 /// This folds the unused ops too, which the canonicalizer erases first and a conversion does not.
 const FOLD_UNUSED: &str = "--sccp";
 /// An op of a dialect that the target does not know cannot be folded.
 const HIDDEN: &str = "shakedown_hidden.";
 
+/// Whether a program computes something else than it should.
+type IsWrong<'a> = &'a dyn Fn(Module) -> Result<bool>;
+
 impl Judge<'_> {
-    /// The signature of the fold that changes what `program` computes, if folding alone does.
-    pub(super) fn wrong_fold(&self, program: &str, baseline: &Baseline) -> Result<Option<Signature>> {
+    /// If folding alone changes what `program` computes, the op whose fold does, as far as that can be told.
+    pub(super) fn folded_wrongly(&self, program: &str, is_wrong: IsWrong<'_>) -> Result<Option<Option<String>>> {
         for flag in FOLD_ONLY.into_iter().filter(|_| !self.target.is_built_in()) {
-            let is_wrong = |program: &str| self.changes_results(program, &folding(flag), baseline);
-            if is_wrong(program)? {
-                let Some(generic) = self.editable(program)? else { return Ok(Some(Signature::of_fold(None))) };
-                return Ok(Some(Signature::of_fold(culprit(&generic, is_wrong)?)));
+            let fails = |program: &str| self.changes_results(program, &folding(flag), is_wrong);
+            if fails(program)? {
+                let Some(generic) = self.editable(program)? else { return Ok(Some(None)) };
+                return Ok(Some(culprit(&generic, fails)?.map(str::to_owned)));
             }
         }
         Ok(None)
+    }
+
+    /// The last op that the passes have to see to get the case wrong. A pattern starts at that one.
+    pub(super) fn rewritten_first(&self, case: &Case, is_wrong: IsWrong<'_>) -> Result<Option<String>> {
+        let flags = with_flags(&case.args, &TO_GENERIC);
+        let fails = |program: &str| self.changes_results(program, &flags, is_wrong);
+        match self.editable(&case.input)? {
+            Some(generic) if fails(&case.input)? => Ok(culprit(&generic, fails)?.map(str::to_owned)),
+            _ => Ok(None),
+        }
     }
 
     /// The op that `args` rewrite wrongly in `case` even when it is the only one that they can see, if there is one.
     /// The canonicalizer's patterns each belong to an op and look at its operands, so it also sees the ops of those.
     pub(super) fn wrongly_rewritten(&self, case: &Case, baseline: &Baseline) -> Result<Option<String>> {
         let Some(generic) = self.editable(&case.input)? else { return Ok(None) };
-        let flags = with_flags(&case.args, &TO_GENERIC);
-        let is_wrong = |program: &str| self.changes_results(program, &flags, baseline);
+        if pass_names(&case.args).iter().any(|pass| pass.starts_with("transform-")) {
+            return Ok(transforms(&generic.module).last().map(|transform| transform.name().to_owned()));
+        }
+        let (flags, differs) = (with_flags(&case.args, &TO_GENERIC), |module| Ok(baseline.check(&module).is_some()));
+        let is_wrong = |program: &str| self.changes_results(program, &flags, &differs);
         let Some(op) = culprit(&generic, is_wrong)? else { return Ok(None) };
         let is_canonicalizer = pass_names(&case.args).iter().all(|pass| pass == "canonicalize");
         let operands = generic.module.walk().filter(|it| is_canonicalizer && it.name() == op).flat_map(Op::operands);
@@ -79,10 +96,10 @@ impl Judge<'_> {
         Ok(self.in_generic_form(program)?.and_then(|text| Generic::read(&text)))
     }
 
-    fn changes_results(&self, program: &str, flags: &[&str], baseline: &Baseline) -> Result<bool> {
+    fn changes_results(&self, program: &str, flags: &[&str], is_wrong: IsWrong<'_>) -> Result<bool> {
         let run = self.run_quietly(program, flags)?;
         let shown = run.output().and_then(|text| Module::parse(&text.replace(HIDDEN, "")).ok());
-        Ok(shown.is_some_and(|shown| baseline.check(&shown).is_some()))
+        shown.map_or(Ok(false), is_wrong)
     }
 
     fn run_quietly(&self, program: &str, flags: &[&str]) -> Result<Run> {
@@ -130,5 +147,7 @@ fn plain_ops(generic: &Generic) -> Vec<Op<'_>> {
     let is_plain = |op: &Op<'_>| op.result_count() > 0 || op.def().is_some_and(|def| !is_needed(def));
     let is_flat = |op: &Op<'_>| op.region_count() == 0 && op.successor_ids().is_empty();
     let ops = generic.module.walk().filter(is_flat).filter(is_plain);
-    ops.filter(|op| !op.name().ends_with(".constant") && op.dialect() != "affine").collect()
+    // A fold waits for these.
+    let is_literal = |op: Op<'_>| op.name().contains(".constant") || is_constant(op) && op.attr("value").is_some();
+    ops.filter(|&op| !is_literal(op) && op.dialect() != "affine").collect()
 }

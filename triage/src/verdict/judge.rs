@@ -30,7 +30,7 @@ pub(crate) struct Judge<'t> {
     pub(super) expected: Option<Kind>,
     /// Someone says that the case is wrong code, and so vouches for a program that the interpreter cannot run.
     pub(super) is_alleged: bool,
-    pub(super) search: Option<Search>,
+    pub(super) search: Option<Search<'t>>,
 }
 
 impl<'t> Judge<'t> {

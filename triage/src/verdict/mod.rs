@@ -11,6 +11,7 @@ mod judge;
 mod oracles;
 mod refusal;
 mod reruns;
+pub(crate) mod routes;
 mod same_bug;
 #[cfg(test)]
 pub(crate) mod tests;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use lazy_regex::regex;
 use shakedown_fuzz::oracle::{Baseline, Miscompilation};
-use shakedown_ir::Module;
+use shakedown_ir::{Module, Op, Value};
 use shakedown_passes::syntax::PassOption;
 
 use super::dumps::{DUMP_AFTER_EACH_PASS, Dump, WHOLE_PROGRAMS, dumps};
@@ -20,11 +20,12 @@ const LONGEST_OUTPUT: usize = 16 << 10;
 
 /// What a reducer's candidates have to keep of a finding.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Search {
+pub(super) struct Search<'a> {
     depth: Depth,
     is_fold: bool,
     /// A plain real run shows it.
     is_shown: bool,
+    pub(super) typed_ops: &'a [String],
 }
 
 pub(super) struct Finding {
@@ -34,6 +35,7 @@ pub(super) struct Finding {
     pub(super) depth: Depth,
     /// Or why there are none.
     pub(super) runs: Result<RealRuns, String>,
+    pub(super) typed_ops: Vec<String>,
 }
 
 /// The first program of a pipeline whose results differ.
@@ -48,22 +50,29 @@ pub(super) fn rewrite_of(pass: Option<&str>, op: Option<&str>) -> Signature {
 }
 
 /// Whether the pass is one that gives up range or precision, or takes `index` for narrower than the interpreter does.
-fn narrows_by_design(pass: &str, case: &Case) -> bool {
+fn narrows_by_design(pass: &str, case: &Case, input: Option<Module>) -> bool {
     let is_narrow = |option: &PassOption| option.name == "index-bitwidth" && !matches!(option.text(), Some("0" | "64"));
     regex!(r"-narrow-[if]64-to-").is_match(pass)
         || pass.ends_with("-emulate-wide-int") && case.input.contains("index_cast")
-        || pass.ends_with("-to-spirv") && case.input.contains("index")
+        || pass.ends_with("-to-spirv") && input.is_none_or(|input| input.walk().any(may_give_a_wide_index))
         || Flags::parse(&case.args).passes().iter().any(|call| call.options.iter().any(is_narrow))
 }
 
-impl Judge<'_> {
+/// The indices that a function is called with are small, and so are the counters between such bounds.
+fn may_give_a_wide_index(op: Op<'_>) -> bool {
+    let is_wide = |value: Value<'_>| value.constant_i64().is_none_or(|value| !(0..1 << 30).contains(&value));
+    op.results().any(|value| value.ty().element_or_self().is_index() && is_wide(value))
+}
+
+impl<'t> Judge<'t> {
     /// For the candidates of a reduction. They get no more runs than it takes to tell that they fail like `original`.
-    pub(crate) fn in_search_of(self, original: &Failure) -> Self {
+    pub(crate) fn in_search_of(self, original: &'t Failure) -> Self {
         let evidence = original.evidence.as_deref();
         let search = Search {
             depth: evidence.map_or(Depth::Interpreted, |evidence| evidence.depth),
             is_fold: original.signature.is_fold(),
             is_shown: evidence.and_then(Evidence::real_runs).is_some_and(RealRuns::are_plain),
+            typed_ops: evidence.map_or(&[], |evidence| &evidence.typed_ops),
         };
         Self { search: Some(search), ..self }
     }
@@ -89,26 +98,34 @@ impl Judge<'_> {
             return Ok(None);
         }
         let finding = self.find_wrong_code(case, printed.map(|(_, generic)| generic), checked)?;
-        if let Some(pass) =
-            finding.as_ref().and_then(|it| it.pass.as_ref()).filter(|pass| narrows_by_design(pass, case))
+        if let Some(pass) = finding.as_ref().and_then(|it| it.pass.as_ref())
+            && narrows_by_design(pass, case, self.target.read_module(&case.input)?)
         {
             checked.oracles -= Oracle::WrongCode;
             checked.uncompared =
                 Some(format!("`{}` changes them, but it narrows values by design", one_line(pass, 100)));
             return Ok(None);
         }
-        Ok(finding.map(|Finding { signature, pass, report, depth, runs }| {
+        Ok(finding.map(|Finding { signature, pass, report, depth, runs, typed_ops }| {
             let output = printed.map(|(custom, _)| custom).filter(|custom| custom.len() <= LONGEST_OUTPUT);
-            let evidence = Evidence { pass, depth, report, runs, output: output.map(str::to_owned) };
+            let evidence = Evidence { pass, depth, report, runs, output: output.map(str::to_owned), typed_ops };
             Failure { signature, log: evidence.to_string(), evidence: Some(Box::new(evidence)) }
         }))
     }
 
     fn find_wrong_code(&self, case: &Case, generic: Option<&str>, checked: &mut Checked) -> Result<Option<Finding>> {
-        let baseline = self.target.read_module(&case.input)?.map(|module| Baseline::of(&module));
-        let Some(baseline) = baseline.filter(|baseline| !baseline.is_empty()) else {
-            checked.uncompared = Some("no public function of the input has results that the interpreter knows".into());
-            return if self.is_alleged && generic.is_some() {
+        let module = self.target.read_module(&case.input)?;
+        if self.goes_to(Depth::Routed) && module.as_ref().map_or(Ok(false), |module| self.may_route(module))? {
+            match self.wrong_by_routes(case, generic).settle()? {
+                Ok(None) => checked.oracles |= Oracle::WrongCode,
+                Ok(finding) => return Ok(finding),
+                Err(why) => checked.uncompared = Some(why),
+            }
+        }
+        let Some(baseline) = module.map(|module| Baseline::of(&module)).filter(|baseline| !baseline.is_empty()) else {
+            let unknown = "no public function of the input has results that the interpreter knows";
+            checked.uncompared.get_or_insert_with(|| unknown.to_owned());
+            return if self.is_alleged && generic.is_some() && !checked.oracles.contains(Oracle::WrongCode) {
                 self.wrong_when_run(case, &[], checked)
             } else {
                 Ok(None)
@@ -193,9 +210,10 @@ impl Judge<'_> {
         let Divergence { pass, last_right, miscompilation } = divergence;
         let flags = Flags::parse(&case.args);
         let may_be_fold = self.search.is_none_or(|search| search.is_fold);
-        let fold = if may_be_fold { self.wrong_fold(&last_right, baseline)? } else { None };
+        let differs = |module| Ok(baseline.check(&module).is_some());
+        let fold = if may_be_fold { self.folded_wrongly(&last_right, &differs)? } else { None };
         let signature = match (fold, &pass) {
-            (Some(fold), _) => fold,
+            (Some(op), _) => Signature::of_fold(op.as_deref()),
             (None, None) => rewrite_of(None, None),
             (None, Some(pass)) => {
                 let args = flags.retain_passes(|_, call| call.name == *pass).to_args();
@@ -217,7 +235,7 @@ impl Judge<'_> {
             Some(search) if search.is_shown && is_undefined && !self.shows(case, sample)? => return Ok(None),
             Some(_) => Err(String::new()),
         };
-        Ok(Some(Finding { signature, pass, report, depth, runs }))
+        Ok(Some(Finding { signature, pass, report, depth, runs, typed_ops: Vec::new() }))
     }
 
     /// The first of many programs whose results may change under `args`, in two runs. Interpreting costs more than
@@ -228,7 +246,11 @@ impl Judge<'_> {
         let has_steps = pass_names(args).len() > 1;
         // Only a run alone can tell about a result that the interpreter cannot follow.
         let looks_further = has_steps || self.goes_to(Depth::Called);
+        let is_routed = self.search.is_some_and(|search| search.depth == Depth::Routed);
         let differs = |before: &str, after: Option<&str>| {
+            if is_routed {
+                return Some(after.is_some());
+            }
             let baseline = Baseline::of(&Module::parse(before).ok()?);
             let Some(after) = after else { return Some(has_steps && !baseline.is_empty()) };
             let comparison = baseline.compare(&Module::parse(after).ok()?);

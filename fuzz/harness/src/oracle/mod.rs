@@ -1,17 +1,26 @@
 //! Oracles for what does not crash: invalid output, a changed round trip, and wrong code. They never panic.
 
+mod inputs;
 mod round_trip;
+mod scripts;
 mod semantics;
 #[cfg(test)]
 mod tests;
+mod vote;
 
 use enumset::{EnumSet, EnumSetType};
 use shakedown_ir::{Error, Module, Result};
 use shakedown_passes::syntax::Pipeline;
 use shakedown_passes::{PassManager, Registry, RunError};
 
+#[doc(hidden)]
+pub use inputs::{FloatRange, constants_in, exposing_arguments};
 pub use round_trip::{Change, first_change, round_trip};
+#[doc(hidden)]
+pub use scripts::transforms;
 pub use semantics::{Baseline, Comparison, Miscompilation, Sample};
+#[doc(hidden)]
+pub use vote::{Answer, Split, Vote};
 
 /// A way to tell that a run went wrong.
 #[derive(Debug, Hash, EnumSetType)]

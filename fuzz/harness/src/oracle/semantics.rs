@@ -81,15 +81,14 @@ fn samples_of(function: Function<'_>, fuel: u64) -> impl Iterator<Item = Sample>
     })
 }
 
-/// A transform script is obeyed whether or not it keeps the program's meaning, and an op may have two meanings.
-fn voids_promises(op: Op<'_>) -> bool {
-    op.dialect() == "transform" || op.as_structured().is_some_and(|structured| structured.contradicts_its_name())
+fn has_two_meanings(op: Op<'_>) -> bool {
+    op.as_structured().is_some_and(|structured| structured.contradicts_its_name())
 }
 
 impl Baseline {
     /// Runs that are undefined or inconclusive are left out: they permit anything.
     pub fn of(module: &Module) -> Self {
-        if module.walk().any(voids_promises) {
+        if module.walk().any(has_two_meanings) || !super::scripts::keeps_meaning(module) {
             return Self { samples: Vec::new() };
         }
         let functions = module.walk().filter(|op| op.name() == "func.func").filter_map(Op::as_function);

@@ -70,7 +70,14 @@ impl Judge<'_> {
             }
         };
         let pass = signature.function().map(str::to_owned);
-        Ok(Some(Finding { signature, pass, report: report.to_owned(), depth: Depth::Executed, runs }))
+        Ok(Some(Finding {
+            signature,
+            pass,
+            report: report.to_owned(),
+            depth: Depth::Executed,
+            runs,
+            typed_ops: Vec::new(),
+        }))
     }
 }
 

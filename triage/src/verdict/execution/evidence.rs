@@ -12,6 +12,8 @@ use crate::tool::RUNTIME_CHECKS;
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Depth {
     Interpreted,
+    /// Its ops get their meaning from the tool's own lowering.
+    Routed,
     /// The passes change a function's type, so its caller has to go through them too.
     Called,
     Executed,
@@ -28,6 +30,9 @@ pub(crate) struct Evidence {
     pub(crate) runs: Result<RealRuns, String>,
     /// What the target printed for the input, unless that was long.
     pub(crate) output: Option<String>,
+    /// The only ops on foreign types that a reduction may have.
+    #[serde(skip)]
+    pub(in crate::verdict) typed_ops: Vec<String>,
 }
 
 /// A real run that shows wrong code, and a right one beside it.
@@ -70,6 +75,8 @@ impl Evidence {
         let culprit = self.pass.as_ref().map_or_else(|| "the pipeline".to_owned(), |pass| format!("pass '{pass}'"));
         let how = match self.depth {
             Depth::Interpreted => "",
+            Depth::Routed if self.pass.is_none() => return format!("the tool's own results disagree\n{}", self.report),
+            Depth::Routed => ", as the tool's own lowering shows",
             Depth::Called => ", as a caller sees it",
             Depth::Executed => ", as a real run shows",
         };

@@ -38,6 +38,7 @@ impl Evidence {
             report: report.to_owned(),
             runs: runs().ok_or_else(|| why.to_owned()),
             output: section("the passes make of the input"),
+            typed_ops: Vec::new(),
         })
     }
 }

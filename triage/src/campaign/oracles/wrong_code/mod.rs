@@ -3,6 +3,7 @@
 mod calls;
 mod constants;
 mod execute;
+mod routes;
 mod suspects;
 
 use std::sync::Arc;
@@ -18,15 +19,20 @@ use crate::campaign::tuning::TUNING;
 use crate::tool::pack::parse;
 use crate::verdict::Oracle;
 use execute::Execute;
+use routes::Routed;
 use suspects::Suspects;
 
-/// The shares of interpreting, folding and executing.
-const SHARES: [f32; 3] = [2.0, 0.35, 0.3];
+/// The shares of interpreting, folding and executing, and then of routes for programs and for single ops.
+const SHARES: [f32; 5] = [2.0, 0.35, 0.3, 0.1, 0.1];
+/// The same where a project has ops of its own. Folding and executing the others would find MLIR's bugs.
+const SHARES_DOWNSTREAM: [f32; 5] = [0.5, 0.05, 0.05, 2.0, 2.0];
 const BATCHES_A_STEP: usize = 4;
 
+#[derive(Default)]
 pub(super) struct WrongCode {
-    turns: Turns,
+    turns: Option<Turns>,
     execute: Execute,
+    routed: Routed,
     found: Found,
 }
 
@@ -38,24 +44,23 @@ struct Found {
     suspects: Suspects,
 }
 
-impl Default for WrongCode {
-    fn default() -> Self {
-        Self { turns: Turns::new(SHARES), execute: Execute::default(), found: Found::default() }
-    }
-}
-
 impl Stage for WrongCode {
     fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {
         let (start, mut worked) = (state.campaign.now(), Ok(false));
-        let turn = self.turns.offer(|turn| {
+        let is_downstream = state.campaign.scope.project.is_downstream();
+        let turns =
+            self.turns.get_or_insert_with(|| Turns::new(if is_downstream { SHARES_DOWNSTREAM } else { SHARES }));
+        let turn = turns.offer(|turn| {
             worked = match turn {
                 0 => interpret(state, &mut self.found),
                 1 => constants::fold(state, &mut self.found, rng),
-                _ => self.execute.step(state, &mut self.found, rng),
+                2 => self.execute.step(state, &mut self.found, rng),
+                3 => self.routed.programs(state, rng),
+                _ => self.routed.ops(state, rng),
             };
             !matches!(worked, Ok(false))
         });
-        turn.into_iter().for_each(|turn| self.turns.charge(turn, state.campaign.seconds_since(start) as f32));
+        turn.into_iter().for_each(|turn| turns.charge(turn, state.campaign.seconds_since(start) as f32));
         worked
     }
 }

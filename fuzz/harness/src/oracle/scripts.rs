@@ -1,0 +1,46 @@
+//! Which transform scripts must keep the meaning of a program. Any other is obeyed whatever it does.
+
+use shakedown_ir::{Module, Op};
+
+/// They find ops and pass handles on.
+const HANDLING: &str = "named_sequence sequence yield include foreach cast split_handle merge_handles param.constant \
+    structured.match get_parent_op get_producer_of_operand get_consumers_of_result get_defining_op get_result get_operand";
+/// Left out are those that leave it to their user to know that they are legal, such as `loop.fuse_sibling`,
+/// `loop.unroll_and_jam` and `structured.tile_using_forall`.
+const PRESERVING: &str = "loop.unroll loop.peel loop.coalesce loop.forall_to_for loop.promote_if_one_iteration \
+    structured.tile_using_for structured.fuse structured.fuse_into_containing_op structured.split \
+    structured.interchange structured.generalize structured.vectorize structured.vectorize_children_and_apply_patterns \
+    apply_cse apply_dce apply_licm";
+
+fn is_among(op: Op<'_>, names: &str) -> bool {
+    op.name().strip_prefix("transform.").is_some_and(|own| names.split_whitespace().any(|name| name == own))
+}
+
+/// The ops of a program's script that change the program.
+pub fn transforms(module: &Module) -> impl Iterator<Item = Op<'_>> {
+    module.walk().filter(|&op| op.dialect() == "transform" && !is_among(op, HANDLING))
+}
+
+pub(super) fn keeps_meaning(module: &Module) -> bool {
+    let is_dynamic = |op: Op<'_>| op.operand_types().any(|ty| ty.shape().is_some_and(|shape| shape.contains(&None)));
+    // Its user vouches that the vectors are as long as the loops.
+    let is_vouched_for = |op: Op<'_>| op.name() == "transform.structured.vectorize" && module.walk().any(is_dynamic);
+    transforms(module).all(|op| is_among(op, PRESERVING) && !is_vouched_for(op))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_script_that_needs_no_promise_must_keep_the_meaning() {
+        let keeps = |transform: &str, ty: &str| {
+            let text = format!(
+                "func.func @f(%a: {ty}) -> {ty} {{ return %a : {ty} }}\n\"transform.{transform}\"() : () -> ()"
+            );
+            keeps_meaning(&Module::parse(&text).unwrap())
+        };
+        assert!(keeps("loop.unroll", "tensor<?xi8>") && keeps("structured.vectorize", "tensor<4xi8>"));
+        assert!(!keeps("loop.fuse_sibling", "i8") && !keeps("structured.vectorize", "tensor<?xi8>"));
+    }
+}

@@ -1,0 +1,200 @@
+//! Screens the ops that only a route gives a meaning: each op alone, and programs with and without their passes.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+
+use anyhow::Result;
+use fastrand::Rng;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use shakedown_ir::Module;
+
+use crate::campaign::corpus::features::OpKey;
+use crate::campaign::stages::State;
+use crate::campaign::sync::read;
+use crate::project::routes::{Routes, foreign_dialects};
+use crate::signature::Kind;
+use crate::tool::flags::{NO_THREADS, TO_GENERIC, pass_names};
+use crate::tool::pack::split;
+use crate::tool::{Case, Generic};
+use crate::verdict::Oracle;
+use crate::verdict::routes::{Compared, Constants, Dispute, Meaning, Party, Reference, functions};
+
+/// With these a step takes about a fifth of a second.
+const DRAWN_A_STEP: usize = 12;
+const COMPARED_A_STEP: usize = 12;
+/// The smallest of so many programs with an op is drawn.
+const RIVALS: usize = 2;
+
+#[derive(Default)]
+pub(super) struct Routed {
+    constants: Constants,
+    /// The hashes of the ops that were audited, each with its types and settings.
+    audited: FxHashSet<u64>,
+    /// By op, what may get it wrong.
+    suspects: FxHashMap<String, Vec<Party>>,
+}
+
+fn count(state: &State<'_>, unchecked: Option<&str>) {
+    state.campaign.yields.of_oracle(Oracle::WrongCode, |it| match unchecked {
+        None => it.programs += 1,
+        Some(why) => it.unchecked.add(why, None),
+    });
+}
+
+/// Whether the tool may have a route for the program.
+pub(super) fn is_routed(routes: &Routes<'_>, module: &Module) -> bool {
+    let dialects = foreign_dialects(module);
+    !dialects.is_empty() && routes.may_lower(&dialects).unwrap_or(false)
+}
+
+impl Routed {
+    /// Draws programs for the project's ops evenly, and holds the routes and the fold of each new op to each other.
+    pub(super) fn ops(&mut self, state: &State<'_>, rng: &mut Rng) -> Result<bool> {
+        let routes = Routes::of(&state.campaign.target)?;
+        let own: Vec<_> = routes.project().dialects().map(|name| OpKey::of(name).dialect()).collect();
+        if own.is_empty() || state.campaign.scope.is_aimed {
+            return Ok(false);
+        }
+        let corpus = read(&state.corpus);
+        let ops = corpus.choice(|op, _| f32::from(own.contains(&op.dialect())));
+        let small = |_| {
+            let op = ops.pick(rng)?;
+            Generic::read(&(0..RIVALS).filter_map(|_| corpus.with(op, rng)).min_by_key(|it| it.text.len())?.text)
+        };
+        let drawn: Vec<_> = (0..DRAWN_A_STEP).filter_map(small).filter(|it| is_routed(&routes, &it.module)).collect();
+        drop(corpus);
+        drawn.iter().for_each(|program| self.constants.learn(&program.module));
+        let meanings = Meaning::of_all(&routes, drawn)?;
+        for meaning in &meanings {
+            match meaning {
+                Ok(meaning) => self.audit(state, &routes, meaning)?,
+                Err(why) => count(state, Some(why)),
+            }
+        }
+        self.with_constants(state, &routes, meanings.iter().flatten(), rng)?;
+        Ok(!meanings.is_empty())
+    }
+
+    fn audit(&mut self, state: &State<'_>, routes: &Routes<'_>, meaning: &Meaning) -> Result<()> {
+        for unit in meaning.units.iter().filter(|unit| !unit.is_constant).take_while(|_| !state.campaign.is_over()) {
+            if !self.audited.insert(FxBuildHasher.hash_one(&unit.text)) {
+                continue;
+            }
+            let disputes = unit.audit(routes, &self.constants)?;
+            let why = match unit.lowerings.len() {
+                0 => format!("no route was found that lowers '{}'", unit.op),
+                _ => format!("'{}' has no two lowerings or folds whose results are fixed", unit.op),
+            };
+            count(state, disputes.is_none().then_some(&why));
+            disputes.into_iter().flatten().for_each(|dispute| self.report(state, dispute));
+        }
+        Ok(())
+    }
+
+    fn report(&mut self, state: &State<'_>, dispute: Dispute) {
+        let known = self.suspects.entry(dispute.op.clone()).or_default();
+        if dispute.suspects.iter().all(|suspect| !known.contains(suspect)) {
+            known.extend(dispute.suspects.iter().cloned());
+            state.confirmer.defer(Kind::WrongCode, &dispute.signature().id(), dispute.case);
+        }
+    }
+
+    /// Gives programs constants for some of their arguments, which folds and patterns wait for.
+    fn with_constants<'m>(
+        &mut self,
+        state: &State<'_>,
+        routes: &Routes<'_>,
+        meanings: impl Iterator<Item = &'m Meaning>,
+        rng: &mut Rng,
+    ) -> Result<()> {
+        let mut fixed = |meaning: &Meaning| {
+            let (mut program, is_whole) = (meaning.program.clone(), rng.bool());
+            let function = functions(&meaning.program.module).next()?;
+            let arguments = rng.choice(meaning.calls_of(routes, function))?;
+            self.constants
+                .fix_arguments(&mut program.module, function.op().id(), &arguments, || is_whole || rng.bool())?;
+            Some(program)
+        };
+        let programs: Vec<_> = meanings.filter(|it| it.has_routes()).filter_map(&mut fixed).collect();
+        let texts: Vec<_> = programs.iter().map(Generic::text).collect();
+        let flags = [&TO_GENERIC[..], &["--canonicalize"]].concat();
+        let texts: Vec<_> = texts.iter().map(String::as_str).collect();
+        let runs = split::run_all(&state.campaign.target, &texts, &flags, &state.packer.options(1))?;
+        let pairs =
+            programs.into_iter().zip(runs).filter_map(|(before, run)| Some([before, Generic::read(run.output()?)?]));
+        self.compare(state, routes, pairs.collect(), &[NO_THREADS, "--canonicalize"].map(str::to_owned))
+    }
+
+    /// Runs a recent batch again, and compares the programs that it changes.
+    pub(super) fn programs(&mut self, state: &State<'_>, rng: &mut Rng) -> Result<bool> {
+        let Some(mut batch) = state.samples.next("routes") else { return Ok(false) };
+        let routes = Routes::of(&state.campaign.target)?;
+        rng.shuffle(&mut batch.programs);
+        let read = batch.programs.iter().filter_map(|program| Some((&*program.text, Generic::read(&program.text)?)));
+        let routed = read.filter(|(_, program)| is_routed(&routes, &program.module));
+        let (texts, programs): (Vec<_>, Vec<_>) = routed.take(2 * COMPARED_A_STEP).unzip();
+        if programs.is_empty() {
+            return Ok(true);
+        }
+        let outputs = state.packer.outputs([(&batch.passes[..], texts)])?.pop().filter(|it| it.len() == programs.len());
+        let pairs = programs.into_iter().zip(outputs.unwrap_or_default()).map(|(before, after)| {
+            let after = before.with(after);
+            [before, after]
+        });
+        self.compare(state, &routes, pairs.collect(), &state.packer.case("", &batch.passes).args).map(|()| true)
+    }
+
+    fn compare(
+        &mut self,
+        state: &State<'_>,
+        routes: &Routes<'_>,
+        pairs: Vec<[Generic; 2]>,
+        args: &[String],
+    ) -> Result<()> {
+        let changed = pairs.into_iter().filter(|[before, after]| before.text() != after.text()).take(COMPARED_A_STEP);
+        let meanings = Meaning::of_all(routes, changed.flatten().collect())?;
+        for pair in meanings.as_chunks().0.iter().take_while(|_| !state.campaign.is_over()) {
+            let (before, after) = match pair {
+                [Ok(before), Ok(after)] => (before, after),
+                [Err(why), _] | [_, Err(why)] => {
+                    count(state, Some(why));
+                    continue;
+                }
+            };
+            let route = before.routes().into_iter().find(|route| !self.is_in_doubt(before, after, Some(route)));
+            let compared = match Reference::of(routes, before, route) {
+                _ if self.is_in_doubt(before, after, route) => {
+                    Compared::Open("a lowering of one of its ops is in doubt".into())
+                }
+                Ok(reference) => reference.compare(after),
+                Err(why) => Compared::Open(why),
+            };
+            count(state, if let Compared::Open(why) = &compared { Some(why) } else { None });
+            if let Compared::Different(_) = compared {
+                [before, after].into_iter().try_for_each(|meaning| self.audit(state, routes, meaning))?;
+                if !self.is_in_doubt(before, after, route) {
+                    self.suspect_passes(state, before, after, args);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn is_in_doubt(&self, before: &Meaning, after: &Meaning, route: Option<&str>) -> bool {
+        before.units.iter().chain(&after.units).any(|unit| {
+            let suspects = self.suspects.get(&unit.op).map_or(&[][..], Vec::as_slice);
+            unit.preferring(route).is_some_and(|routed| suspects.contains(&Party::Route(routed.name.clone())))
+        })
+    }
+
+    /// Programs in which the same passes rewrite the same ops are taken to show one bug.
+    fn suspect_passes(&self, state: &State<'_>, before: &Meaning, after: &Meaning, args: &[String]) {
+        let uses = |meaning: &Meaning, op: &str| meaning.program.count(|it| it.name() == op);
+        let ops = before.units.iter().filter(|unit| !unit.is_constant).map(|unit| &*unit.op);
+        let rewritten: BTreeSet<_> = ops.filter(|op| uses(before, op) != uses(after, op)).collect();
+        if !rewritten.iter().any(|op| self.suspects.get(*op).is_some_and(|known| known.contains(&Party::Fold))) {
+            let case = Case { input: before.program.text(), args: args.to_vec() };
+            state.confirmer.defer(Kind::WrongCode, &format!("{:?} {rewritten:?}", pass_names(args)), case);
+        }
+    }
+}

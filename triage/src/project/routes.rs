@@ -1,0 +1,287 @@
+//! Routes: the tool's own ways from a dialect that the interpreter does not know to those that it does.
+//!
+//! The names of passes and pipelines suggest them, and running them on a program shows which are.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::Result;
+use lazy_regex::regex;
+use rustc_hash::FxHashMap;
+use shakedown_ir::interpret::{knows_dialect_of, may_run};
+use shakedown_ir::{Module, Op, Type};
+
+use super::Project;
+use crate::exec::RunOptions;
+use crate::tool::flags::{GENERIC, NO_ALIASES, NO_THREADS};
+use crate::tool::pack::{parse, split};
+use crate::tool::{PassInfo, Target};
+
+/// A project's dialect may lead to another of its own, and that to a third.
+const MOST_STEPS: usize = 3;
+const MOST_CANDIDATES: usize = 24;
+/// A candidate that has failed on so many programs and lowered none is tried only on ops that nothing else lowers.
+const TRIES: usize = 16;
+const MOST_REMEMBERED: usize = 4_000;
+/// The programs are a few ops each.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// A program after a route.
+#[derive(Clone)]
+pub(crate) struct Routed {
+    /// The route's first pass or pipeline.
+    pub(crate) name: String,
+    /// One for each run of the tool.
+    pub(crate) flags: Vec<String>,
+    pub(crate) module: Module,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Wanted {
+    Any,
+    All,
+}
+
+#[derive(Default)]
+struct Learned {
+    lowered: FxHashMap<(String, Wanted), Arc<[Routed]>>,
+    /// How a candidate is run on a module, if it can be.
+    flags: FxHashMap<String, Option<String>>,
+    /// By candidate, on how many programs it has failed. `None` once it has lowered one.
+    failures: FxHashMap<String, Option<usize>>,
+    /// The sets of ops on which every candidate has been tried.
+    searched: BTreeSet<BTreeSet<String>>,
+}
+
+pub(crate) struct Routes<'t> {
+    target: &'t Target,
+    project: Arc<Project>,
+    learned: Arc<Mutex<Learned>>,
+}
+
+/// The dialect of a type that is not built in.
+pub(crate) fn dialect_of(ty: &Type) -> Option<&str> {
+    ty.element_or_self().as_opaque()?.name().strip_prefix('!')?.split('.').next()
+}
+
+pub(crate) fn types_in(op: Op<'_>) -> impl Iterator<Item = &Type> {
+    let blocks = op.regions().flat_map(|region| region.blocks());
+    op.result_types().chain(blocks.flat_map(|block| block.argument_types()))
+}
+
+/// The dialects of ops and types that take a route to be given a meaning.
+pub(crate) fn foreign_dialects(module: &Module) -> BTreeSet<String> {
+    let of_op = |op| types_in(op).filter_map(dialect_of).chain((!knows_dialect_of(op)).then(|| op.dialect()));
+    module.walk().flat_map(of_op).map(str::to_owned).collect()
+}
+
+impl<'t> Routes<'t> {
+    /// What is learned stays for as long as the same build is asked about.
+    pub(crate) fn of(target: &'t Target) -> Result<Self> {
+        static LATEST: Mutex<Vec<(Target, Arc<Mutex<Learned>>)>> = Mutex::new(Vec::new());
+        let project = Project::of(target)?;
+        let mut latest = LATEST.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = latest.iter().position(|(other, _)| std::ptr::eq(other.executor(), target.executor()));
+        let (tool, learned) = known.map_or_else(|| (target.clone(), Arc::default()), |known| latest.remove(known));
+        // A campaign has a target and a baseline.
+        latest.truncate(1);
+        latest.insert(0, (tool, Arc::clone(&learned)));
+        Ok(Self { target, project, learned })
+    }
+
+    pub(crate) fn target(&self) -> &Target {
+        self.target
+    }
+
+    pub(crate) fn project(&self) -> &Project {
+        &self.project
+    }
+
+    fn learned(&self) -> MutexGuard<'_, Learned> {
+        self.learned.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether the tool has anything that may lower one of these dialects. It is not run.
+    pub(crate) fn may_lower(&self, dialects: &BTreeSet<String>) -> Result<bool> {
+        Ok(!self.candidates(dialects)?.is_empty())
+    }
+
+    /// What the routes make of each program in generic form, by their names. The programs share their runs.
+    pub(crate) fn lower(&self, programs: &[&str], wanted: Wanted) -> Result<Vec<Arc<[Routed]>>> {
+        let known = |program: &str| self.learned().lowered.get(&(program.to_owned(), wanted)).cloned();
+        let mut all: FxHashMap<&str, _> = programs.iter().filter_map(|&it| Some((it, known(it)?))).collect();
+        let new = Vec::from_iter(BTreeSet::from_iter(programs.iter().copied().filter(|it| !all.contains_key(it))));
+        for (program, routed) in new.iter().zip(self.search(&new, wanted, MOST_STEPS)?) {
+            let (lowered, routed) = (&mut self.learned().lowered, Arc::<[_]>::from(routed));
+            if lowered.len() == MOST_REMEMBERED {
+                lowered.clear();
+            }
+            lowered.insert(((*program).to_owned(), wanted), Arc::clone(&routed));
+            all.insert(program, routed);
+        }
+        Ok(programs.iter().map(|program| Arc::clone(&all[program])).collect())
+    }
+
+    /// By any route, for a program that will not come again.
+    pub(crate) fn lower_once(&self, program: &str) -> Result<Option<Module>> {
+        Ok(self.search(&[program], Wanted::Any, MOST_STEPS)?.into_iter().flatten().next().map(|routed| routed.module))
+    }
+
+    fn search(&self, programs: &[&str], wanted: Wanted, steps: usize) -> Result<Vec<Vec<Routed>>> {
+        let mut found = vec![Vec::new(); programs.len()];
+        let mut groups: Vec<(BTreeSet<String>, Vec<Searched<'_>>)> = Vec::new();
+        for (position, &text) in programs.iter().enumerate() {
+            let Some(module) = parse(text) else { continue };
+            let (dialects, ops) = (foreign_dialects(&module), module.walk().map(|op| op.name().to_owned()).collect());
+            let program = Searched { position, text, is_novel: self.learned().searched.insert(ops), taken: Vec::new() };
+            match groups.iter_mut().find(|(other, _)| *other == dialects) {
+                Some((_, group)) => group.push(program),
+                None => groups.push((dialects, vec![program])),
+            }
+        }
+        for (dialects, mut group) in groups.into_iter().filter(|_| steps > 0) {
+            for candidate in self.candidates(&dialects)? {
+                let is_doubtful = matches!(self.learned().failures.get(&candidate.name), Some(Some(TRIES..)));
+                let inner = self.passes_of(&candidate.name)?;
+                let mut open: Vec<_> = group.iter_mut().collect();
+                // A pipeline around a route is no second opinion.
+                open.retain(|it| !it.taken.iter().any(|taken| inner.contains(taken)));
+                open.retain(|it| wanted == Wanted::All || found[it.position].is_empty());
+                open.retain(|it| !is_doubtful || it.is_novel && it.taken.is_empty());
+                for (position, routed) in self.follow(&candidate.name, &dialects, &mut open, steps)? {
+                    found[position].push(routed);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// Tries one candidate, and goes on from where it has rid a program of one of its `dialects`.
+    fn follow(
+        &self,
+        name: &str,
+        dialects: &BTreeSet<String>,
+        programs: &mut [&mut Searched<'_>],
+        steps: usize,
+    ) -> Result<Vec<(usize, Routed)>> {
+        let Some(flag) = (!programs.is_empty()).then(|| self.flag_for(name)).transpose()?.flatten() else {
+            return Ok(Vec::new());
+        };
+        let options = RunOptions { stall: Some(PATIENCE), ..RunOptions::unsymbolized() };
+        let texts: Vec<_> = programs.iter().map(|program| program.text).collect();
+        let runs = split::run_all(self.target, &texts, &[NO_THREADS, GENERIC, NO_ALIASES, &flag], &options)?;
+        let (mut arrived, mut halfway) = (Vec::new(), Vec::new());
+        for (program, run) in programs.iter_mut().zip(&runs) {
+            let output = run.output().and_then(|text| Some((text, parse(text)?)));
+            let output = output.map(|(text, module)| (text, foreign_dialects(&module), module));
+            let output = output.filter(|(_, left, _)| !dialects.is_subset(left));
+            let mut learned = self.learned();
+            let failures = learned.failures.entry(name.to_owned()).or_insert(Some(0));
+            *failures = failures.filter(|_| output.is_none()).map(|failures| failures + 1);
+            let Some((text, left, module)) = output else { continue };
+            program.taken.push(name.to_owned());
+            if !left.is_empty() {
+                halfway.push((program.position, text));
+            } else if module.walk().all(may_run) {
+                arrived.push((program.position, Routed { name: name.to_owned(), flags: vec![flag.clone()], module }));
+            }
+        }
+        let rest = self.search(&Vec::from_iter(halfway.iter().map(|&(_, text)| text)), Wanted::Any, steps - 1)?;
+        for ((position, _), Routed { flags, module, .. }) in
+            halfway.iter().zip(rest).filter_map(|(start, mut rest)| Some((start, rest.pop()?)))
+        {
+            let flags = [vec![flag.clone()], flags].concat();
+            arrived.push((*position, Routed { name: name.to_owned(), flags, module }));
+        }
+        Ok(arrived)
+    }
+
+    /// A pass or a pipeline, and the passes in it.
+    pub(crate) fn passes_of(&self, name: &str) -> Result<Vec<String>> {
+        let is_pipeline = self.target.help()?.passes.iter().any(|pass| pass.is_pipeline && pass.name == name);
+        let pipelines = if is_pipeline { self.project.pipelines()? } else { &[] };
+        let inner = pipelines.iter().filter(|pipeline| pipeline.name == name).flat_map(|pipeline| &pipeline.passes);
+        Ok(inner.map(|(call, _)| call.name.clone()).chain([name.to_owned()]).collect())
+    }
+
+    /// A bare flag does not nest a pass that runs on any kind of function.
+    pub(crate) fn flag_for(&self, name: &str) -> Result<Option<String>> {
+        if let Some(flag) = self.learned().flags.get(name) {
+            return Ok(flag.clone());
+        }
+        let bare = format!("--{name}");
+        let run = self.target.ask(&[&bare])?;
+        let flag = match run.stderr.contains("unable to schedule pass") {
+            true => Some(format!("--pass-pipeline=builtin.module(func.func({name}))")),
+            false => (!run.ended_early()).then_some(bare),
+        };
+        self.learned().flags.insert(name.to_owned(), flag.clone());
+        Ok(flag)
+    }
+
+    /// Passes come before pipelines, so that a route has no optimizations that it can do without.
+    fn candidates(&self, dialects: &BTreeSet<String>) -> Result<Vec<&'t PassInfo>> {
+        let passes = &self.target.help()?.passes;
+        let is_own = dialects.iter().any(|dialect| self.project.owns_dialect(dialect));
+        let rank = |pass: &PassInfo| {
+            let promise = dialects.iter().filter_map(|dialect| promise(pass, dialect)).min()?;
+            let is_wanted = promise == Promise::Named || is_own && self.project.owns_pass(&pass.name);
+            is_wanted.then_some((promise == Promise::Unrelated, pass.is_pipeline, promise))
+        };
+        let mut ranked: Vec<_> = passes.iter().filter_map(|pass| Some((rank(pass)?, pass))).collect();
+        ranked.sort_by_key(|&(rank, _)| rank);
+        Ok(ranked.into_iter().take(MOST_CANDIDATES).map(|(_, pass)| pass).collect())
+    }
+}
+
+struct Searched<'a> {
+    position: usize,
+    text: &'a str,
+    /// No program with these ops has been searched for.
+    is_novel: bool,
+    /// The candidates that have taken it a step further.
+    taken: Vec<String>,
+}
+
+/// How well a pass's name fits a route from a dialect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Promise {
+    /// It names the dialect, and a goal that is interpreted.
+    Named,
+    /// It names the dialect, and some other goal or none.
+    FromDialect,
+    /// It lowers something, or is a pipeline.
+    Unrelated,
+}
+
+fn promise(pass: &PassInfo, dialect: &str) -> Option<Promise> {
+    let (source, goal) = pass.name.rsplit_once("-to-").unwrap_or((&pass.name, ""));
+    let names = |text: &str| format!("-{text}-").contains(&format!("-{}-", dialect.replace('_', "-")));
+    let lowers =
+        !goal.is_empty() || regex!(r"(?:^|-)(?:lower(?:ing)?|legalize|convert|conversion)(?:-|$)").is_match(source);
+    let is_interpreted = regex!(r"^(?:affine|arith|linalg|loops|memref|scf|standard|std|tensor|tosa|vector)(?:-|$)");
+    if names(goal) || regex!(r"llvm|spirv|emitc|nvvm|rocdl|^test-").is_match(&pass.name) || !lowers && !pass.is_pipeline
+    {
+        return None;
+    }
+    Some(match names(source) {
+        true if is_interpreted.is_match(goal) => Promise::Named,
+        true => Promise::FromDialect,
+        false => Promise::Unrelated,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_suggest_routes_out_of_a_dialect_and_never_into_it() {
+        let of = |name| promise(&PassInfo::named(name), "mod_int");
+        assert_eq!(of("mod-int-legalize-to-linalg"), Some(Promise::Named));
+        assert_eq!([of("lower-mod-int"), of("convert-mod-int-to-rns")], [Some(Promise::FromDialect); 2]);
+        assert_eq!(of("lower-everything"), Some(Promise::Unrelated));
+        assert_eq!([of("arith-to-mod-int"), of("mod-int-to-llvm"), of("mod-int-simplify")], [None; 3]);
+    }
+}
