@@ -3,6 +3,7 @@
 mod campaign;
 mod cli;
 mod exec;
+mod explain;
 mod files;
 mod interrupt;
 mod issue;

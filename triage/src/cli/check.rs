@@ -18,8 +18,8 @@ use crate::tool::Target;
 
 const EXAMPLES: &str = "\
 Outcomes:
-  fails      it fails as before
-  fixed      every example reaches the step that failed, and none fails
+  fails      it fails as before, or a variant of its input does
+  fixed      every example reaches the step that failed, and neither they nor their variants fail
   changed    it fails in another way, which becomes a bucket of its own
   came-back  it was fixed, and fails again
   passes     a test file that does not fail, with what was checked

@@ -9,7 +9,8 @@ use clap::{ValueEnum, ValueHint};
 
 use super::output::ensure_undamaged;
 use super::output::file::{STANDARD_STREAM, write_sealed};
-use super::{StoreOptions, print_text, write_file};
+use super::{StoreOptions, TargetOptions, print_text, write_file};
+use crate::explain::regression_parts;
 use crate::render;
 use crate::store::Bucket;
 
@@ -18,6 +19,7 @@ Examples:
   shakedown export 3fa9 -o issue.md
   shakedown export 3fa9 --format lit -o mlir/test/Transforms/crash.mlir
   shakedown export --format lit --out regressions
+  shakedown export 3fa9 --format lit --target build/bin/mlir-opt    # once it is fixed: the finished test
 
 Nothing is ever filed for you. Read the issue, and follow its link to earlier reports, first.";
 
@@ -37,6 +39,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
     out: Option<PathBuf>,
     #[command(flatten)]
+    fixed: TargetOptions,
+    #[command(flatten)]
     store: StoreOptions,
 }
 
@@ -44,15 +48,20 @@ pub(super) struct Args {
 enum Format {
     /// Markdown, ready to file; `shakedown repro` reads it back
     Issue,
-    /// A test that fails until the bug is fixed
+    /// A test that fails until the bug is fixed. With --target, a fixed build, it checks what that build prints
     Lit,
 }
 
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let store = args.store.open()?;
-    let (render, extension): (fn(&Bucket) -> Result<String>, _) = match args.format {
-        Format::Issue => (render::issue, "md"),
-        Format::Lit => (render::lit_test, "mlir"),
+    let is_lit = matches!(args.format, Format::Lit);
+    ensure!(is_lit || args.fixed.target.is_none(), "--target is used only with --format lit");
+    let fixed = args.fixed.target.is_some().then(|| args.fixed.open()).transpose()?;
+    let extension = if is_lit { "mlir" } else { "md" };
+    let render = |bucket: &Bucket| match &fixed {
+        Some(fixed) => render::fixed::regression_test(bucket, &regression_parts(fixed, bucket)?),
+        None if is_lit => render::lit_test(bucket),
+        None => render::issue(bucket),
     };
     let (buckets, damage) = if args.ids.is_empty() {
         store.whole_buckets()?

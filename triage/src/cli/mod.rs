@@ -6,6 +6,7 @@ mod check;
 mod completions;
 mod configured;
 mod coverage;
+mod explain;
 mod export;
 mod fuzz;
 mod generate;
@@ -72,6 +73,7 @@ enum Command {
     Fuzz(fuzz::Args),
     Repro(repro::Args),
     Reduce(reduce::Args),
+    Explain(explain::Args),
     Bucket(bucket::Args),
     List(list::Args),
     Show(show::Args),
@@ -99,6 +101,7 @@ impl Command {
             Self::Fuzz(args) => fuzz::run(args),
             Self::Repro(args) => repro::run(args),
             Self::Reduce(args) => reduce::run(args),
+            Self::Explain(args) => explain::run(args),
             Self::Bucket(args) => bucket::run(args),
             Self::List(args) => list::run(args),
             Self::Show(args) => show::run(args),

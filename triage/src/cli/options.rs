@@ -29,6 +29,20 @@ impl TargetOptions {
         self.open_with(false)
     }
 
+    /// For a bucket. Without `--target`, that must be of the built-in pipeline, which gets the faults that it had.
+    pub(crate) fn open_for(&self, bucket: &Bucket) -> Result<Target> {
+        let (found_on, mut options) = (&bucket.best().target, self.clone());
+        if options.target.is_none() {
+            // A store may come from elsewhere, so it does not get to choose what is run.
+            if let Some(executable) = &found_on.executable {
+                let tool = crate::text::one_line(executable, 200);
+                anyhow::bail!("bucket {} was found on {tool}; name that tool with --target", bucket.id);
+            }
+            options.faults.faults = options.faults.faults.or_else(|| found_on.faults.clone());
+        }
+        options.open()
+    }
+
     /// For a campaign, whose programs are its own and the user's. They are run unless the user declines.
     pub(crate) fn open_executing(&self) -> Result<Target> {
         self.open_with(true)

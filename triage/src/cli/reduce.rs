@@ -21,7 +21,6 @@ use crate::issue::Report;
 use crate::reduce::{self, Goal, Outcome, Progress, Reduction, Script, Settings};
 use crate::replay::Source;
 use crate::store::Recorded;
-use crate::text::one_line;
 use crate::tool::Target;
 use destination::Destination;
 use progress::StatusLine;
@@ -157,15 +156,7 @@ impl Args {
         let Some(bucket) = self.store.bucket_named(&self.input)? else {
             return Source::of_file(&self.input, self.target.open()?, flags, holds_failure);
         };
-        let (found_on, mut options) = (&bucket.best().target, self.target.clone());
-        if options.target.is_none() {
-            // A store may come from elsewhere, so it does not get to choose what is run.
-            if let Some(executable) = &found_on.executable {
-                bail!("bucket {} was found on {}; name that tool with --target", bucket.id, one_line(executable, 200));
-            }
-            options.faults.faults = options.faults.faults.or_else(|| found_on.faults.clone());
-        }
-        Source::of_report(Report::of_bucket(&bucket)?, &options.open()?, flags, holds_failure)
+        Source::of_report(Report::of_bucket(&bucket)?, &self.target.open_for(&bucket)?, flags, holds_failure)
     }
 
     /// Gives a bucket its smaller example, and stores the other bugs that candidates ran into.

@@ -11,7 +11,8 @@ use crate::tool::flags::{GENERIC, with_flags};
 use crate::verdict::{Evidence, RealRuns};
 
 /// lit acts on these wherever they stand in a file.
-const DIRECTIVES: [&str; 7] = ["RUN:", "XFAIL:", "REQUIRES:", "UNSUPPORTED:", "DEFINE:", "ALLOW_RETRIES:", "END."];
+pub(super) const DIRECTIVES: [&str; 7] =
+    ["RUN:", "XFAIL:", "REQUIRES:", "UNSUPPORTED:", "DEFINE:", "ALLOW_RETRIES:", "END."];
 /// lit sets no limits of its own. These are a campaign's defaults.
 const TIME_LIMIT: &str = "timeout 10 ";
 const MEMORY_LIMIT: &str = "timeout 60 prlimit --data=2147483648 ";

@@ -3,6 +3,8 @@
 mod campaign;
 mod change;
 mod execution;
+pub(crate) mod explanation;
+pub(crate) mod fixed;
 mod html;
 mod issue;
 mod job;

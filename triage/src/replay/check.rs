@@ -6,11 +6,13 @@ use anyhow::Result;
 use serde::{Serialize, Serializer};
 
 use super::repro::try_command;
+use crate::explain::failing_variant;
 use crate::files::{self, Member};
 use crate::issue::{Command, Expectation, Features, Source, Test, unsafe_to_run};
+use crate::signature::Kind;
 use crate::store::{Bucket, Example, Finding, Marks, Status, Store};
 use crate::tool::{Case, Target};
-use crate::verdict::{self, Claim, Failure, Reruns, Trial, is_newer_name, try_claim};
+use crate::verdict::{self, Claim, Failure, Judge, Oracle, Reruns, Trial, is_newer_name, try_claim};
 
 /// In the order in which people want to read them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -125,15 +127,22 @@ pub(crate) fn bucket(id: &str, target: &Target, store: &Store, is_recorded: bool
         change(&mut copy);
         Ok(copy)
     };
-    let (example, trial) = try_examples(&bucket, target)?;
+    let (example, mut trial) = try_examples(&bucket, target)?;
+    let mut about_variants = None;
+    if trial.failure.is_none() && trial.outcome.is_conclusive() {
+        about_variants = look_further(&bucket, example, &mut trial)?;
+    }
     let (outcome, detail, needs_attention) = match (trial.outcome, trial.failure.clone()) {
         (verdict::Outcome::Same, _) => {
             let mut now = update(&Bucket::see_now)?;
-            if is_recorded {
+            if let Some(failure) = trial.failure.clone().filter(|_| is_recorded && about_variants.is_some()) {
+                let finding = Finding::new(target, trial.case.clone(), failure, Marks::of(target, &trial.case)?);
+                now = store.record(&Finding { count: 0, signature: bucket.signature.clone(), ..finding })?.bucket;
+            } else if is_recorded {
                 now = follow(store, now, example, &trial)?;
             }
             let outcome = if now.status() == Status::CameBack { Outcome::CameBack } else { Outcome::Fails };
-            (outcome, None, now.needs_attention())
+            (outcome, about_variants, now.needs_attention())
         }
         (_, Some(failure)) => {
             let finding = Finding::new(target, trial.case, failure, Marks { reduced: false, ..example.marks });
@@ -152,12 +161,33 @@ pub(crate) fn bucket(id: &str, target: &Target, store: &Store, is_recorded: bool
             if bucket.status() != Status::Fixed {
                 update(&|bucket| bucket.fix_now(target.identity()))?;
             }
-            (Outcome::Fixed, Some(trial.detail_with_runs()), false)
+            (Outcome::Fixed, Some(trial.detail_with_runs() + &about_variants.unwrap_or_default()), false)
         }
         (_, None) => (Outcome::Skipped, Some(trial.detail), false),
     };
     let is_undone = outcome == Outcome::Skipped && bucket.needs_attention();
     Ok(Some(Replay { detail, needs_attention, is_undone, ..Replay::new(id, outcome, bucket.signature.title()) }))
+}
+
+/// Before a bucket is called fixed: has its crash become wrong code, or does a variant still fail? If so, that becomes
+/// the `trial`. Gives the words for what the variants did.
+fn look_further(bucket: &Bucket, example: &Example, trial: &mut Trial) -> Result<Option<String>> {
+    let target = trial.target.clone();
+    if bucket.signature.kind().is_crash()
+        && trial.outcome == verdict::Outcome::Passes
+        && let Some(failure) = Judge::new(&target, Oracle::WrongCode).judge(&trial.case)?.failure()
+        && failure.signature.kind() == Kind::WrongCode
+    {
+        (trial.outcome, trial.failure) = (verdict::Outcome::Different, Some(failure));
+        return Ok(None);
+    }
+    let cases: Vec<Case> = bucket.examples().iter().map(|example| bucket.case(example)).collect::<Result<_>>()?;
+    let (found, tried) = failing_variant(&target, &cases, &bucket.signature, !example.marks.invalid_input)?;
+    let Some((case, failure)) = found else {
+        return Ok((tried > 0).then(|| format!("; no variant fails so, of {tried} that were tried")));
+    };
+    (trial.outcome, trial.case, trial.failure) = (verdict::Outcome::Same, case, Some(failure));
+    Ok(Some("the stored inputs pass, but a variant of one still fails".to_owned()))
 }
 
 /// Lets a bucket, with its marks, follow its bug to the id that it has on another build or by better rules.
@@ -250,8 +280,7 @@ fn test(name: &str, input: &str, target: &Target) -> Result<Replay> {
 fn as_lit_sees_it(command: &Command, Trial { outcome, failure, detail, .. }: Trial) -> (Outcome, String) {
     use verdict::Outcome::{Passes, Refused, UnknownPass, Unreadable};
     let kind = failure.map(|failure| failure.signature.kind());
-    let is_error =
-        matches!(outcome, Refused | Unreadable | UnknownPass) || kind == Some(crate::signature::Kind::InvalidOutput);
+    let is_error = matches!(outcome, Refused | Unreadable | UnknownPass) || kind == Some(Kind::InvalidOutput);
     match command.expects {
         Expectation::Crash if kind.is_some_and(|kind| kind.is_crash()) => {
             (Outcome::Passes, format!("it crashes, as `not --crash` expects: {detail}"))

@@ -8,7 +8,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::life::{Decision, Fix, Sightings, joined};
-use super::{Age, Comparison, Example, Time, claim, disk};
+use super::{Age, Comparison, Example, Explanation, Time, claim, disk};
 use crate::signature::Signature;
 use crate::tool::{Case, Identity};
 use crate::verdict::{Claim, Evidence};
@@ -42,6 +42,9 @@ pub(crate) struct Bucket {
     pub(crate) fixed_by: Option<Commit>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) comparison: Option<Comparison>,
+    /// What `explain` found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) explanation: Option<Explanation>,
     /// It came into a store through `repro`, so it may be from real use.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) from_report: bool,
@@ -77,6 +80,7 @@ impl Bucket {
             introduced_by: None,
             fixed_by: None,
             comparison: None,
+            explanation: None,
             from_report: false,
             first_seen: now,
             last_seen: now,
@@ -198,6 +202,7 @@ impl Bucket {
         kept.introduced_by = kept.introduced_by.max(other.introduced_by.take());
         kept.fixed_by = kept.fixed_by.max(other.fixed_by.take());
         kept.comparison = kept.comparison.take().max(other.comparison.take());
+        kept.explanation = kept.explanation.take().max(other.explanation.take());
         kept.offer(&other.examples);
         kept.absorb_life(other);
         kept

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 use lazy_regex::regex;
 
 use super::disk::Digest;
-use super::{Bucket, Subject};
+use super::{Bucket, Explanation, Guilt, Subject};
 use crate::signature::{Kind, Relation};
 
 const MAX_RELATED: usize = 10;
@@ -18,6 +18,7 @@ const MAX_RELATED: usize = 10;
 /// Why two buckets probably have one cause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Evidence {
+    SameRewrite,
     SameInput,
     SameOps,
     GeneratedCheck,
@@ -27,6 +28,7 @@ pub(crate) enum Evidence {
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::SameRewrite => "the same guilty rewrite",
             Self::SameInput => "the same minimized input",
             Self::SameOps => "the same ops in the same pass",
             Self::GeneratedCheck => "the same generated check in another op",
@@ -89,6 +91,17 @@ pub(crate) fn grouped<'e, 'b>(entries: &'e [Entry<'b>]) -> Vec<Vec<&'e Entry<'b>
     groups.into_values().collect()
 }
 
+/// The entries that need one unusual value, such as poison, under the words for it. The largest family comes first.
+pub(crate) fn families<'e, 'b>(entries: &'e [Entry<'b>]) -> Vec<(&'b str, Vec<&'e Entry<'b>>)> {
+    let mut families: IndexMap<_, Vec<_>> = IndexMap::new();
+    for entry in entries {
+        let own: BTreeSet<&str> = entry.bucket.explanation.iter().flat_map(Explanation::families).collect();
+        own.into_iter().for_each(|family| families.entry(family).or_default().push(entry));
+    }
+    families.sort_by(|_, one, _, other| other.len().cmp(&one.len()));
+    families.into_iter().collect()
+}
+
 fn words(bucket: &Bucket) -> impl Iterator<Item = &str> {
     bucket.signature.function().into_iter().chain([bucket.signature.message()]).filter(|word| !word.is_empty())
 }
@@ -96,6 +109,7 @@ fn words(bucket: &Bucket) -> impl Iterator<Item = &str> {
 /// What buckets of one cause have in common.
 #[derive(PartialEq, Eq, Hash)]
 enum Trait<'e> {
+    Rewrite(&'e str, Guilt),
     Input(&'e Digest),
     Ops(&'e BTreeSet<String>, Option<&'e String>),
     GeneratedCheck(Kind, &'e str, &'e str),
@@ -106,6 +120,11 @@ enum Trait<'e> {
 fn traits<'e>(entry: &'e Entry<'_>, ids: &HashMap<&str, &'e str>) -> Vec<(Trait<'e>, Evidence)> {
     let (Entry { bucket, subject, .. }, mut traits) = (entry, Vec::new());
     let (best, signature) = (bucket.best(), &bucket.signature);
+    // Two crashes inside one pattern are often two bugs, whereas what a pattern breaks fails in many places.
+    let explained = bucket.explanation.as_ref().and_then(|it| it.guilty_rewrite().zip(it.guilt));
+    if let Some((rewrite, guilt)) = explained.filter(|(_, guilt)| *guilt != Guilt::Running) {
+        traits.push((Trait::Rewrite(rewrite, guilt), Evidence::SameRewrite));
+    }
     // A bare function or an unknown op trips many passes, each for its own reason. Wrong code is never put
     // behind another bucket for so little.
     if !subject.telling_ops.is_empty() && !best.marks.unregistered_ops && signature.kind() != Kind::WrongCode {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use lazy_regex::regex;
 
-use super::Bucket;
+use super::{Bucket, Explanation};
+use crate::text::one_line;
 use crate::tool::flags::pass_names;
 
 #[derive(Clone, Debug)]
@@ -38,11 +39,20 @@ impl Bucket {
         let function = self.signature.function().filter(|name| pass.is_none() || !name.contains("::verify"));
         let op = likeliest(&ops, function.unwrap_or_default(), pass.as_deref().unwrap_or_default());
         Subject {
-            title: self.title_with(pass.as_deref(), op),
+            title: self.with_culprit(self.title_with(pass.as_deref(), op)),
             passes: pass_names(&best.args),
             op: op.map(str::to_owned),
             dialects,
             telling_ops: ops.into_iter().filter(|op| !is_scaffolding(op)).map(str::to_owned).collect(),
+        }
+    }
+
+    /// The guilty rewrite goes first, where the frame or the pass of a title is not that already.
+    fn with_culprit(&self, title: String) -> String {
+        let culprit = self.explanation.as_ref().and_then(Explanation::guilty_rewrite);
+        match culprit.filter(|culprit| !title.contains(culprit.split('<').next().unwrap_or(culprit))) {
+            Some(culprit) => format!("`{}`, then {title}", one_line(culprit, 80)),
+            None => title,
         }
     }
 
@@ -69,7 +79,8 @@ fn op_names(program: &str) -> Vec<&str> {
     op.captures_iter(program).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str())).collect()
 }
 
-fn is_scaffolding(op: &str) -> bool {
+/// Whether nearly every program has the op.
+pub(crate) fn is_scaffolding(op: &str) -> bool {
     regex!(r"^builtin\.|^tensor\.empty$|[._](?:func|return|yield|terminator|constant|const|module|undef|poison)$")
         .is_match(op)
 }

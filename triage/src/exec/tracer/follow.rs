@@ -149,19 +149,10 @@ impl<'a> Follower<'a> {
                 _ => {}
             }
             drop(crew);
-            if let (Event::Signal(signal), Some(rewrites)) = (&event, &mut self.rewrites) {
-                match rewrites.signalled(tracee, *signal) {
-                    Some(Resume::Run) => {
-                        tracee.resume(0, false);
-                        continue;
-                    }
-                    Some(Resume::OneInstruction) => {
-                        tracee.resume_for_one_instruction();
-                        continue;
-                    }
-                    None if CRASHES.contains(signal) => rewrites.let_go(tracee),
-                    None => {}
-                }
+            if let Event::Signal(signal) = event
+                && self.is_watched(tracee, signal)
+            {
+                continue;
             }
             let signal = match event {
                 Event::Signal(libc::SIGTRAP) if self.coverage.trapped(tracee) => {
@@ -180,6 +171,20 @@ impl<'a> Follower<'a> {
         let Some((exit, cpu)) = end else { return Stop::Lost };
         let (stack, new_blocks) = (crash.into_stack(), self.coverage.take());
         Stop::Ended(Ending { exit, cpu, stack, new_blocks, obstacle: self.obstacle })
+    }
+
+    /// Whether the signal came of watching rewrites. If so, the thread has been resumed.
+    fn is_watched(&mut self, thread: Tracee, signal: i32) -> bool {
+        let Some(rewrites) = &mut self.rewrites else { return false };
+        let resume = rewrites.signalled(thread, signal);
+        match resume {
+            Some(Resume::Run) => thread.resume(0, false),
+            Some(Resume::OneInstruction) => thread.resume_for_one_instruction(),
+            None if CRASHES.contains(&signal) => rewrites.let_go(thread),
+            None => {}
+        }
+        self.shared.breakpoints_hit.fetch_add(usize::from(resume.is_some()), Ordering::Relaxed);
+        resume.is_some()
     }
 
     fn settle(&self, server: Server) -> Stop {

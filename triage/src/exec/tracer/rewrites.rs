@@ -140,6 +140,7 @@ impl RewriteObserver {
     /// Puts the return addresses back, so that the stack of a crash can be read.
     pub(super) fn let_go(&mut self, thread: Tracee) {
         if !std::mem::replace(&mut self.has_let_go, true) {
+            lock(&self.session).trace.died_printing = self.printing.is_some();
             self.calls.iter().for_each(|call| drop(thread.poke(call.slot, call.returns_to)));
         }
     }

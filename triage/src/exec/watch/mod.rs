@@ -71,6 +71,8 @@ pub(crate) struct Trace {
     pub(crate) is_cut: bool,
     /// Whole programs in generic form.
     pub(crate) snapshots: Vec<String>,
+    /// The run ended while the next one was printed.
+    pub(crate) died_printing: bool,
     /// Where each lies in the log.
     pub(super) printed: Vec<Range<usize>>,
     /// The blocks of the watched [`Code`], in the order in which they first ran.
