@@ -38,7 +38,7 @@ def campaign(seed: int, flags: list[str]) -> dict[str, Found]:
     with tempfile.TemporaryDirectory() as folder:
         store, started = f"--store={folder}/store", time.monotonic()
         seen: dict[str, float] = {}
-        command = [SHAKEDOWN, "fuzz", "--faults=all", f"--seed={seed}", store, *flags]
+        command = [SHAKEDOWN, "fuzz", "-v", "--faults=all", f"--seed={seed}", store, *flags]
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as run:
             for line in run.stderr or []:
                 if new := re.search(r"new bucket (\w+)", line):

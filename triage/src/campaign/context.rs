@@ -12,7 +12,7 @@ use super::coverage::CoverageObserver;
 use super::findings::Findings;
 use super::health::Health;
 use super::known::{FailureKey, KnownFailures, ObservedFailure, Recognition};
-use super::progress::{Progress, Status};
+use super::progress::{Progress, Status, Topic};
 use super::regressions::Regressions;
 use super::scope::Scope;
 use super::settings::Settings;
@@ -317,12 +317,19 @@ impl Campaign {
             Some(Age::Old) => Some("the baseline fails too"),
             Some(Age::NewCode) => Some("in new code"),
             Some(Age::NotTried) => Some("not tried on the baseline"),
+            None if bucket.best().marks.upstream => Some("MLIR's own"),
             None => (!is_on_aim).then_some("outside the named passes"),
         };
         let notes: String =
             note.map(str::to_owned).into_iter().chain(bucket.filed_as()).map(|it| format!(" [{it}]")).collect();
         let (new, title) = (if is_new { "new " } else { "" }, one_line(&bucket.signature.title(), 140));
-        self.progress.say(&format!("{new}bucket {}  {title}{notes}", bucket.id));
+        let topic = match self.age(bucket) {
+            Some(Age::Regression | Age::NewCode) => Topic::Regression,
+            Some(Age::Old) => Topic::Aside,
+            _ if !is_on_aim || bucket.best().marks.upstream => Topic::Aside,
+            _ => Topic::Finding,
+        };
+        self.progress.mention(topic, &format!("{new}bucket {}  {title}{notes}", bucket.id));
     }
 
     /// Whether a stored bucket was found on some build of the target.

@@ -61,6 +61,7 @@ use health::TargetChanged;
 pub(crate) use in_process::serve as serve_batch;
 use minimize::Minimizer;
 pub(crate) use outcome::Outcome;
+use progress::Topic;
 use regressions::Regressions;
 use scope::Scope;
 pub(crate) use settings::{PassFilter, Settings, Shard};
@@ -207,9 +208,8 @@ impl Driver<'_> {
         self.check_target()?;
         let message = format!("{error:#}");
         self.campaign.findings.note_loss(format!("some work was lost: {}", one_line(&message, 300)));
-        if lock(&self.trouble).replace(error).is_none_or(|earlier| format!("{earlier:#}") != message) {
-            self.campaign.progress.say(&format!("warning: {}; going on", one_line(&message, 300)));
-        }
+        *lock(&self.trouble) = Some(error);
+        self.campaign.progress.mention(Topic::Trouble, &format!("warning: {}; going on", one_line(&message, 300)));
         Ok(())
     }
 }

@@ -27,6 +27,9 @@ pub(super) struct Args {
     /// Only buckets with one of these statuses
     #[arg(long, value_delimiter = ',')]
     status: Vec<Status>,
+    /// Only the project's own bugs, or only those of MLIR
+    #[arg(long, value_parser = ["project", "upstream"])]
+    owner: Option<String>,
     /// Only buckets whose example runs one of these passes
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pass: Vec<String>,
@@ -70,6 +73,7 @@ impl Args {
     fn wants(&self, Entry { bucket, subject, .. }: &Entry<'_>) -> bool {
         let has = |&caveat: &Caveat| bucket.best().marks.has(caveat);
         allows(&self.status, |&status| status == bucket.status())
+            && allows(self.owner.as_slice(), |owner| owner == bucket.owner())
             && allows(&self.pass, |pass| subject.passes.iter().any(|own| own == flag_name(pass)))
             && allows(&self.dialect, |dialect| subject.dialects.contains(dialect))
             && allows(&self.kind, |&kind| kind == bucket.signature.kind())

@@ -2,19 +2,24 @@
 
 use serde_json::{Value, json};
 
+use super::screen::Extent;
 use crate::campaign::{ChangeOutcome, ChangedFunction};
 use crate::replay::change::Reach;
 use crate::text::one_line;
 
 const WIDTH: usize = 200;
-const MOST_SHOWN: usize = 30;
+const SHOWN_ON_A_SCREEN: usize = 4;
 
 pub(super) fn json(ChangeOutcome { tests, passes, functions, other_files }: &ChangeOutcome) -> Value {
     let tests: Vec<_> = tests.iter().map(|test| test.to_string_lossy()).collect();
     json!({"tests": tests, "passes": passes, "functions": functions, "other_files": other_files})
 }
 
-pub(super) fn summary(ChangeOutcome { tests, passes, functions, other_files }: &ChangeOutcome) -> String {
+pub(super) fn summary(
+    ChangeOutcome { tests, passes, functions, other_files }: &ChangeOutcome,
+    extent: Extent,
+) -> String {
+    let list = |heading, items: &[String]| list(heading, items, extent.at_most(SHOWN_ON_A_SCREEN));
     let with = |reach| {
         let name = |ChangedFunction { name, file, line, .. }: &ChangedFunction| format!("{name}  {file}:{line}");
         functions.iter().filter(|function| function.reach == reach).map(name).collect::<Vec<_>>()
@@ -33,8 +38,9 @@ pub(super) fn summary(ChangeOutcome { tests, passes, functions, other_files }: &
         + &list("Changed, but in no function that could be followed:", other_files)
 }
 
-fn list(heading: &str, items: &[String]) -> String {
-    let lines: String = items.iter().take(MOST_SHOWN).map(|item| format!("  {}\n", one_line(item, WIDTH))).collect();
-    let more = if items.len() > MOST_SHOWN { "  --json lists them all.\n" } else { "" };
+fn list(heading: &str, items: &[String], most: usize) -> String {
+    let lines: String = items.iter().take(most).map(|item| format!("  {}\n", one_line(item, WIDTH))).collect();
+    let more =
+        if items.len() > most { format!("  and {} more, which -v lists\n", items.len() - most) } else { String::new() };
     if items.is_empty() { String::new() } else { format!("{heading}\n{lines}{more}") }
 }

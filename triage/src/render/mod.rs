@@ -2,6 +2,7 @@
 
 mod campaign;
 mod change;
+mod checked;
 mod execution;
 pub(crate) mod explanation;
 pub(crate) mod fixed;
@@ -12,6 +13,7 @@ mod links;
 mod lit;
 mod markdown;
 mod private;
+mod screen;
 mod summary;
 mod terminal;
 #[cfg(test)]
@@ -19,13 +21,14 @@ mod tests;
 mod trace;
 mod yields;
 
-pub(crate) use campaign::{campaign_json, campaign_summary};
+pub(crate) use campaign::campaign_json;
 pub(crate) use html::html;
 pub(crate) use issue::issue;
 pub(crate) use job::job_summary;
 pub(crate) use lit::{lit_command, lit_test};
+pub(crate) use screen::campaign_summary;
 pub(crate) use summary::Summary;
-pub(crate) use terminal::{details, rows, table};
+pub(crate) use terminal::{details, rows};
 
 use crate::text::printable;
 use crate::tool::Identity;

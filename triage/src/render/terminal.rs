@@ -3,17 +3,29 @@
 use anyhow::Result;
 
 use super::{build_name, program_text, trace};
-use crate::store::{Age, Bucket, Comparison, Entry, Overview, grouped};
+use crate::store::{Age, Bucket, Comparison, Entry, Overview, Reach, Status};
 use crate::text::one_line;
 
 const TITLE_WIDTH: usize = 140;
+/// With the id, such a row fits a terminal of 120 columns.
+const RANKING_WIDTH: usize = 102;
 const FIELD_WIDTH: usize = 400;
 const PROGRAM_LINES: usize = 80;
 const IDS_IN_A_ROW: usize = 3;
 
-/// One row a group, the most urgent first.
-pub(crate) fn table(buckets: &[Bucket], with_commands: bool) -> String {
-    rows(&grouped(&Overview::of(buckets).entries), with_commands)
+/// A short row for the first bucket of each group.
+pub(super) fn ranking(groups: &[Vec<&Entry<'_>>]) -> String {
+    let width = groups.iter().map(|group| group[0].bucket.priority().name().len()).max().unwrap_or(0);
+    let row = |group: &Vec<&Entry<'_>>| {
+        let Entry { bucket, subject, .. } = group[0];
+        let status = Some(bucket.status()).filter(|&status| status != Status::New).map(|it| it.name().to_owned());
+        let others = (group.len() > 1).then(|| format!("and {} more", group.len() - 1));
+        let notes: String =
+            bucket.filed_as().or(status).into_iter().chain(others).map(|it| format!(" [{it}]")).collect();
+        let title = one_line(&subject.title, RANKING_WIDTH.saturating_sub(width + notes.len()).max(TITLE_WIDTH / 3));
+        format!("  {}  {:width$}  {title}{notes}\n", one_line(&bucket.id, 40), bucket.priority().name())
+    };
+    groups.iter().map(row).collect()
 }
 
 /// A row for the first bucket of each group, and under it, if asked for, the commands that fail.
@@ -83,8 +95,10 @@ fn facts(Entry { bucket, subject, .. }: &Entry<'_>) -> String {
         ("also", Some(aliases).filter(|aliases| !aliases.is_empty())),
         ("site", Some(bucket.signature.title()).filter(|title| *title != subject.title)),
         ("kind", Some(bucket.signature.kind().to_string())),
+        ("owner", Some(bucket.owner().to_owned()).filter(|_| best.marks.upstream || best.reach.is_some())),
         ("status", Some(bucket.status().name().to_owned())),
         ("priority", Some(format!("{}: {}", priority.name(), priority.reason()))),
+        ("evidence", evidence(bucket)),
         ("issue", bucket.url().map(str::to_owned)),
         ("note", bucket.note().map(str::to_owned)),
         ("caveats", Some(best.marks.caveats().join(", ")).filter(|caveats| !caveats.is_empty())),
@@ -99,7 +113,16 @@ fn facts(Entry { bucket, subject, .. }: &Entry<'_>) -> String {
     facts.into_iter().filter_map(|(name, fact)| Some(format!("{name:9}{}\n", one_line(&fact?, FIELD_WIDTH)))).collect()
 }
 
-fn on_baseline(Comparison { age, baseline, detail, .. }: &Comparison) -> String {
+/// Why the project's users can meet it, or what is unusual about its input.
+pub(super) fn evidence(bucket: &Bucket) -> Option<String> {
+    match bucket.best().reach.as_ref()? {
+        Reach::Pipeline(pipeline) => Some(format!("the input is an entry program of {pipeline}")),
+        Reach::Domain => None,
+        Reach::Unusual(why) => Some(why.clone()),
+    }
+}
+
+pub(super) fn on_baseline(Comparison { age, baseline, detail, .. }: &Comparison) -> String {
     let what = match age {
         Age::Regression => "does not fail",
         Age::Old => "fails too",

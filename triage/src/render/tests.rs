@@ -14,6 +14,10 @@ fn with_bucket(found: &Finding, test: impl FnOnce(&Bucket)) {
     test(&store.record(found).unwrap().bucket);
 }
 
+fn table(buckets: &[Bucket], with_commands: bool) -> String {
+    rows(&crate::store::grouped(&Overview::of(buckets).entries), with_commands)
+}
+
 fn page_of(found: &Finding) -> String {
     let (_folder, store) = scratch_store();
     store.record(found).unwrap();
@@ -185,4 +189,39 @@ fn in_a_stripped_build_the_title_names_the_pass_and_the_op() {
         assert!(table(std::slice::from_ref(bucket), false).contains("  `--cse` on `x.y`: "));
         assert_eq!(crate::issue::Report::parse(&page).signature.unwrap(), bucket.signature);
     });
+}
+
+fn links_of(tool: &str, change: impl FnOnce(&mut Finding)) -> (Option<String>, Option<String>) {
+    let mut found = crash_at_home("", &["mlir::x::YOp::fold()", "mlir::Operation::fold()"]);
+    found.target.executable = Some(tool.to_owned());
+    change(&mut found);
+    let (_folder, store) = scratch_store();
+    let bucket = store.record(&found).unwrap().bucket;
+    let example = private::Published::of(&bucket).unwrap();
+    (links::compiler_explorer(&example), links::tracker_search(&bucket, &bucket.subject()))
+}
+
+#[test]
+fn a_link_to_compiler_explorer_is_one_session_in_url_safe_base64() {
+    let program = "func.func private @f() attributes {a = \"???>>>~~~é\"}";
+    let (link, _) = links_of("mlir-opt-22", |found| {
+        found.case = Case { input: program.to_owned(), args: vec!["--canonicalize=a=1 b=2".to_owned()] };
+    });
+    let link = link.unwrap();
+    assert!(lazy_regex::regex!(r"^https://godbolt\.org/clientstate/[A-Za-z0-9_-]+$").is_match(&link), "{link}");
+    let compilers = serde_json::json!([{"id": "mliropttrunk", "options": "'--canonicalize=a=1 b=2'"}]);
+    let session = serde_json::json!({"id": 1, "language": "mlir", "source": program, "compilers": compilers});
+    assert_eq!(explorer_state(&format!("{link})")), serde_json::json!({"sessions": [session]}));
+    assert_eq!(links_of("my-opt", |_| ()).0, None);
+    assert_eq!(links_of("mlir-opt", |found| found.case.input = "x.y\n".repeat(9000)).0, None);
+}
+
+#[test]
+fn a_search_for_earlier_reports_goes_to_the_tools_tracker_with_one_encoded_query() {
+    let search = |tool| links_of(tool, |_| ()).1.unwrap();
+    assert_eq!(search("/b/iree-opt"), "https://github.com/iree-org/iree/issues?q=%22YOp%3A%3Afold%22");
+    assert_eq!(search("my-opt"), "https://github.com/search?type=issues&q=%22YOp%3A%3Afold%22");
+    let odd = Signature::new(crate::signature::Kind::Signal, Some("a&b=#c) \"d"), "");
+    let link = links_of("mlir-opt", |found| found.signature = odd).1.unwrap();
+    assert_eq!(link, "https://github.com/llvm/llvm-project/issues?q=%22a%26b%3D%23c%29%20d%22");
 }

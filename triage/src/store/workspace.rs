@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::Store;
 use super::disk::{self, Digest, Writer};
-use crate::tool::Target;
+use crate::tool::{Identity, Target};
 
 const MAX_PROGRAMS: usize = 20_000;
 const MAX_PROGRAM_BYTES: usize = 64 << 10;
@@ -23,7 +23,7 @@ pub(crate) struct Workspace {
 impl Store {
     /// That of the campaigns on this tool.
     pub(crate) fn workspace_of(&self, target: &Target) -> Workspace {
-        self.workspace(target.name().rsplit('/').next().unwrap_or_default())
+        self.workspace(&Workspace::name_for(target.identity()))
     }
 
     /// `name` says which tool the content suits, such as `mlir-opt-22`.
@@ -48,6 +48,10 @@ impl Store {
 }
 
 impl Workspace {
+    pub(crate) fn name_for(tool: &Identity) -> String {
+        file_name(tool.name().rsplit('/').next().unwrap_or_default())
+    }
+
     /// Every program of the corpus. One that a power cut damaged is left out.
     pub(crate) fn corpus(&self) -> Result<Vec<String>> {
         let files = disk::entries(&self.folder.join("corpus"))?;

@@ -187,7 +187,7 @@ fn an_aimed_campaign_lists_other_crashes_apart_and_tells_of_idle_passes_and_refu
         "accepted 1 and refused 2",
         "custom op 'toy.old' is unknown",
         "seeds/old.mlir",
-        "Marked `not minimized`: 1",
+        "Not minimized yet, for `shakedown reduce ID`: 1",
     ];
     assert!(expected.iter().all(|words| summary.contains(words)), "{summary}");
 }
@@ -348,4 +348,43 @@ fn a_target_whose_help_fails_is_told_from_one_with_no_passes() {
         let script = format!("case \"$*\" in *--help*) exit {status};; esac; echo 'module {{}}'");
         desk.run(&["fuzz", "--time=1s", "--target", &desk.write_script("mute-opt", &script)]).refused(words);
     }
+}
+
+/// Each input fails in a function of its own, and six files among the seeds cannot be read.
+fn noisy_campaign(extra: &[&str]) -> (String, String, usize) {
+    let desk = Desk::new();
+    let body = format!(
+        "case $* in *--fold*) echo \"opt: a.cpp:1: void f$(cksum | tr -d ' ')(): Assertion \\`ok' failed.\" >&2; \
+         kill -s ABRT $$ ;; *--version*|*--help*) exec '{}' \"$@\" ;; esac\n\
+         input=$(cat); case $input in ML*) exit 1 ;; esac; printf '%s\\n' \"$input\"",
+        fixture("targets/fragile-opt")
+    );
+    let tool = desk.write_script("noisy-opt", &body);
+    for number in 0..6 {
+        desk.write(&format!("seeds/{number}.mlirbc"), b"ML\xefRbroken");
+    }
+    desk.write("seeds/a.mlir", "func.func @f(%a: i32) -> i32 {\n  return %a : i32\n}\n");
+    let args = ["fuzz", "--target", &tool, "--seeds=seeds", "--max-runs=60", "--seed=1", "-j1", "--no-reduce"];
+    let ran = desk.run(&[&args[..], &["--oracles=crash"], extra].concat());
+    let (log, buckets) = (ran.stderr.clone(), desk.json(&["list"]).as_array().unwrap().len());
+    (ran.success(), log, buckets)
+}
+
+fn rows(summary: &str) -> usize {
+    summary.lines().filter(|line| line.ends_with("`: ok")).count()
+}
+
+#[test]
+fn a_campaign_ends_on_one_screen_and_says_a_repeated_thing_once() {
+    let (summary, log, buckets) = noisy_campaign(&[]);
+    assert!(buckets > 10 && rows(&summary) == 10 && summary.lines().count() <= 24, "{buckets}\n{summary}");
+    let parts = ["for crash", &format!("By kind: {buckets} assertion."), "6 like seeds/", "Next: shakedown show "];
+    assert!(parts.iter().all(|part| summary.contains(part)), "{summary}");
+    assert!(log.matches("new bucket").count() == 5 && !log.contains("mlirbc"), "{log}");
+}
+
+#[test]
+fn a_verbose_campaign_names_every_finding() {
+    let (summary, log, buckets) = noisy_campaign(&["-v"]);
+    assert_eq!((rows(&summary), log.matches("new bucket").count()), (buckets, buckets), "{summary}{log}");
 }

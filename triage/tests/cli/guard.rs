@@ -65,7 +65,7 @@ fn a_regression_at_an_old_site_is_found_and_is_still_one_when_minimized() {
     desk.run(&["repro", "old.mlir", "--add", "--target", &new]).success();
     let is_minimized = || bucket(&desk)["marks"]["reduced"] == true && bucket(&desk)["baseline"] == "passes";
     let ran = fuzz(&desk, &["--target", &new, "--baseline", &old], "[regression]", is_minimized);
-    assert!(ran.status == Some(1) && ran.stdout.starts_with("Regressions."), "{}", ran.stdout);
+    assert!(ran.status == Some(1) && ran.stdout.contains("\nRegressions. "), "{}", ran.stdout);
     let found = bucket(&desk);
     let input = desk.read(found["input"].as_str().unwrap());
     assert!(found["priority"] == "regression" && input.contains("arith.addi"), "{found} {input}");

@@ -27,7 +27,7 @@ use super::sync::lock;
 use super::tuning::TUNING;
 use crate::exec::{self, Exit, Job, Limits, Run};
 use crate::signature::Kind;
-use crate::text::one_line;
+use crate::text::{counted, one_line};
 use crate::tool::{Case, Target};
 use batch::{Batch, Sighting, Trail};
 pub(crate) use child::serve;
@@ -120,12 +120,15 @@ pub(super) fn read_seeds(target: &Target, scope: &Scope, settings: &Settings) ->
         Module::parse(text)
             .is_ok_and(|module| module.op_count() <= TUNING.most_ops_in_a_child_seed && module.verify().is_ok())
     };
-    let mut usable = Vec::new();
+    let (mut usable, mut unread) = (Vec::new(), Vec::new());
     for path in &scope.seed_files {
         match seeds::read(target, path) {
             Ok(text) => usable.extend(seeds::parts(&text).into_iter().filter(is_usable)),
-            Err(error) => tracing::warn!("skipped: {}", one_line(&format!("{error:#}"), 300)),
+            Err(error) => unread.push(one_line(&format!("{error:#}"), 300)),
         }
+    }
+    if let Some(first) = unread.first() {
+        tracing::warn!("skipped {}, as in: {first}", counted(unread.len(), "seed file"));
     }
     ensure!(
         !usable.is_empty() || settings.seeds.is_empty(),

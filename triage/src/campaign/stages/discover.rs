@@ -15,6 +15,7 @@ use super::{Queues, Stage, State};
 use crate::campaign::corpus::features::{Describer, OpKey};
 use crate::campaign::corpus::{HintId, Origin};
 use crate::campaign::known::ObservedFailure;
+use crate::campaign::progress;
 use crate::campaign::sync::{lock, read};
 use crate::exec::Run;
 use crate::text::printable;
@@ -167,7 +168,7 @@ impl Asker<'_> {
         let Some((dialect, all, missing)) = search.missing_declared(self) else { return };
         let (dialect, found) = (printable(dialect), all - missing.len());
         let news = format!("{dialect}: {found} of {all} declared ops are in programs that the target accepts");
-        self.state.campaign.progress.say(&news);
+        self.state.campaign.progress.mention(progress::Topic::Dialect, &news);
         if !missing.is_empty() {
             tracing::info!("no program has {}", printable(&missing.join(", ")));
         }

@@ -156,7 +156,7 @@ impl Seed {
             Source::File(path) => match seeds::read(&campaign.scope.reader, &path) {
                 Ok(text) => self.queue_file(state, &text, Some(path.into())),
                 Err(error) => {
-                    tracing::warn!("skipped a seed: {}", one_line(&format!("{error:#}"), 300));
+                    tracing::info!("skipped a seed: {}", one_line(&format!("{error:#}"), 300));
                     campaign.tally.seeds().refuse("the file cannot be read", &path);
                 }
             },

@@ -11,6 +11,7 @@ const TOKEN = new RegExp(Object.values(TOKENS).map((token) => `(${token.source})
 
 // The rest of a longer program is plain text, so that it opens at once.
 const HIGHLIGHTED_CHARS = 20000;
+const COPIED_MILLISECONDS = 1500;
 const GROUPS = grouped(data.buckets);
 
 function highlighted(program) {
@@ -26,11 +27,14 @@ function highlighted(program) {
 }
 
 function copyButton(label, text) {
-  const button = element("button", { className: "copy", ariaLive: "polite" }, label);
+  const button = element("button", { className: "copy", ariaLive: "polite", label }, label);
   button.onclick = async () => {
     try {
       await navigator.clipboard.writeText(text);
+      for (const other of document.querySelectorAll(".copy")) other.textContent = other.label;
       button.textContent = "Copied";
+      clearTimeout(button.timer);
+      button.timer = setTimeout(() => (button.textContent = label), COPIED_MILLISECONDS);
     } catch {
       // A page that is served without TLS has no clipboard.
       const selected = element("pre", {}, text);
@@ -69,9 +73,10 @@ const webLink = (href, text) => (/^https?:\/\//.test(href) ? element("a", { href
 function facts(bucket) {
   const links = [[bucket.explorer, "Compiler Explorer"], [bucket.search, "Earlier reports"]].filter(([href]) => href);
   const facts = {
-    Bucket: element("span", {}, element("code", { id: "shown" }, bucket.id), " ", badge(bucket.status), ` ${bucket.kind}`),
+    Bucket: element("span", {}, element("code", { id: "shown" }, bucket.id), " ", ...badges(bucket), bucket.kind),
     "Other ids": bucket.aliases.join(", "),
     Priority: `${bucket.priority}: ${data.strings[bucket.reason]}`,
+    Baseline: data.strings[bucket.comparison],
     Issue: webLink(bucket.url, bucket.url),
     Note: bucket.note,
     Caveats: bucket.caveats.join(", "),
@@ -85,15 +90,15 @@ function facts(bucket) {
 }
 
 // A list of pairs of a bucket and why it is mentioned.
-function mentions(heading, pairs) {
+function mentions(heading, pairs, addressOf) {
   const mention = ([other, why]) =>
-    element("li", {}, element("a", { href: `#${other.id}` }, ...withCode(other.title)), " ", badge(other.status), " ", faint(why));
+    element("li", {}, element("a", { href: addressOf(other) }, ...withCode(other.title)), " ", badge(other.status), " ", faint(why));
   return pairs.length ? section(heading, element("ul", {}, ...pairs.map(mention))) : [];
 }
 
 const section = (heading, body, ...tools) => [element("h3", {}, heading, ...tools), body];
 
-function details(bucket) {
+function details(bucket, addressOf) {
   const companions = GROUPS.get(bucket.group).filter((other) => other !== bucket);
   const inputHeading = bucket.caveats.includes("not minimized") ? "Input, not minimized" : "Minimized input";
   return [
@@ -101,9 +106,10 @@ function details(bucket) {
     facts(bucket),
     ...section(inputHeading, highlighted(bucket.program), copyButton("Copy", `${bucket.program}\n`)),
     ...commandSection(bucket),
+    ...(bucket.explanation ? section("Explanation", element("pre", { id: "explanation" }, bucket.explanation)) : []),
     ...(bucket.message ? section("Message", element("pre", { id: "message" }, bucket.message)) : []),
-    ...mentions("Probably the same cause", companions.map((other) => [other, other.evidence])),
-    ...mentions("May be the same bug", bucket.related.map(([other, how]) => [data.buckets[other], data.strings[how]])),
+    ...mentions("Probably the same cause", companions.map((other) => [other, other.evidence]), addressOf),
+    ...mentions("May be the same bug", bucket.related.map(([other, how]) => [data.buckets[other], data.strings[how]]), addressOf),
     ...(bucket.frames.length ? section("Stack", stack(bucket)) : []),
   ];
 }

@@ -1,16 +1,30 @@
-// The form above the list. Its values are a list of pairs, so that the browser's history can hold them.
+// The form above the list. Its values are pairs of a name and a value, as in the address.
 
-const CHOICES = ["status", "kind", "pass", "dialects"];
+// Each field of a bucket that has a menu, with the menu's name.
+const MENUS = {
+  owner: "Owner",
+  status: "Status",
+  baseline: "Baseline",
+  priority: "Priority",
+  kind: "Kind",
+  pass: "Pass",
+  dialect: "Dialect",
+  tool: "Tool",
+};
 // A shorter word of hexadecimal digits, such as "add", is more likely a word.
 const ID_START = /^#?([0-9a-f]{4,})$/;
 
-const filterValues = () => [...new FormData(byId("filters"))];
+const filterValues = () => [...new FormData(byId("filters"))].filter(([, value]) => value);
 
-function setFilters(values) {
-  const given = new URLSearchParams(values);
-  for (const control of byId("filters").elements) {
-    if (control.type === "checkbox") control.checked = given.has(control.name, control.value);
-    else control.value = given.get(control.name) ?? "";
+function setFilters(given) {
+  byId("search").value = given.get("search") ?? "";
+  for (const box of byId("hide").querySelectorAll("input")) box.checked = given.has("hide", box.value);
+  for (const field of Object.keys(MENUS)) {
+    const [menu, value] = [byId(field), given.get(field) ?? ""];
+    // The address may be that of another report. Dropping its filter would show more than it asks for.
+    if (![...menu.options].some((option) => option.value === value)) menu.append(new Option(`${value} (0)`, value));
+    menu.value = value;
+    menu.hidden &&= !value;
   }
 }
 
@@ -18,30 +32,44 @@ const hasId = (bucket, start) => [bucket.id, ...bucket.aliases].some((id) => id.
 
 // What a reader sees of a bucket, without addresses and folders.
 function searchText(bucket) {
-  const { title, status, kind, priority, pass, caveats, note, url, command, program, message } = bucket;
+  const { title, status, kind, priority, owner, baseline, pass, caveats, note, url, command, program, message } = bucket;
   const frames = bucket.frames.map(([text]) => data.strings[text]);
-  const words = [title.replaceAll("`", ""), status, spaced(status), kind, priority, pass, ...caveats, note, url];
+  const labels = [status, spaced(status), kind, priority, owner, baseline, pass, ...caveats];
   const output = [message, ...frames].join("\n").replace(/\b0x[0-9a-f]+|[\w.+-]*\//g, "");
-  return [...words, command, program, output].join("\n").toLowerCase();
+  return [title.replaceAll("`", ""), ...labels, note, url, command, program, output, bucket.explanation].join("\n");
+}
+
+// A term must start where a word does, or a hump of one: "valid" is not in "invalid", but "cast" is in "BitCastOp".
+function finder(term) {
+  const pattern = new RegExp(term.replace(/[^\w\s]/g, "\\$&"), "gi");
+  const isInWord = (text, at) => at > 0 && /^[A-Za-z][a-z]|^[A-Z]{2}(?![a-z])/.test(text.slice(at - 1, at + 2));
+  const [, id] = term.toLowerCase().match(ID_START) ?? [];
+  return (bucket) => {
+    const text = (bucket.text ??= searchText(bucket));
+    for (const { index } of text.matchAll(pattern)) if (!isInWord(text, index)) return true;
+    return id !== undefined && hasId(bucket, id);
+  };
 }
 
 function matchingBuckets() {
   const given = new FormData(byId("filters"));
-  const words = given.get("search").toLowerCase().replaceAll("`", "").split(/\s+/).filter(Boolean);
-  const chosen = CHOICES.filter((field) => given.get(field));
-  const hidden = given.getAll("hide");
-  const has = (bucket, word) =>
-    (bucket.text ??= searchText(bucket)).includes(word) || (ID_START.test(word) && hasId(bucket, word.match(ID_START)[1]));
-  return data.buckets.filter(
-    (bucket) =>
-      chosen.every((field) => [bucket[field]].flat().includes(given.get(field))) &&
-      !hidden.some((caveat) => bucket.caveats.includes(caveat)) &&
-      words.every((word) => has(bucket, word)),
-  );
+  const terms = given.get("search").replaceAll("`", "").match(/"[^"]+"|[^\s"]+/g) ?? [];
+  const tests = [
+    ...Object.keys(MENUS)
+      .filter((field) => given.get(field))
+      .map((field) => (bucket) => [bucket[field]].flat().includes(given.get(field))),
+    ...given.getAll("hide").map((caveat) => (bucket) => !bucket.caveats.includes(caveat)),
+    ...terms.map((term) => finder(term.replaceAll('"', ""))),
+  ];
+  return data.buckets.filter((bucket) => tests.every((test) => test(bucket)));
 }
 
-for (const field of CHOICES) {
-  for (const [value, count] of tally(data.buckets, field)) byId(field).append(new Option(`${value} (${count})`, value));
+for (const [field, name] of Object.entries(MENUS)) {
+  const counts = tally(data.buckets, field);
+  const options = counts.map(([value, count]) => new Option(`${value} (${count})`, value));
+  const offersChoice = counts.some(([, count]) => count < data.buckets.length);
+  const properties = { id: field, name: field, ariaLabel: name, hidden: !offersChoice };
+  byId("hide").before(element("select", properties, new Option(`Any ${name.toLowerCase()}`, ""), ...options));
 }
 for (const [value] of tally(data.buckets, "caveats")) {
   const box = element("input", { type: "checkbox", name: "hide", value, ariaLabel: `Hide ${value}` });

@@ -3,7 +3,7 @@
 const ROWS_AT_A_TIME = 200;
 const RANKS = new Map(data.buckets.map((bucket, rank) => [bucket, rank]));
 const COLUMNS = [
-  { field: "status", label: "Status", key: (bucket) => RANKS.get(bucket), cell: (bucket) => [badge(bucket.status)] },
+  { field: "status", label: "Status", key: (bucket) => RANKS.get(bucket), cell: badges },
   { field: "title", label: "Bucket", key: (bucket) => bucket.title.replaceAll("`", ""), cell: titleCell },
   { field: "hits", label: "Hits", key: (bucket) => bucket.hits, cell: (bucket) => [bucket.hits], direction: -1 },
   { field: "bytes", label: "Bytes", key: (bucket) => bucket.bytes, cell: (bucket) => [bucket.bytes] },
@@ -12,11 +12,17 @@ const COLUMNS = [
 // `groups` are lists of buckets, and those from `start` to `end` have rows.
 const list = { groups: [], start: 0, end: 0 };
 
+function badges({ status, baseline, owner }) {
+  return [status, baseline, owner === "upstream" && owner].filter(Boolean).map(badge);
+}
+
 function titleCell(bucket, group) {
   const others = group.length > 1 ? [`with ${counted(group.length - 1, "more bucket")}`] : [];
   const pass = bucket.title.includes(`${bucket.pass}\``) ? [] : [bucket.pass];
   const about = new Set([bucket.id, bucket.priority, ...pass, ...bucket.caveats, ...others]);
-  return [...withCode(bucket.title), element("div", { className: "faint" }, [...about].join(" · "))];
+  // A narrow window has no column for the badges.
+  const labels = element("div", { className: "labels" }, ...badges(bucket));
+  return [labels, ...withCode(bucket.title), element("div", { className: "faint" }, [...about].join(" · "))];
 }
 
 // A group's row stands for the bucket that is shown, or else for its first.
@@ -40,8 +46,10 @@ function showRows(start, end, shown) {
 }
 
 // Tab stops at one row, and the arrow keys lead to the others.
+const tabStop = () => byId("rows").querySelector("[tabindex='0']");
+
 function makeTabStop(shown) {
-  for (const row of byId("rows").querySelectorAll("[tabindex='0']")) row.tabIndex = -1;
+  if (tabStop()) tabStop().tabIndex = -1;
   const row = rowAt(positionOf(shown)) ?? rowAt(list.start);
   if (row) row.tabIndex = 0;
 }
@@ -57,11 +65,8 @@ function selectRow(shown) {
 }
 
 // The rows themselves come with the next `selectRow`.
-function fillList(buckets, { column, direction }) {
-  const keyed = buckets.map((bucket) => [COLUMNS[column].key(bucket), bucket]);
-  const sorted = keyed.sort(([a], [b]) => direction * ((a > b) - (a < b))).map(([, bucket]) => bucket);
-  Object.assign(list, { groups: [...grouped(sorted).values()], start: 0, end: 0 });
-  for (const [index, header] of [...byId("columns").children].entries()) {
-    header.ariaSort = index !== column ? null : direction > 0 ? "ascending" : "descending";
-  }
+function fillList(buckets, order) {
+  Object.assign(list, { groups: [...grouped(sorted(buckets, COLUMNS, order)).values()], start: 0, end: 0 });
+  markOrder(byId("columns"), order);
+  byId("list").scrollTop = 0;
 }

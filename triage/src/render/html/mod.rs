@@ -1,13 +1,18 @@
 //! One self-contained page. The buckets go in as JSON, and the script puts them on the page as text nodes only.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::private::{self, Published, without_folders};
-use super::{build_name, links, shown_program, trace};
+use super::{build_name, links, shown_program, terminal, trace};
 use crate::signature::JudgedFrame;
-use crate::store::{CoverageSample, Damage, Entry, Overview, PassStatistics, SavedStatistics, Store, Time};
+use crate::store::{
+    Age, Bucket, Comparison, CoverageSample, Damage, Entry, Overview, PassStatistics, SavedStatistics, Store, Time,
+    Workspace,
+};
 use crate::text::{one_line, printable, shell_command};
 
 #[derive(Serialize)]
@@ -17,6 +22,8 @@ struct Page<'a> {
     buckets: Vec<Row<'a>>,
     /// The ids of the buckets that are left out.
     damage: Vec<String>,
+    /// The builds that buckets were compared with.
+    baselines: BTreeSet<String>,
     tools: Vec<Tool>,
     /// Frames, reasons and versions repeat from bucket to bucket, so rows hold indices into this.
     strings: Vec<String>,
@@ -29,6 +36,10 @@ struct Row<'a> {
     title: String,
     kind: String,
     status: &'static str,
+    owner: &'static str,
+    /// Its age by the latest comparison, and more on that.
+    baseline: Option<&'static str>,
+    comparison: Option<usize>,
     priority: &'static str,
     reason: usize,
     group: &'a str,
@@ -43,7 +54,9 @@ struct Row<'a> {
     first: Time,
     last: Time,
     pass: String,
-    dialects: Vec<&'a String>,
+    dialect: Vec<&'a String>,
+    /// As in `tools`.
+    tool: String,
     target: usize,
     fix: Option<(Time, usize)>,
     /// Without its input.
@@ -80,6 +93,7 @@ pub(crate) fn html(store: &Store) -> Result<(String, Vec<Damage>)> {
         made: Time::now(),
         buckets: overview.entries.iter().map(|entry| row(entry, &overview, &mut strings)).collect::<Result<_>>()?,
         damage: damage.iter().map(|damage| one_line(&damage.id, 40)).collect(),
+        baselines: buckets.iter().filter_map(published_comparison).map(|it| build_name(&it.baseline)).collect(),
         tools: store.statistics()?.into_iter().map(|(name, campaigns)| tool(name, campaigns)).collect(),
         strings: strings.into_iter().collect(),
     };
@@ -87,11 +101,13 @@ pub(crate) fn html(store: &Store) -> Result<(String, Vec<Damage>)> {
     let data = serde_json::to_string(&page)?.replace('<', "\\u003c");
     let script = concat!(
         include_str!("dom.js"),
+        include_str!("sorting.js"),
         include_str!("plots.js"),
         include_str!("campaigns.js"),
         include_str!("detail.js"),
         include_str!("filters.js"),
         include_str!("list.js"),
+        include_str!("address.js"),
         include_str!("page.js")
     );
     Ok((format!(include_str!("page.html"), style = include_str!("page.css"), script = script, data = data), damage))
@@ -107,6 +123,8 @@ fn row<'a>(entry: &'a Entry<'_>, overview: &Overview<'_>, strings: &mut IndexSet
         frames.iter().map(|frame| (shared(&without_folders(&frame.text)), shared(&frame.role.to_string()))).collect()
     };
     let (inner_frames, frames) = (listed(&stack.inner), listed(&stack.shown));
+    let evidence_of_use = terminal::evidence(bucket).map(|it| format!("; {}", without_folders(&it)));
+    let reason = format!("{}{}", bucket.priority().reason(), evidence_of_use.unwrap_or_default());
     let no_pass = if subject.passes.is_empty() { "(parser or verifier)" } else { "(one of several)" };
     Ok(Row {
         id: &bucket.id,
@@ -114,8 +132,16 @@ fn row<'a>(entry: &'a Entry<'_>, overview: &Overview<'_>, strings: &mut IndexSet
         title: one_line(&without_folders(&subject.title), 400),
         kind: bucket.signature.kind().to_string(),
         status: bucket.status().name(),
+        owner: bucket.owner(),
+        baseline: bucket.age().map(|age| match age {
+            Age::Regression => "regression",
+            Age::NewCode => "new code",
+            Age::NotTried => "not tried",
+            Age::Old => "old",
+        }),
+        comparison: published_comparison(bucket).map(|comparison| shared(&terminal::on_baseline(&comparison))),
         priority: bucket.priority().name(),
-        reason: shared(bucket.priority().reason()),
+        reason: shared(&reason),
         group,
         evidence: evidence.map(|evidence| evidence.to_string()),
         related: overview.related(entry).iter().map(|(&other, how)| (other, shared(&how.to_string()))).collect(),
@@ -127,7 +153,8 @@ fn row<'a>(entry: &'a Entry<'_>, overview: &Overview<'_>, strings: &mut IndexSet
         first: bucket.first_seen,
         last: bucket.last_seen,
         pass: one_line(bucket.failing_pass().as_deref().unwrap_or(no_pass), 80),
-        dialects: subject.dialects.iter().filter(|dialect| !dialect.contains('/')).collect(),
+        tool: Workspace::name_for(&best.target),
+        dialect: subject.dialects.iter().filter(|dialect| !dialect.contains('/')).collect(),
         target: shared(&build_name(&example.target)),
         fix: bucket.fix.as_ref().map(|fix| (fix.time, shared(&build_name(&private::identity(&fix.target))))),
         command: shell_command(example.tool(example.target.name()).iter().chain(&example.args)),
@@ -140,6 +167,13 @@ fn row<'a>(entry: &'a Entry<'_>, overview: &Overview<'_>, strings: &mut IndexSet
         explorer: links::compiler_explorer(&example),
         search: links::tracker_search(bucket, subject),
     })
+}
+
+fn published_comparison(bucket: &Bucket) -> Option<Comparison> {
+    let mut comparison = bucket.comparison.clone()?;
+    comparison.baseline = private::identity(&comparison.baseline);
+    comparison.detail = without_folders(&comparison.detail);
+    Some(comparison)
 }
 
 fn tool(name: String, campaigns: Vec<SavedStatistics>) -> Tool {

@@ -1,19 +1,21 @@
-// What is shown, and its place in the browser's history. The address names the bucket; the entry's state has the rest.
+// What is shown, the keys, and the browser's history.
 
 const STEPS = { ArrowDown: 1, ArrowUp: -1, PageDown: 10, PageUp: -10, End: Infinity, Home: -Infinity };
-const view = { order: { column: 0, direction: 1 }, matches: [], shown: undefined, lastChange: null };
+const view = { order: FIRST_ORDER, matches: [], shown: undefined, lastChange: null };
 
 // A run of changes of one kind, such as typing a word, is one step for the Back button.
 function remember(change) {
   const method = change && change === view.lastChange ? "replaceState" : "pushState";
   view.lastChange = change;
-  history[method]({ filters: filterValues(), order: view.order }, "", `#${view.shown?.id ?? ""}`);
+  history[method](null, "", addressOf(view.shown, view.order));
 }
 
-function show(bucket, excuse = "No bucket to show.") {
+function show(bucket, excuse = "No bucket matches.") {
   view.shown = bucket;
   selectRow(bucket);
-  byId("detail").replaceChildren(...(bucket ? details(bucket) : [excuse]));
+  const isFilteredOut = bucket && !view.matches.includes(bucket);
+  const notice = isFilteredOut ? [element("p", { id: "outside" }, "The filters keep this bucket out of the list.")] : [];
+  byId("detail").replaceChildren(...notice, ...(bucket ? details(bucket, (other) => addressOf(other, view.order)) : [excuse]));
   byId("detail").scrollTop = 0;
 }
 
@@ -36,19 +38,20 @@ function applyFilters() {
   fillList(view.matches, view.order);
   const groups = list.groups.length < view.matches.length ? `, in ${counted(list.groups.length, "group")}` : "";
   byId("matches").textContent = `${figure(view.matches.length)} of ${counted(data.buckets.length, "bucket")}${groups}`;
+  byId("clear").disabled = filterValues().length === 0;
   drawPlots();
 }
 
-function refilter(change, kept = view.shown) {
+// A new list is read from its top.
+function refilter(change) {
   applyFilters();
-  show(view.matches.includes(kept) ? kept : list.groups[0]?.[0]);
+  show(list.groups[0]?.[0]);
   remember(change);
 }
 
-function sortBy(column) {
-  const direction = column === view.order.column ? -view.order.direction : (COLUMNS[column].direction ?? 1);
-  view.order = { column, direction };
-  refilter("order", null);
+function sortBy(order) {
+  view.order = order;
+  refilter("order");
 }
 
 // Brings both the row and its bucket into the window.
@@ -57,29 +60,29 @@ function reveal() {
   rowAt(positionOf(view.shown))?.scrollIntoView({ block: "nearest" });
 }
 
+const focusList = (options) => (tabStop() ?? byId("search")).focus(options);
+
 function openBucket(bucket, change) {
   show(bucket);
   remember(change);
-  rowAt(positionOf(bucket)).focus({ preventScroll: true });
+  focusList({ preventScroll: true });
   reveal();
 }
 
 function followAddress() {
-  if (history.state) {
-    setFilters(history.state.filters);
-    view.order = history.state.order;
-  }
-  const start = location.hash.slice(1).toLowerCase();
-  const named = start ? data.buckets.filter((bucket) => hasId(bucket, start)) : [];
-  const bucket = named.length === 1 ? named[0] : undefined;
-  if (bucket && !matchingBuckets().includes(bucket)) setFilters([]);
+  const { idStart, filters, order } = readAddress();
+  setFilters(filters);
+  Object.assign(view, { order, lastChange: null });
   applyFilters();
-  const excuse = named.length ? `The ids of ${figure(named.length)} buckets start with ${start}.` : `This report has no bucket ${start}.`;
-  if (start) show(bucket, excuse);
-  else show(list.groups[0]?.[0]);
-  view.lastChange = null;
-  history.replaceState({ filters: filterValues(), order: view.order }, "", bucket && `#${bucket.id}`);
-  if (start) reveal();
+  if (!idStart) return show(list.groups[0]?.[0]);
+  const named = data.buckets.filter((bucket) => hasId(bucket, idStart));
+  const bucket = named.length === 1 ? named[0] : undefined;
+  const several = `The ids of ${figure(named.length)} buckets start with ${idStart}.`;
+  show(bucket, named.length ? several : `This report has no bucket ${idStart}.`);
+  if (bucket) history.replaceState(null, "", addressOf(bucket, order));
+  // What had the focus has just been replaced, unless the reader is in the form.
+  if (!byId("filters").contains(document.activeElement)) focusList({ preventScroll: true });
+  reveal();
 }
 
 function onRowKey(event) {
@@ -101,13 +104,22 @@ function extendRows(earlier, later) {
   rowAt(firstAdded).focus();
 }
 
-for (const [index, { field, label }] of COLUMNS.entries()) {
-  byId("columns").append(element("th", { className: field }, element("button", { onclick: () => sortBy(index) }, label)));
+function totals() {
+  const hits = data.buckets.reduce((sum, bucket) => sum + bucket.hits, 0);
+  const counts = (field) => tally(data.buckets, field).map(([value, count]) => `${figure(count)} ${spaced(value)}`).join(", ");
+  const owners = tally(data.buckets, "owner").length > 1 && counts("owner");
+  const parts = [data.store, counted(data.buckets.length, "bucket"), owners, counts("status"), counted(hits, "hit")];
+  return [...parts, `${minute(data.made)} UTC`].filter(Boolean).join(" · ");
 }
-const hits = data.buckets.reduce((sum, bucket) => sum + bucket.hits, 0);
-const statuses = tally(data.buckets, "status").map(([status, count]) => `${figure(count)} ${spaced(status)}`);
-const totals = [data.store, counted(data.buckets.length, "bucket"), statuses.join(", "), counted(hits, "hit"), `${minute(data.made)} UTC`];
-byId("totals").textContent = totals.filter(Boolean).join(" · ");
+
+function baselines() {
+  const counts = tally(data.buckets, "baseline").map(([age, count]) => `${age}: ${figure(count)}`);
+  return counts.length ? `Compared with ${data.baselines.join(", ")} · ${counts.join(" · ")}` : "";
+}
+
+byId("columns").append(...headings(COLUMNS, () => view.order, sortBy));
+byId("totals").textContent = totals();
+byId("baselines").textContent = baselines();
 byId("damage").hidden = data.damage.length === 0;
 byId("damage").textContent = `Left out, being damaged in the store: ${data.damage.join(", ")}`;
 
@@ -116,10 +128,15 @@ byId("filters").onsubmit = (event) => {
   event.preventDefault();
   if (view.shown) openBucket(view.shown, "search");
 };
+byId("clear").onclick = () => {
+  setFilters(new URLSearchParams());
+  refilter();
+  byId("search").focus();
+};
 byId("rows").onclick = (event) => openBucket(event.target.closest("tr").bucket);
 byId("rows").onkeydown = onRowKey;
 byId("detail").onkeydown = (event) => {
-  if (event.key === "Escape") rowAt(positionOf(view.shown))?.focus();
+  if (event.key === "Escape") focusList();
 };
 byId("earlier").onclick = () => extendRows(ROWS_AT_A_TIME, 0);
 byId("more").onclick = () => extendRows(0, ROWS_AT_A_TIME);
