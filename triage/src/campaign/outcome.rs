@@ -13,6 +13,7 @@ use super::yields::{Part, Yield};
 use crate::interrupt;
 use crate::store::{Age, Bucket, Store};
 use crate::text::one_line;
+use crate::verdict::Oracle;
 
 pub(crate) struct Outcome {
     pub(crate) programs: u64,
@@ -48,6 +49,10 @@ impl Outcome {
         }
         if regressions.is_some() {
             buckets.append(&mut unrelated);
+        }
+        // Every run shows these, however it is made.
+        for oracle in campaign.settings.oracles & (Oracle::Crash | Oracle::Hang | Oracle::OutOfMemory) {
+            campaign.yields.of_oracle(oracle, |it| it.programs = campaign.programs.load(Relaxed));
         }
         let mut outcome = Self {
             programs: campaign.programs.load(Relaxed),
