@@ -11,8 +11,12 @@ pub mod generate;
 #[doc(hidden)]
 #[allow(missing_docs)]
 pub mod generic;
+#[doc(hidden)]
+pub mod llvm_ir;
 pub mod mutate;
 pub mod oracle;
+#[doc(hidden)]
+pub mod port;
 #[doc(hidden)]
 pub mod salvage;
 #[doc(hidden)]

@@ -124,13 +124,17 @@ impl<'m> Op<'m> {
         let def = self.def()?;
         let may_be_inherent = |(name, _): &&(Name, Attribute)| !name.contains('.') && !self.has(Traits::SYMBOL);
         let all = self.properties().entries().iter().chain(self.attributes().entries().iter().filter(may_be_inherent));
-        all.map(|(name, _)| &**name).find(|name| !def.is_inherent(name) && !["", OLD_SEGMENT_SIZES].contains(name))
+        let unknown = all.filter(|(name, value)| !def.is_inherent(name) && !self.is_learned_default(name, value));
+        unknown.map(|(name, _)| &**name).find(|name| !["", OLD_SEGMENT_SIZES].contains(name))
     }
 
     /// Properties, then attributes, without those that only state their default. Equal ops agree on these.
     pub fn significant_attrs(self) -> impl Iterator<Item = &'m (Name, Attribute)> + Clone {
         let default = move |name: &str| self.def()?.attribute(name)?.default.as_ref();
-        let all = self.properties().entries().iter().chain(self.attributes().entries());
-        all.filter(move |(name, value)| default(name) != Some(value))
+        let is_learned = move |(name, value): &&(Name, Attribute)| {
+            self.def().is_some_and(|def| !def.is_inherent(name)) && self.is_learned_default(name, value)
+        };
+        let own = self.properties().entries().iter().filter(move |entry| !is_learned(entry));
+        own.chain(self.attributes().entries()).filter(move |(name, value)| default(name) != Some(value))
     }
 }

@@ -3,6 +3,7 @@
 
 pub(crate) mod access;
 mod attr_rule;
+mod defaults;
 pub(crate) mod format;
 mod registered;
 mod type_rule;
@@ -10,6 +11,7 @@ mod type_rule;
 use std::sync::OnceLock;
 
 pub use attr_rule::AttrRule;
+pub use defaults::learn_defaults;
 pub use registered::register;
 pub(crate) use registered::registered_ops;
 pub use type_rule::{Containers, Elements, TypeRule, TypeSet};

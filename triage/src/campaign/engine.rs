@@ -13,9 +13,10 @@ use super::context::{Engine, Worker};
 use super::oracles;
 use super::schedule::Turns;
 use super::sources::Supply;
-use super::stages::{Queues, Stage, State, discover, feed, lower, run, seed, translate};
+use super::stages::{Queues, Stage, State, compile, discover, feed, import, lower, run, seed, translate};
 use super::tuning::TUNING;
 use super::yields::Part;
+use crate::tool::Kind;
 use crate::verdict::{Oracle, oracle_name};
 
 const PAUSE_WHEN_IDLE: Duration = Duration::from_millis(20);
@@ -35,9 +36,10 @@ impl Engine for State<'_> {
         let supply = TUNING.supply_weight * if self.campaign.scope.project.is_downstream() { 2.0 } else { 1.0 };
         let mut stages: Vec<(_, Box<dyn Stage>)> = vec![
             (fixed("seed", TUNING.seed_weight), Box::<seed::Seed>::default()),
-            match self.campaign.target.is_opt() {
-                true => (fixed("run", 1.0), Box::<run::RunPasses>::default()),
-                false => (fixed("translate", 1.0), Box::new(translate::Translate)),
+            match self.campaign.target.kind() {
+                Kind::Opt => (fixed("run", 1.0), Box::<run::RunPasses>::default()),
+                Kind::Translator => (fixed("translate", 1.0), Box::new(translate::Translate)),
+                Kind::Compiler => (fixed("compile", 2.0), Box::<compile::Compile>::default()),
             },
             (fixed("supply", supply), Box::new(Supply::new(self))),
             (fixed("discover", discover::WEIGHT), Box::<discover::Discover>::default()),
@@ -46,6 +48,7 @@ impl Engine for State<'_> {
             stages.push((fixed("lower", TUNING.lower_weight), Box::<lower::Lower>::default()));
             stages.push((fixed("feed", TUNING.feed_weight), Box::<feed::Feed>::default()));
         } else {
+            stages.push((fixed("import", 0.5), Box::<import::Import>::default()));
             stages.push((fixed("plan lowering", TUNING.lower_to_translate_weight), Box::new(translate::PlanLowering)));
             stages.push((fixed("lower", TUNING.lower_to_translate_weight), Box::<lower::Lower>::default()));
         }

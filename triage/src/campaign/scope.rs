@@ -57,10 +57,11 @@ impl Scope {
             }
         }
         let reader = target.reader()?.with_context(|| {
-            format!("{name} needs the opt tool of its installation beside it, which reads and lowers its input")
+            format!("{name} needs an opt tool to read and check its input; none is beside it, so name one with --opt")
         })?;
         let project = Project::of(target)?;
-        let mut seed_files = seeds::files(&settings.seeds)?;
+        reader.port()?;
+        let mut seed_files = seeds::files(target, &settings.seeds)?;
         let study = |revision| Changed::study(revision, store, target, settings, &fixed.options, &all, &seed_files);
         let changed = settings.changed.as_deref().map(study).transpose()?;
         let filter = settings.passes.naming(changed.iter().flat_map(|changed| changed.aim.passes.iter().cloned()));

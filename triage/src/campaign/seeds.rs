@@ -4,24 +4,37 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::files;
-use crate::tool::Target;
+use crate::issue::{Folder, say_left_out};
 use crate::tool::pack::split;
+use crate::tool::{Kind, Target};
 
 /// Larger programs run too slowly to be worth mutating.
 const MAX_FILE_BYTES: u64 = 8 << 20;
 const MAX_SHARED_BYTES: usize = 8 << 10;
 
-/// Every `.mlir` and `.mlirbc` file under the folders, and every file that is named itself, in a fixed order.
-pub(super) fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+/// Every file of MLIR under the folders, and every file that is named itself, in a fixed order.
+pub(super) fn files(target: &Target, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
         path.metadata().with_context(|| format!("cannot read the seeds at {}", path.display()))?;
-        let before = files.len();
-        files.extend(files::under(path, files::is_named_program)?);
-        ensure!(files.len() > before, "{} holds no .mlir file; give --seeds a folder of tests", path.display());
+        let Folder { mlir, mut llvm_ir, mut others } = Folder::read(path)?;
+        if target.kind() != Kind::Translator {
+            others.append(&mut llvm_ir);
+        }
+        let has_any = mlir.len() + llvm_ir.len() > 0;
+        ensure!(
+            has_any,
+            "{} holds no .mlir file, nor any other with MLIR; give --seeds a folder of tests",
+            path.display()
+        );
+        say_left_out(path, &others);
+        files.extend(mlir);
     }
     Ok(files)
+}
+
+pub(super) fn llvm_ir_files(paths: &[PathBuf]) -> Vec<PathBuf> {
+    paths.iter().flat_map(|path| Folder::read(path)).flat_map(|folder| folder.llvm_ir).collect()
 }
 
 pub(super) fn read(target: &Target, path: &Path) -> Result<String> {

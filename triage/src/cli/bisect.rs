@@ -50,6 +50,9 @@ pub(super) struct Args {
     /// The tool that it builds, from the root of the checkout
     #[arg(long, value_name = "EXE", value_hint = ValueHint::FilePath)]
     target: PathBuf,
+    /// The Python package to test, if --target is the interpreter of the environment that is built
+    #[arg(long, value_name = "MODULE")]
+    python: Option<String>,
     /// Try only what is checked out, and exit as `git bisect run` expects: 0 good, 1 bad, 125 skip
     #[arg(long, conflicts_with_all = ["good", "bad", "json"])]
     step: bool,
@@ -115,6 +118,7 @@ impl Args {
     fn tester<'a>(&'a self, report: &'a Report) -> Tester<'a> {
         Tester {
             report,
+            python: self.python.as_deref(),
             build: self.build.as_deref(),
             target: Path::new(&self.target),
             limits: self.limits.limits(),

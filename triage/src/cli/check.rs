@@ -9,7 +9,7 @@ use indicatif::ProgressBar;
 
 use super::options::SeveralTargets;
 use super::{FOUND, JsonOption, StoreOptions, print_json, print_text};
-use crate::files;
+use crate::issue::Folder;
 use crate::replay::check::{self, Outcome, Replay};
 use crate::replay::in_parallel;
 use crate::store::Store;
@@ -98,8 +98,7 @@ fn check_store(store: &Store, targets: &[Target], args: &Args) -> Result<Vec<Rep
 }
 
 fn test_files(path: &Path) -> Result<Vec<PathBuf>> {
-    let is_test = |path: &Path| files::is_named_program(path) || path.extension().is_some_and(|end| end == "zip");
-    let files = files::under(path, is_test)?;
+    let files = Folder::read(path)?.tests(path);
     ensure!(!files.is_empty(), "{} is not a store and holds no .mlir files", path.display());
     Ok(files)
 }

@@ -12,12 +12,12 @@ use indicatif::ProgressBar;
 
 use super::output::file::{write_new, write_numbered};
 use super::{JsonOption, LimitOptions, StoreOptions, print_json, print_text, write_file};
-use crate::files;
+use crate::issue::Folder;
 use crate::render::lit_command;
 use crate::replay::coverage::{Meter, SmallTest};
 use crate::store::Store;
 use crate::text::one_line;
-use crate::tool::Target;
+use crate::tool::{INTERPRETER, Target};
 use shown::Shown;
 
 const EXAMPLES: &str = "\
@@ -36,8 +36,11 @@ pub(super) struct Args {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The mlir-opt-like tool to measure
-    #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName)]
-    target: PathBuf,
+    #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName, required_unless_present = "python")]
+    target: Option<PathBuf>,
+    /// Measure a Python package. --target then names the interpreter [default: python3]
+    #[arg(long, value_name = "MODULE")]
+    python: Option<String>,
     #[command(flatten)]
     store: Option<StoreOptions>,
     /// List the passes, patterns, folds and transform ops that were never entered
@@ -70,7 +73,11 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     let (stores, tests) = sources(&args)?;
     ensure!(args.write_tests.is_none() || !stores.is_empty(), "--write-tests needs a store; name one with --store");
-    let target = Target::external(&args.target, args.limits.limits())?;
+    let target = Target::open(
+        args.target.as_deref().unwrap_or(Path::new(INTERPRETER)),
+        args.python.as_deref(),
+        args.limits.limits(),
+    )?;
     let bar = ProgressBar::new(0);
     let progress = |done: usize, all: usize| {
         bar.set_length(all as u64);
@@ -108,7 +115,7 @@ fn sources(args: &Args) -> Result<(Vec<Store>, Vec<PathBuf>)> {
         if Store::is_at(path) {
             stores.push(Store::open(path)?);
         } else {
-            let files = files::under(path, files::is_named_program)?;
+            let files = Folder::read(path)?.tests(path);
             ensure!(!files.is_empty(), "{} is not a store and holds no .mlir files", path.display());
             tests.extend(files);
         }

@@ -18,6 +18,7 @@ mod opt;
 mod options;
 mod output;
 mod paths;
+mod python_opt;
 mod reduce;
 mod report;
 mod repro;
@@ -90,6 +91,8 @@ enum Command {
     Completions(completions::Args),
     #[command(hide = true, disable_help_flag = true)]
     Opt(opt::Args),
+    #[command(hide = true, disable_help_flag = true)]
+    PythonOpt(python_opt::Args),
     /// One worker's share of a campaign on the built-in pipeline
     #[command(hide = true)]
     Batch,
@@ -117,6 +120,7 @@ impl Command {
             Self::Gen(args) => generate::run(args),
             Self::Completions(args) => completions::run(args),
             Self::Opt(args) => opt::run(args),
+            Self::PythonOpt(args) => python_opt::run(args),
             Self::Batch => crate::campaign::serve_batch().map(|()| ExitCode::SUCCESS),
         }
     }

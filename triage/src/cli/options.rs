@@ -4,17 +4,19 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::ArgPredicate;
 use clap::{Args, ValueHint};
 
 use crate::exec::Limits;
 use crate::issue::Report;
 use crate::store::{Bucket, Store};
-use crate::tool::Target;
+use crate::tool::{INTERPRETER, Target};
 
 #[derive(Args, Clone, Debug)]
 pub(crate) struct TargetOptions {
     /// The tool to test: an opt tool, a translator or a compiler driver [default: the built-in pipeline]
     #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName, conflicts_with = "faults")]
+    #[arg(default_value_if("python", ArgPredicate::IsPresent, INTERPRETER))]
     pub(crate) target: Option<PathBuf>,
     #[command(flatten)]
     companions: CompanionOptions,
@@ -60,6 +62,7 @@ impl TargetOptions {
 pub(crate) struct SeveralTargets {
     /// The tool to try; repeat it to compare versions [default: the built-in pipeline]
     #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName, conflicts_with = "faults")]
+    #[arg(default_value_if("python", ArgPredicate::IsPresent, INTERPRETER))]
     target: Vec<PathBuf>,
     #[command(flatten)]
     companions: CompanionOptions,
@@ -82,6 +85,9 @@ impl SeveralTargets {
 // The tools that work with the target.
 #[derive(Args, Clone, Debug)]
 struct CompanionOptions {
+    /// Test a Python package, or a .py file that defines `run`. --target then names the interpreter [default: python3]
+    #[arg(long, value_name = "MODULE", conflicts_with = "faults")]
+    python: Option<String>,
     /// The opt tool that reads and checks programs for a translator or a compiler driver [default: the one beside it]
     #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName, requires = "target")]
     opt: Option<PathBuf>,
@@ -95,7 +101,7 @@ struct CompanionOptions {
 
 impl CompanionOptions {
     fn open(&self, executable: &Path, limits: &LimitOptions, executes_by_default: bool) -> Result<Target> {
-        let target = Target::external(executable, limits.limits())?;
+        let target = Target::open(executable, self.python.as_deref(), limits.limits())?;
         let target = self.opt.iter().try_fold(target, |target, opt| target.with_reader(opt))?;
         if self.execute.unwrap_or(executes_by_default) {
             return target.executing(self.runner.as_deref());

@@ -70,6 +70,9 @@ pub(crate) struct Executor {
     program: PathBuf,
     /// For a subcommand of this executable, the arguments that come before the input.
     subcommand: Option<Vec<String>>,
+    /// For an interpreter, the arguments that come before all others, and the libraries that it loads for them.
+    adapter: Vec<String>,
+    extensions: Vec<PathBuf>,
     limits: Limits,
     refuse_allocations: bool,
     is_traced: bool,
@@ -99,6 +102,8 @@ impl Executor {
         Self {
             program,
             subcommand,
+            adapter: Vec::new(),
+            extensions: Vec::new(),
             limits,
             refuse_allocations: true,
             is_traced: false,
@@ -121,7 +126,12 @@ impl Executor {
 
     /// For a tool at an absolute path. Also gives its answer to `--version`, which shows how it can be run.
     pub(crate) fn external(program: PathBuf, limits: Limits) -> Result<(Self, Run)> {
-        let mut executor = Self::new(program, None, limits);
+        Self::interpreted(program, Vec::new(), limits)
+    }
+
+    /// The same for a tool that an interpreter becomes with these arguments.
+    pub(crate) fn interpreted(program: PathBuf, adapter: Vec<String>, limits: Limits) -> Result<(Self, Run)> {
+        let mut executor = Self { adapter, ..Self::new(program, None, limits) };
         let mut obstacle = match std::env::var_os("SHAKEDOWN_NO_PTRACE") {
             Some(value) if !value.is_empty() => Some(Obstacle::Declined),
             _ => Some(Obstacle::Processor).filter(|_| !cfg!(target_arch = "x86_64")),
@@ -146,8 +156,17 @@ impl Executor {
         Ok((executor, version))
     }
 
+    /// Coverage is then that of these libraries, and not the interpreter's.
+    pub(crate) fn with_extensions(mut self, extensions: Vec<PathBuf>) -> Self {
+        self.binaries.extend(extensions.iter().filter(|_| !self.is_traced).cloned());
+        Self { extensions, ..self }
+    }
+
     /// With this variable set, the dynamic loader lists a program's libraries instead of starting it.
     pub(crate) fn libraries(&self) -> Result<Vec<PathBuf>> {
+        if !self.adapter.is_empty() {
+            return Ok(self.extensions.clone());
+        }
         let list = || {
             let mut command = Command::new(&self.program);
             command.arg("--version").env("LD_TRACE_LOADED_OBJECTS", "1");
@@ -218,14 +237,22 @@ impl Executor {
             return run(job());
         }
         let _slot = Slot::wait_for_one();
+        // An interpreter is slow to start, so one server takes any flags, from the first line of its input.
+        let with_flags;
+        let (served, served_args) = if self.adapter.is_empty() {
+            (input, &args[..])
+        } else {
+            with_flags = [&serde_json::to_vec(&args)?, &b"\n"[..], input].concat();
+            (&with_flags[..], &["--serve"][..])
+        };
         let may_fork = match options.start {
-            Start::Any => !self.servers.is_rerun(&args, input),
+            Start::Any => !self.servers.is_rerun(served_args, served),
             Start::Fork => true,
             Start::NewProcess => false,
         };
         if may_fork
             && !options.as_pasted
-            && let Some(run) = self.servers.while_busy(|| self.run_forked(input, &args, options))?
+            && let Some(run) = self.servers.while_busy(|| self.run_forked(served, served_args, options))?
         {
             return Ok(run);
         }
@@ -244,7 +271,7 @@ impl Executor {
 
     pub(super) fn job<'a>(&'a self, input: &'a [u8], args: &[&str], options: &RunOptions) -> Job<'a> {
         let mut command = Command::new(&self.program);
-        command.args(self.subcommand.iter().flatten()).args(args);
+        command.args(self.subcommand.iter().flatten()).args(&self.adapter).args(args);
         if self.runs_untrusted_code {
             environment::withhold(&mut command);
         }
@@ -366,7 +393,7 @@ impl Executor {
         if files.is_empty() {
             return Ok(Err(Obstacle::OtherReader.to_string()));
         }
-        let coverage = Arc::new(Coverage::of(&files)?);
+        let coverage = Arc::new(Coverage::of(if self.extensions.is_empty() { &files } else { &self.extensions })?);
         *lock(&self.coverage) = Some(Arc::clone(&coverage));
         self.servers.clear();
         self.with_retries(run_nothing)?;

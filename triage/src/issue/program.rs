@@ -4,6 +4,7 @@ use lazy_regex::regex;
 
 use super::lines::{depth_change, is_code, starts_program};
 use super::{Document, Form, Notes, Piece, repair, versions};
+use crate::tool::is_llvm_ir;
 
 /// What stands over the program in an exported issue. A minimized one may look like no program at all.
 pub(crate) const INPUT_HEADING: &str = "### Input (`input.mlir`)";
@@ -21,6 +22,14 @@ pub(super) fn find(document: &Document, notes: &mut Notes) -> Vec<String> {
         |pair: &&[Piece]| pair[0].text.trim_end().ends_with(INPUT_HEADING) && pair[1].form == Form::Tagged;
     if let Some(pair) = document.pieces.windows(2).find(is_exported) {
         return vec![pair[1].text.clone()];
+    }
+    let has = |flag: &str| document.pieces.iter().any(|piece| piece.text.contains(flag));
+    // Otherwise LLVM IR is what a tool printed.
+    let is_imported = |piece: &&Piece| piece.form == Form::Program || has("-import-llvm") && !has("-mlir-to-llvmir");
+    let llvm_ir = document.pieces.iter().filter(|piece| is_llvm_ir(&piece.text)).filter(is_imported);
+    let llvm_ir = Vec::from_iter(llvm_ir.take(super::MAX_INPUTS).map(|piece| piece.text.clone()));
+    if !llvm_ir.is_empty() {
+        return llvm_ir;
     }
     let mut found: Vec<(Rank, String)> = Vec::new();
     for piece in &document.pieces {
@@ -75,6 +84,11 @@ fn rank(program: &str) -> Rank {
 
 /// Whether the text is a program, a lit test or a crash reproducer, with no report around it.
 pub(super) fn is_whole(text: &str) -> bool {
+    if is_llvm_ir(text) {
+        return !text
+            .lines()
+            .any(|line| !line.trim_start().starts_with(';') && (has_fence(line) || is_output_or_command(line)));
+    }
     let is_test = || text.trim_start().starts_with("//") && regex!(r"(?m)^\s*// *(?:RUN|ARGS):").is_match(text);
     let is_report =
         |line: &str| !line.trim_start().starts_with("//") && (has_fence(line) || is_output_or_command(line));
@@ -91,6 +105,10 @@ fn has_fence(line: &str) -> bool {
 fn ends_in_prose(text: &str) -> bool {
     let last = text.lines().map(str::trim).rfind(|line| !line.is_empty() && !line.starts_with("//"));
     last.is_some_and(|line| regex!(r"^[A-Z][a-z]*[ ,][^{}%=]*$").is_match(line))
+}
+
+pub(super) fn starts_as_mlir(text: &str) -> bool {
+    first_code_line(text).is_some_and(starts_program)
 }
 
 fn first_code_line(text: &str) -> Option<&str> {

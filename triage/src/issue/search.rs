@@ -19,7 +19,7 @@ pub(super) fn find(document: &Document, notes: &mut Notes) -> Vec<Command> {
         commands.extend(in_comments(&piece.text, Features::default(), notes));
         if piece.form != Form::Program && commands.len() < MAX_FOUND {
             commands.extend(in_text(&script, &mut session, notes));
-            commands.extend(in_python(&piece.text));
+            commands.extend(super::python::command(&piece.text));
             let dump = regex!(r"IR Dump Before \S+? ?(?:\(([a-z][a-z0-9-]*)\)|: ([a-z][a-z0-9-]*))");
             let pass = dump.captures_iter(&piece.text).last().and_then(|dump| dump.get(1).or(dump.get(2)));
             commands.extend(pass.map(|pass| Command::new(vec![format!("--{}", pass.as_str())], Source::IrDump)));
@@ -71,7 +71,7 @@ fn in_text(text: &str, session: &mut Session, notes: &mut Notes) -> Vec<Command>
         (?P<dump>Program\ arguments:\ *)
         |(?P<lead>^[\s`]*|[`$\#❯%>+:：|]\ *|(?-u:\b)(?:not|--crash|--args|time|timeout\ \S+)\ +|\s)
         "?[^\s`'"]*(?:(?-u:\b)opt
-        |(?P<other>-translate|-compile|-runner|firtool|onnx-mlir))(?:-[0-9]+)?(?:\.exe)?"?\ +\S"#
+        |(?P<other>-translate|-compile|-runner|firtool|onnx-mlir|(?-u:\b)tco))(?:-[0-9]+)?(?:\.exe)?"?\ +\S"#
     );
     let lines: Vec<&str> = text.lines().collect();
     let mut commands = Vec::new();
@@ -123,12 +123,6 @@ fn unwrapped(first: &str, following: &[&str]) -> Option<String> {
         }
     }
     is_changed.then_some(command)
-}
-
-/// A pipeline that a script gives to the Python bindings.
-fn in_python(text: &str) -> Option<Command> {
-    let pipeline = regex!(r#"PassManager\.parse\(\s*r?["']+([^"']+)["']"#).captures(text)?;
-    Some(Command::new(vec![format!("--pass-pipeline={}", &pipeline[1])], Source::Text))
 }
 
 /// A command with the lines that continue it, and how many those are.

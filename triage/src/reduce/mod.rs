@@ -1,6 +1,7 @@
 //! Makes a failing case small while it goes on failing in the same way. See docs/minimizing.md.
 
 mod aliases;
+mod driver;
 mod edits;
 mod findings;
 mod flaws;
@@ -109,7 +110,14 @@ pub(crate) struct Reduction {
 /// Ctrl-C is an error only until the failure has been seen. After that it gives the best case so far.
 pub(crate) fn reduce(target: &Target, original: &Case, settings: &Settings<'_>) -> Result<Outcome> {
     let target = target.counting();
-    let mut interest = match Interest::study(&target, original, settings.goal, true)? {
+    match driver::reduce(&target, original, settings)? {
+        Some(reduction) => Ok(Outcome::Reduced(Box::new(reduction))),
+        None => search_on(&target, original, settings),
+    }
+}
+
+fn search_on(target: &Target, original: &Case, settings: &Settings<'_>) -> Result<Outcome> {
+    let mut interest = match Interest::study(target, original, settings.goal, true)? {
         Ok(interest) => interest,
         Err(instead) => return Ok(Outcome::NotFailing(instead)),
     };
@@ -122,7 +130,7 @@ pub(crate) fn reduce(target: &Target, original: &Case, settings: &Settings<'_>) 
             Ok(Some(confirmation)) => break (found, confirmation),
             Ok(None) if found.complete && interest.is_carried() => {
                 tracing::info!("the result did not hold under its own flags; starting again");
-                match Interest::study(&target, original, settings.goal, false)? {
+                match Interest::study(target, original, settings.goal, false)? {
                     Ok(plain) => interest = plain,
                     Err(instead) => return Ok(Outcome::NotFailing(instead)),
                 }

@@ -33,7 +33,7 @@ pub(crate) fn issue(bucket: &Bucket) -> Result<String> {
     if let Some(evidence) = &evidence {
         parts.extend(real_runs(&example, evidence));
     } else {
-        parts.extend(["### Command".to_owned(), fenced("sh", &command(bucket, &example))]);
+        parts.extend(["### Command".to_owned(), command(bucket, &example)]);
         log = trace::excerpt(&example.log);
     }
     parts.extend(links::compiler_explorer(&example).map(|link| format!("[Run it on Compiler Explorer]({link})")));
@@ -72,12 +72,15 @@ fn reminder(bucket: &Bucket, subject: &Subject) -> String {
 }
 
 fn command(bucket: &Bucket, example: &Published) -> String {
+    if let Some(python) = &example.target.python {
+        return fenced("python", &python.script(&example.args, INPUT_FILE));
+    }
     let tool = example.tool(example.target.common_name());
     let command = shell_command(tool.iter().chain(&example.args).chain([&INPUT_FILE.to_owned()]));
     if bucket.signature.kind() != Kind::RoundTrip {
-        return command;
+        return fenced("sh", &command);
     }
-    format!("{command} | {}", shell_command(tool.iter().chain(&reading_flags(&example.args))))
+    fenced("sh", &format!("{command} | {}", shell_command(tool.iter().chain(&reading_flags(&example.args)))))
 }
 
 /// The two commands of the usual report, each with what it prints.

@@ -2,8 +2,11 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use lazy_regex::regex;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
+use shakedown_fuzz::port::Port;
+use shakedown_ir::{Module, PrintOptions};
 
 use super::private::{Published, without_folders};
 use crate::store::{Bucket, Subject};
@@ -33,9 +36,19 @@ pub(super) fn compiler_explorer(example: &Published) -> Option<String> {
         _ => return None,
     };
     let compilers = [json!({ "id": compiler, "options": shell_command(&example.args) })];
-    let session = json!({ "id": 1, "language": "mlir", "source": example.program, "compilers": compilers });
+    let session =
+        json!({ "id": 1, "language": "mlir", "source": for_the_nightly_build(example), "compilers": compilers });
     let state = URL_SAFE_NO_PAD.encode(json!({ "sessions": [session] }).to_string());
     Some(format!("https://godbolt.org/clientstate/{state}")).filter(|address| address.len() <= MAX_ADDRESS_BYTES)
+}
+
+/// LLVM's main refuses a property in a dictionary of attributes, and has other words for `linalg`'s elementwise ops.
+/// It shares their generic form with the releases.
+fn for_the_nightly_build(example: &Published) -> String {
+    let is_at_risk = regex!(r"\{\w+(?: =|[,}])|, \w+ = .*\}|linalg\.").is_match(&example.program);
+    let module = example.generic.as_ref().filter(|_| is_at_risk).and_then(|text| Module::parse(text).ok());
+    let ported = |module| Port::to_elementwise().apply(module).print(PrintOptions::GENERIC);
+    module.map_or_else(|| example.program.clone(), ported)
 }
 
 /// Open and closed issues and pull requests that name the culprit.
@@ -54,8 +67,13 @@ pub(super) fn tracker_search(bucket: &Bucket, subject: &Subject) -> Option<Strin
     let query =
         terms.map(|term| format!("\"{}\"", without_folders(term).replace('"', ""))).collect::<Vec<_>>().join(" ");
     let query = Some(utf8_percent_encode(&query, NON_ALPHANUMERIC).to_string()).filter(|query| !query.is_empty())?;
-    Some(match TRACKERS.iter().find(|(start, _)| target.common_name().starts_with(start)) {
-        Some((_, repository)) => format!("https://github.com/{repository}/issues?q={query}"),
-        None => format!("https://github.com/search?type=issues&q={query}"),
-    })
+    Some(
+        match TRACKERS
+            .iter()
+            .find(|(start, _)| format!("{}-", target.common_name().replace('_', "-")).starts_with(start))
+        {
+            Some((_, repository)) => format!("https://github.com/{repository}/issues?q={query}"),
+            None => format!("https://github.com/search?type=issues&q={query}"),
+        },
+    )
 }

@@ -17,6 +17,8 @@ const NAME: &str = r#"[^/\\\s"'`()<>\[\]{}:;,=|]+"#;
 /// A bucket's best example, fit to be published.
 pub(super) struct Published {
     pub(super) program: String,
+    /// The same if it is valid, in generic form where the store has that.
+    pub(super) generic: Option<String>,
     pub(super) args: Vec<String>,
     pub(super) log: String,
     pub(super) evidence: Option<Evidence>,
@@ -30,6 +32,7 @@ impl Published {
         // Other strings may only look like paths, as the names of a model's layers do.
         let program = regex!(r#""[^"\n]*/([^"\n/]*":[0-9])"#).replace_all(program_text(&input), "\"$1");
         Ok(Self {
+            generic: (!best.marks.invalid_input).then(|| without_homes(best.generic.as_deref().unwrap_or(&program))),
             program: without_homes(&program),
             args: best.args.iter().map(|arg| without_folders(arg)).collect(),
             log: without_folders(&bucket.log(best)?),
@@ -41,7 +44,7 @@ impl Published {
     /// The words that start the tool, if it has this name.
     pub(super) fn tool(&self, name: &str) -> Vec<String> {
         let words = self.target.words();
-        let name = if self.target.executable.is_some() { name } else { "shakedown" };
+        let name = if self.target.executable.is_some() && self.target.python.is_none() { name } else { "shakedown" };
         [name.to_owned()].into_iter().chain(words.into_iter().skip(1)).collect()
     }
 }
@@ -49,6 +52,9 @@ impl Published {
 pub(super) fn identity(target: &Identity) -> Identity {
     let mut target = target.clone();
     target.executable = target.executable.map(|path| path.rsplit('/').next().unwrap_or_default().to_owned());
+    if let Some(python) = &mut target.python {
+        python.module = python.module.rsplit('/').next().unwrap_or_default().to_owned();
+    }
     target.version = without_folders(&target.version);
     target
 }

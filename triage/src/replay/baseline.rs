@@ -33,7 +33,10 @@ impl From<&str> for Detail {
 
 impl Baseline {
     pub(crate) fn open(executable: &Path, newer: &Target) -> Result<Self> {
-        let open = |limits| Target::external(executable, limits).context("--baseline names no tool that can be used");
+        let open = |limits| {
+            Target::open(executable, newer.identity().module(), limits)
+                .context("--baseline names no tool that can be used")
+        };
         let Limits { time, memory } = newer.limits();
         let (older, hurried) = (open(newer.limits())?, open(Limits { time: time / 2, memory: memory / 2 })?);
         ensure!(older.kind() == newer.kind(), "the baseline {} is another kind of tool than the target", older.name());

@@ -36,6 +36,8 @@ pub(crate) struct Tester<'a> {
     pub(crate) build: Option<&'a str>,
     /// From the root of the checkout.
     pub(crate) target: &'a Path,
+    /// The package to test, if the target is an interpreter.
+    pub(crate) python: Option<&'a str>,
     pub(crate) limits: Limits,
     /// The program may be run, by the runner that is built beside the target.
     pub(crate) executes: bool,
@@ -52,7 +54,7 @@ impl Tester<'_> {
                 return Ok(Step::Skip("it does not build".to_owned()));
             }
         }
-        let target = Target::external(&checkout.join(self.target), self.limits);
+        let target = Target::open(&checkout.join(self.target), self.python, self.limits);
         let target = target.and_then(|target| if self.executes { target.executing(None) } else { Ok(target) });
         let trial = match target.and_then(|target| repro::replay(self.report, &target, reruns)) {
             Ok(replay) => replay.context("the report holds no program")?.best,
@@ -116,7 +118,7 @@ impl<'a> Bisection<'a> {
         let (good, bad) = (commit(good)?, commit(bad)?);
         ensure!(good != bad, "--good and --bad are the same commit");
         let bases = repository.merge_bases(&good, &bad).context("--good and --bad have no commit in common")?;
-        let Tester { report, build, target, limits, executes } = tester;
+        let Tester { report, build, target, limits, executes, .. } = tester;
         let case = (report.input(), report.args(), report.signature.as_ref().map(|it| it.id()));
         let search = format!("{:?}", (&good, &bad, build, target, case, limits, executes));
         let name: String = Sha256::digest(search).iter().take(6).map(|byte| format!("{byte:02x}")).collect();

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use serde::{Serialize, Serializer};
+use shakedown_ir::Module;
 
 use super::repro::try_command;
 use crate::explain::failing_variant;
@@ -223,7 +224,18 @@ fn try_example(bucket: &Bucket, example: &Example, target: &Target) -> Result<Tr
     if let Some(why) = unsafe_to_run(&case) {
         return untried(case, why);
     }
-    try_claim(target, &case.into(), &bucket.claim(example, &log), Reruns::TO_DECIDE)
+    let claim = bucket.claim(example, &log);
+    let trial = try_claim(target, &case.clone().into(), &claim, Reruns::TO_DECIDE)?;
+    // Custom syntax changes from version to version far more than generic form does.
+    let is_unread = trial.outcome == verdict::Outcome::Unreadable && !example.marks.invalid_input;
+    let older = example.generic.as_ref().unwrap_or(&case.input);
+    let (Some(older), Some(reader)) = (is_unread.then(|| Module::parse(older).ok()).flatten(), target.reader()?) else {
+        return Ok(trial);
+    };
+    match reader.carry_over(older)?.map(|input| Case { input, args: case.args }) {
+        Some(case) if unsafe_to_run(&case).is_none() => try_claim(target, &case.into(), &claim, Reruns::TO_DECIDE),
+        _ => Ok(trial),
+    }
 }
 
 /// Runs a test, or each of those in an archive, as its `RUN:` lines say.

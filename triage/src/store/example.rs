@@ -118,6 +118,9 @@ pub(crate) struct Example {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) reach: Option<Reach>,
     pub(crate) target: Identity,
+    /// A minimized input in generic form, for versions of the tool that do not read its custom syntax.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) generic: Option<String>,
 }
 
 impl Example {

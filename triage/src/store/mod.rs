@@ -70,6 +70,7 @@ pub(crate) struct Finding {
     pub(crate) marks: Marks,
     pub(crate) reach: Option<Reach>,
     pub(crate) target: Identity,
+    pub(crate) generic: Option<String>,
 }
 
 impl Finding {
@@ -79,6 +80,8 @@ impl Finding {
         let is_shown = evidence.as_deref().and_then(Evidence::real_runs).is_some();
         let upstream = Project::of(target).is_ok_and(|project| project.is_upstream_bug(&case, &signature, &log));
         let marks = Marks { unconfirmed: signature.kind() == Kind::WrongCode && !is_shown, upstream, ..marks };
+        let case = target.for_a_script(case);
+        let generic = (marks.reduced && !marks.invalid_input).then(|| target.portable(&case.input)).flatten();
         let former_ids = signature.coarser().iter().map(Signature::id).collect();
         Self {
             signature,
@@ -90,6 +93,7 @@ impl Finding {
             marks,
             reach: None,
             target: target.identity().clone(),
+            generic,
         }
     }
 
@@ -200,6 +204,7 @@ impl Store {
             marks: finding.marks,
             reach: finding.reach.clone(),
             target: finding.target.clone(),
+            generic: finding.generic.clone(),
         };
         let files = Files::from([(example.input_file(), finding.case.input.clone()), (example.log_file(), log)]);
         let writer = Writer::lock(&self.root)?;

@@ -19,7 +19,13 @@ pub(crate) fn finding(pass: &str, input: &str) -> Finding {
         evidence: None,
         count: 1,
         marks: Marks::default(),
-        target: Identity { executable: Some("/bin/x-opt-7".to_owned()), faults: None, version: "7".to_owned() },
+        target: Identity {
+            executable: Some("/bin/x-opt-7".to_owned()),
+            faults: None,
+            version: "7".to_owned(),
+            python: None,
+        },
+        generic: None,
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use lazy_regex::regex;
 use serde::{Deserialize, Serialize};
 
+use super::Python;
 use crate::text::{self};
 
 /// The hidden subcommand as which this executable is the built-in pipeline.
@@ -18,16 +19,23 @@ pub(crate) struct Identity {
     pub(crate) faults: Option<String>,
     /// What `--version` printed.
     pub(crate) version: String,
+    /// The package that is tested. The executable is then its interpreter.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) python: Option<Python>,
 }
 
 impl Identity {
     pub(crate) fn name(&self) -> &str {
-        self.executable.as_deref().unwrap_or("built-in")
+        self.module().or(self.executable.as_deref()).unwrap_or("built-in")
+    }
+
+    pub(crate) fn module(&self) -> Option<&str> {
+        self.python.as_ref().map(|python| &*python.module)
     }
 
     /// What others call the tool: `mlir-opt` for `/usr/bin/mlir-opt-22`.
     pub(crate) fn common_name(&self) -> &str {
-        self.executable.as_deref().map_or("shakedown-opt", common_name)
+        self.module().or(self.executable.as_deref()).map_or("shakedown-opt", common_name)
     }
 
     pub(crate) fn has_assertions(&self) -> bool {
@@ -41,9 +49,10 @@ impl Identity {
 
     /// The words that start the tool, before the input and the flags.
     pub(crate) fn words(&self) -> Vec<String> {
-        match &self.executable {
-            Some(executable) => vec![executable.clone()],
-            None => [own_name()].into_iter().chain(self.built_in_args()).collect(),
+        match (self.module(), &self.executable) {
+            (Some(module), _) => vec![own_name(), "python-opt".to_owned(), module.to_owned()],
+            (None, Some(executable)) => vec![executable.clone()],
+            (None, None) => [own_name()].into_iter().chain(self.built_in_args()).collect(),
         }
     }
 
@@ -51,7 +60,13 @@ impl Identity {
     pub(crate) fn command_line(&self, args: &[String], input: &Path) -> String {
         let input = input.to_string_lossy();
         let input = if input.starts_with('-') && input != "-" { format!("./{input}") } else { input.into_owned() };
-        text::shell_command(self.words().iter().chain(args).chain([&input]))
+        match self.python.as_ref().zip(self.executable.as_ref()) {
+            Some((python, interpreter)) => {
+                let script = python.script(args, &input).replace("\n\n", "\n").replace('\n', "; ");
+                text::shell_command([interpreter, "-c", &script])
+            }
+            None => text::shell_command(self.words().iter().chain(args).chain([&input])),
+        }
     }
 
     pub(super) fn built_in_args(&self) -> impl Iterator<Item = String> {

@@ -6,9 +6,12 @@ pub(crate) mod flags;
 mod generic;
 mod help;
 mod identity;
+mod llvm_ir;
 mod lowering;
+mod newer;
 pub(crate) mod pack;
 mod pipe;
+mod python;
 mod runner;
 mod symbols;
 
@@ -28,9 +31,13 @@ use flags::TO_GENERIC;
 pub(crate) use generic::Generic;
 pub(crate) use help::{Help, OptionInfo, PassInfo, nearest};
 pub(crate) use identity::{Identity, common_name};
+pub(crate) use llvm_ir::{IMPORT_LLVM, is_llvm_ir};
 pub(crate) use lowering::{Lowered, Lowering, RUNTIME_CHECKS, passes_to_llvm};
 pub(crate) use pipe::{Invocation, Pipe};
+pub(crate) use python::{INTERPRETER, Python};
 pub(crate) use runner::{Executed, Runner};
+
+const MOST_PORTABLE_BYTES: usize = 4 << 10;
 
 /// A program, and the whole list of flags to run it with.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -69,6 +76,7 @@ pub(crate) struct Target {
     siblings: Arc<[OnceLock<Option<Self>>; 3]>,
     /// `None` unless programs may be run.
     execution: Option<Arc<runner::Execution>>,
+    differences: Arc<newer::Differences>,
     runs: Arc<AtomicU64>,
 }
 
@@ -81,13 +89,14 @@ impl Target {
             help: Arc::default(),
             siblings: Arc::default(),
             execution: None,
+            differences: Arc::default(),
             runs: Arc::default(),
         }
     }
 
     pub(crate) fn built_in(faults: Option<&str>, limits: Limits) -> Result<Self> {
         let version = concat!("shakedown ", env!("CARGO_PKG_VERSION")).to_owned();
-        let identity = Identity { executable: None, faults: faults.map(str::to_owned), version };
+        let identity = Identity { executable: None, faults: faults.map(str::to_owned), version, python: None };
         let executor = Executor::own(identity.built_in_args().collect(), limits)
             .context("cannot find this executable to run the built-in pipeline")?;
         let target = Self::new(executor, identity);
@@ -103,10 +112,9 @@ impl Target {
         let program = which::which(executable).map_err(|_| missing(executable))?;
         let (executor, answer) = Executor::external(std::path::absolute(program)?, limits)
             .map_err(|error| naming(executable.display(), error))?;
-        let lines = answer.output().unwrap_or_default().lines().map(str::trim).filter(|line| !line.is_empty());
-        let version = lines.take(12).map(|line| text::one_line(line, 200)).collect::<Vec<_>>().join("\n");
         let executable = Some(executable.to_string_lossy().into_owned());
-        let mut target = Self::new(executor, Identity { executable, faults: None, version });
+        let mut target =
+            Self::new(executor, Identity { executable, faults: None, version: version_in(&answer), python: None });
         if !target.version().contains("LLVM") || Kind::of_name(target.name()) != Some(Kind::Opt) {
             target.kind = target.find_kind()?;
         }
@@ -125,6 +133,9 @@ impl Target {
         if run.exit == Exit::Code(0) && run.stdout.contains("module") {
             return Ok(Kind::Opt);
         }
+        if self.refuses_an_unknown_op()? {
+            return Ok(Kind::Compiler);
+        }
         let said = run.stderr.lines().chain(run.stdout.lines()).find(|line| !line.trim().is_empty());
         bail!(
             "{} does not behave like mlir-opt: given an empty program on standard input, it should print an empty \
@@ -134,6 +145,12 @@ impl Target {
             run.exit,
             said.map_or_else(|| "nothing".to_owned(), |line| format!("`{}`", text::one_line(line, 160))),
         )
+    }
+
+    /// Whatever a driver makes of a program, it has MLIR's parser.
+    fn refuses_an_unknown_op(&self) -> Result<bool> {
+        let run = self.run("no_such_op\n", &[""; 0], &RunOptions::question())?;
+        Ok(matches!(run.exit, Exit::Code(1..)) && run.stderr.contains("'no_such_op' is unknown"))
     }
 
     /// [`Broken`] if the tool cannot do even nothing, as when it was deleted or one of its libraries is gone.
@@ -146,7 +163,8 @@ impl Target {
             }
             run => run?,
         };
-        if run.exit == Exit::Code(0) {
+        // A driver need not know `--version`.
+        if run.exit == Exit::Code(0) || self.kind == Kind::Compiler && self.refuses_an_unknown_op()? {
             return Ok(());
         }
         let said = first_error(&run.stderr).map(|line| format!(": {}", text::one_line(line, 300)));
@@ -212,7 +230,8 @@ impl Target {
     }
 
     pub(crate) fn command_line(&self, args: &[String], input: &Path) -> String {
-        self.identity.command_line(args, input)
+        let case = self.for_a_script(Case { input: String::new(), args: args.to_vec() });
+        self.identity.command_line(&case.args, input)
     }
 
     /// Runs the tool once on `input`. An error is Ctrl-C, a tool that could not be started, or the machine's trouble.
@@ -229,16 +248,28 @@ impl Target {
 
     /// Text or bytecode in generic form, or else the run in which the tool refused it or failed.
     pub(crate) fn to_generic(&self, input: impl AsRef<[u8]>) -> Result<Result<String, Run>> {
-        let run = self.reader()?.as_ref().unwrap_or(self).run(input, &TO_GENERIC, &RunOptions::unsymbolized())?;
+        let run = match self.read_llvm_ir(str::from_utf8(input.as_ref()).unwrap_or_default())? {
+            Some(run) => run,
+            None => self.reader()?.as_ref().unwrap_or(self).run(input, &TO_GENERIC, &RunOptions::unsymbolized())?,
+        };
         Ok(if run.output().is_some() { Ok(run.stdout) } else { Err(run) })
     }
 
     /// Text in our IR, by way of the target where its syntax is beyond us.
     pub(crate) fn read_module(&self, text: &str) -> Result<Option<Module>> {
-        match Module::parse(text) {
-            Ok(module) => Ok(Some(module)),
-            Err(_) => Ok(self.to_generic(text)?.ok().and_then(|generic| Module::parse(&generic).ok())),
-        }
+        let module = match Module::parse(text) {
+            Ok(module) => Some(module),
+            Err(_) => self.to_generic(text)?.ok().and_then(|generic| Module::parse(&generic).ok()),
+        };
+        module.iter().try_for_each(|module| self.learn_about(module))?;
+        Ok(module)
+    }
+
+    /// What another version of the tool is likeliest to read of a small program.
+    pub(crate) fn portable(&self, program: &str) -> Option<String> {
+        let is_wanted = !self.is_built_in() && program.len() <= MOST_PORTABLE_BYTES && !is_llvm_ir(program);
+        let generic = is_wanted.then(|| self.to_generic(program).ok()?.ok())??;
+        (generic.len() <= 4 * MOST_PORTABLE_BYTES).then_some(generic)
     }
 
     pub(crate) fn read_program(&self, path: &Path) -> Result<String> {
@@ -268,6 +299,11 @@ impl Target {
             }
         }
     }
+}
+
+fn version_in(answer: &Run) -> String {
+    let lines = answer.output().unwrap_or_default().lines().map(str::trim).filter(|line| !line.is_empty());
+    lines.take(12).map(|line| text::one_line(line, 200)).collect::<Vec<_>>().join("\n")
 }
 
 fn missing(executable: &Path) -> anyhow::Error {

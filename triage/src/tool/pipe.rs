@@ -7,6 +7,9 @@ use lazy_regex::regex;
 
 use super::{Case, Kind, Target, common_name};
 
+/// Drivers and their opt tools, where one name does not follow from the other.
+const PAIRS: [(&str, &str); 2] = [("tco", "fir-opt"), ("firtool", "circt-opt")];
+
 /// One tool of a pipe, with its flags.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Invocation {
@@ -44,7 +47,7 @@ impl Kind {
         match common_name(word) {
             name if regex!(r"^(?:[^-].*[-_%])?opt$").is_match(name) => Some(Self::Opt),
             name if regex!(r"^[^-].*-translate$").is_match(name) => Some(Self::Translator),
-            name if regex!(r"^(?:[^-].*-compile|firtool|onnx-mlir)$").is_match(name) => Some(Self::Compiler),
+            name if regex!(r"^(?:[^-].*-compile|firtool|onnx-mlir|tco)$").is_match(name) => Some(Self::Compiler),
             _ => None,
         }
     }
@@ -92,15 +95,20 @@ impl Target {
     /// `mlir-translate-22` for `mlir-opt-22`, if it is in the same folder.
     fn sibling_name(&self, kind: Kind) -> Option<PathBuf> {
         let name = Path::new(self.identity.executable.as_ref()?);
-        let parts = regex!(r"^(.*-)[a-z]+(-[0-9]+)?$").captures(name.file_name()?.to_str()?)?;
-        let version = parts.get(2).map_or("", |version| version.as_str());
+        let parts = regex!(r"^(.*?)(-[0-9]+)?$").captures(name.file_name()?.to_str()?)?;
+        let (own, version) = (&parts[1], parts.get(2).map_or("", |version| version.as_str()));
         let ending = match kind {
             Kind::Opt => "opt",
             Kind::Translator => "translate",
             Kind::Compiler => "compile",
         };
-        let file = format!("{}{ending}{version}", &parts[1]);
-        let beside = which::which(self.executor.program().with_file_name(&file)).ok()?;
+        let paired = PAIRS.iter().flat_map(|&(driver, opt)| [(driver, opt), (opt, driver)]);
+        let paired = paired.filter(|&(one, other)| one == own && Kind::of_name(other) == Some(kind));
+        let stems = own.rsplit_once('-').map(|(stem, _)| stem).into_iter().chain([own]);
+        let files = paired.map(|(_, other)| other.to_owned()).chain(stems.map(|stem| format!("{stem}-{ending}")));
+        let (beside, file) = files
+            .map(|file| file + version)
+            .find_map(|file| Some((which::which(self.executor.program().with_file_name(&file)).ok()?, file)))?;
         let as_typed = name.with_file_name(&file);
         let is_same =
             which::which(&as_typed).ok().and_then(|path| std::path::absolute(path).ok()) == Some(beside.clone());

@@ -11,6 +11,7 @@ pub(super) const DUMP_AFTER_EACH_PASS: &str = "--mlir-print-ir-after-all";
 
 #[derive(Clone, Copy)]
 pub(super) struct Dump<'a> {
+    pub(super) header: &'a str,
     pub(super) pass: &'a str,
     pub(super) program: &'a str,
     /// The pass gave up or left invalid IR, so the program means nothing.
@@ -33,7 +34,13 @@ pub(super) fn dumps(log: &str) -> impl Iterator<Item = Dump<'_>> {
             }
             None => (body, &log[line.start()..]),
         };
-        Some(Dump { pass, program, has_failed: regex!(r" Failed[ :]").is_match(line.as_str()), rest })
+        Some(Dump {
+            header: line.as_str(),
+            pass,
+            program,
+            has_failed: regex!(r" Failed[ :]").is_match(line.as_str()),
+            rest,
+        })
     })
 }
 

@@ -13,6 +13,7 @@ mod refusal;
 mod reruns;
 pub(crate) mod routes;
 mod same_bug;
+mod stages;
 #[cfg(test)]
 pub(crate) mod tests;
 mod trial;
@@ -21,6 +22,7 @@ mod wrong_code;
 use std::fmt;
 
 pub(crate) use shakedown_fuzz::oracle::{Oracle, Oracles};
+pub(crate) use stages::Stages;
 
 use crate::signature::{Kind, Signature};
 use crate::tool::first_error;

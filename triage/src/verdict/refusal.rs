@@ -52,6 +52,9 @@ impl Judge<'_> {
     }
 
     fn refusing_phase(&self, case: &Case, error: &str) -> Result<Phase> {
+        if let Some(read) = self.target.read_llvm_ir(&case.input)? {
+            return Ok(if read.output().is_some() { Phase::Passes } else { Phase::Parser });
+        }
         let Some(reader) = self.target.reader()? else { return Ok(Phase::Passes) };
         let is_kept = |arg: &&String| flags::is_needed_to_read(arg) || has_flag(&[ALLOW_UNREGISTERED, SPLIT], arg);
         let settings: Vec<&String> = case.args.iter().filter(is_kept).collect();

@@ -9,6 +9,7 @@ mod fuzz;
 mod gate;
 mod guard;
 mod history;
+mod hosts;
 mod life;
 mod oracles;
 mod outputs;

@@ -11,6 +11,7 @@ mod verify;
 mod view;
 
 pub use generic::new_generic;
+pub use named::spell_as_elementwise;
 pub use verify::check_operands;
 pub use view::{IteratorType, Structured};
 

@@ -6,7 +6,7 @@ use super::table::{ELEMENTWISE, Indexing, NAMED};
 use super::view::{Loops, rank_of, reducing_into_last, stated_maps};
 use super::{IteratorType, map_array, segmented, shape_of};
 use crate::dialects::prelude::*;
-use crate::{AffineExpr, AffineMap, AffineOp, Error};
+use crate::{AffineExpr, AffineMap, AffineOp, Error, Module, NewOp, OpId, Position};
 
 const CAST: AttrRule = AttrRule::Bracketed { name: "#linalg.type_fn", cases: &["cast_signed", "cast_unsigned"] };
 
@@ -86,6 +86,21 @@ impl Named {
     }
 }
 
+/// Replaces an op such as `linalg.add` with the `linalg.elementwise` of that kind. Any other op stays.
+pub fn spell_as_elementwise(module: &mut Module, id: OpId) -> Result<()> {
+    let op = module.op(id)?;
+    let Some(Named { formula: Formula::Apply(kind), .. }) = find(op.name()) else { return Ok(()) };
+    let ids = |group| Ok::<_, Error>(Vec::from_iter(op.group(group)?.iter().map(|value| value.id())));
+    let new = NewOp::new(ELEMENTWISE).group(ids("inputs")?).group(ids("outputs")?).results(op.result_types().cloned());
+    let kind = KIND.case(kind).ok_or_else(|| op.error("is no kind of 'linalg.elementwise'"))?;
+    let new = new.attr("kind", kind).attr("indexing_maps", map_array(identity_maps(op)?)?).located_at(op);
+    let body = op.region(0)?.id();
+    let new = module.insert(Position::Before(id), new)?;
+    let (region, results) = (module.op(new)?.region(0)?.id(), module.op(new)?.result_ids().to_vec());
+    module.move_blocks(body, region, None)?;
+    module.replace_op(id, &results)
+}
+
 fn contraction(def: OpDef) -> OpDef {
     def.optional_attr("cast", CAST).verify(|op| {
         require!(op, op.group("inputs")?.len() == 2 && op.operand_count() == 3, "expected two inputs and one output");
@@ -156,6 +171,10 @@ pub(super) fn default_maps(op: Op<'_>) -> Option<Attribute> {
 fn parse(p: &mut OpParser<'_, '_>) -> Result<()> {
     let op = p.op();
     let named = find(p.module().op(op)?.name()).ok_or_else(|| Error::new("expected a named structured op"))?;
+    // LLVM's main writes the kind alone, as `<add>`.
+    if named.name == ELEMENTWISE && p.at("<") {
+        p.attr_of("kind")?;
+    }
     for name in ["kind", "indexing_maps"] {
         if p.eat(name) {
             p.expect("=")?;

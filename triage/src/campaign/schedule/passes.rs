@@ -59,9 +59,9 @@ pub(crate) fn is_fuzzed_by_default(pass: &PassInfo) -> bool {
     !pass.is_pipeline && !has_unwanted_word(&pass.name) && !reaches_outside
 }
 
-/// The others read formats that a campaign does not write.
+/// The others read formats that a campaign does not write. LLVM IR is among those that it does.
 pub(crate) fn is_translation_from_mlir(translation: &PassInfo) -> bool {
-    regex!(r"^(?:mlir-to-|serialize-|export-)").is_match(&translation.name)
+    regex!(r"^(?:mlir-to-|serialize-|export-|import-llvm$)").is_match(&translation.name)
 }
 
 /// The pass with a few of its options set, or with half of them.

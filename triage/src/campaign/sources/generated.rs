@@ -28,7 +28,9 @@ impl Source for Generated {
         let one = |_| {
             let is_executable = state.wants_only_wrong_code() || state.watches(Oracle::WrongCode) && rng.bool();
             let mode = if is_executable { Mode::Executable } else { Mode::Valid };
-            let functions = by_function(generate::from_seed(rng.u64(..), mode).ok()?);
+            let functions = by_function(
+                state.campaign.scope.reader.port().ok()?.apply(generate::from_seed(rng.u64(..), mode).ok()?),
+            );
             let module = rng.choice(functions)?;
             Candidate::if_promising(state, &mut self.describer, module, &Arc::default(), Origin::Generated, rng)
         };

@@ -1,8 +1,10 @@
 //! The steps that take turns on a worker, and the state that they share.
 
+pub(super) mod compile;
 mod confirm;
 pub(super) mod discover;
 pub(super) mod feed;
+pub(super) mod import;
 pub(super) mod lower;
 pub(super) mod run;
 mod samples;

@@ -1,5 +1,5 @@
 //! The work on a translator. Its opt tool lowers testcases, and each new testcase goes through the translations
-//! that take its dialects. A compiler driver counts as a translator with one translation.
+//! that take its dialects. A compiler driver has one such queue, for `compile`.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
@@ -15,10 +15,10 @@ use crate::campaign::corpus::{Batch, Testcase};
 use crate::campaign::known::ObservedFailure;
 use crate::campaign::sync::{lock, read, write};
 use crate::campaign::tuning::TUNING;
-use crate::exec::RunOptions;
-use crate::tool::flags::with_flags;
+use crate::exec::{Exit, RunOptions};
+use crate::tool::flags::{flag_name, with_flags};
 use crate::tool::pack::split;
-use crate::tool::{Case, Kind, PassInfo};
+use crate::tool::{Case, IMPORT_LLVM, Kind, PassInfo, first_error};
 
 const SPIRV: &str = "serialize-spirv";
 const NO_MODULE: &str = "--no-implicit-module";
@@ -109,6 +109,17 @@ impl Translations {
             }
         }
     }
+
+    pub(super) fn take(&self, position: usize, most: usize) -> Vec<Arc<Testcase>> {
+        let waiting = &mut lock(&self.0[position]).waiting;
+        waiting.drain(..waiting.len().min(most)).collect()
+    }
+
+    /// The translation has taken this program, so more like it are made and sent.
+    pub(super) fn note_taken(&self, state: &State<'_>, position: usize, program: &Arc<Testcase>) {
+        lock(&self.0[position]).tries.extend(dialects(program).map(|dialect| (dialect, None)));
+        write(&state.corpus).favour(program);
+    }
 }
 
 fn dialects(program: &Testcase) -> impl Iterator<Item = Key> {
@@ -121,46 +132,55 @@ pub(in crate::campaign) struct Translate;
 impl Stage for Translate {
     fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {
         let (campaign, all) = (state.campaign, &state.translations.0);
-        let busy: Vec<_> = (0..all.len()).filter(|&position| !lock(&all[position]).waiting.is_empty()).collect();
-        let Some(position) = rng.choice(busy) else { return Ok(false) };
-        let (name, translation) = (&campaign.scope.passes[position].name, &all[position]);
-        // A compiler takes long over each program, and prints nothing meanwhile.
-        let is_compiler = campaign.target.kind() == Kind::Compiler;
-        let mut programs: Vec<_> = {
-            let waiting = &mut lock(translation).waiting;
-            waiting.drain(..waiting.len().min(if is_compiler { 1 } else { TUNING.batch_programs })).collect()
-        };
-        let mut args = Vec::from_iter((!is_compiler).then(|| format!("--{name}")));
+        let name_of = |position: usize| &campaign.scope.passes[position].name;
+        let is_busy =
+            |&position: &usize| name_of(position) != flag_name(IMPORT_LLVM) && !lock(&all[position]).waiting.is_empty();
+        let Some(position) = rng.choice(Vec::from_iter((0..all.len()).filter(is_busy))) else { return Ok(false) };
+        let (name, mut programs) = (name_of(position), state.translations.take(position, TUNING.batch_programs));
+        let mut args = vec![format!("--{name}")];
         args.extend((name == SPIRV && campaign.target.help()?.has_option(NO_MODULE)).then(|| NO_MODULE.to_owned()));
         let input =
             |program: &Arc<Testcase>| if name == SPIRV { as_spirv(&program.text) } else { program.text.clone() };
-        let inputs: Vec<_> = programs.iter().map(input).collect();
-        let own: Vec<_> = args.iter().map(String::as_str).collect();
-        let flags = with_flags(&campaign.scope.fixed.options, &own);
-        let texts: Vec<_> = inputs.iter().map(String::as_str).collect();
-        let runs = match is_compiler {
-            true => split::run_all(&campaign.target, &texts, &flags, &RunOptions::unsymbolized())?,
-            false => split::run_until_failure(&campaign.target, &texts, &flags, &state.packer.options(1))?,
-        };
+        let accepted = run_all(state, position, args, &Vec::from_iter(programs.iter().map(input)))?;
         // A run that came to none of them would come to none again.
-        lock(translation).waiting.extend(programs.drain(runs.len()..).filter(|_| !runs.is_empty()));
-        campaign.count_programs(runs.len() as u64);
-        campaign.tally.pass(position).figures.programs += runs.len() as u64;
-        for ((program, input), run) in programs.iter().zip(inputs).zip(runs) {
-            if let Some(failure) = ObservedFailure::of(&run) {
-                state.confirmer.report(&failure.in_pass(position), Case { input, args: args.clone() }, false)?;
-            } else if let Some((_, error)) = run.stderr.split_once("error: ") {
-                let mut tally = campaign.tally.pass(position);
-                tally.figures.refused += 1;
-                tally.refusals.add(error.lines().next().unwrap_or_default(), None);
-            } else {
-                campaign.tally.pass(position).figures.changed += 1;
-                lock(translation).tries.extend(dialects(program).map(|dialect| (dialect, None)));
-                write(&state.corpus).favour(program);
-            }
-        }
+        lock(&all[position]).waiting.extend(programs.drain(accepted.len()..).filter(|_| !accepted.is_empty()));
+        let taken = programs.iter().zip(accepted).filter(|(_, is_accepted)| *is_accepted);
+        taken.for_each(|(program, _)| state.translations.note_taken(state, position, program));
         Ok(true)
     }
+}
+
+/// Counts and reports what the target does with each input that one run comes to, and says which it accepts.
+pub(super) fn run_all(state: &State<'_>, position: usize, args: Vec<String>, inputs: &[String]) -> Result<Vec<bool>> {
+    let (campaign, own) = (state.campaign, Vec::from_iter(args.iter().map(String::as_str)));
+    let flags = with_flags(&campaign.scope.fixed.options, &own);
+    let texts: Vec<_> = inputs.iter().map(String::as_str).collect();
+    let runs = match campaign.target.kind() {
+        // A compiler takes long over each program, and prints nothing meanwhile.
+        Kind::Compiler => split::run_all(&campaign.target, &texts, &flags, &RunOptions::unsymbolized())?,
+        _ => split::run_until_failure(&campaign.target, &texts, &flags, &state.packer.options(1))?,
+    };
+    campaign.count_programs(runs.len() as u64);
+    campaign.tally.pass(position).figures.programs += runs.len() as u64;
+    let mut accepted = Vec::new();
+    for (input, run) in inputs.iter().zip(runs) {
+        let failure = ObservedFailure::of(&run);
+        // LLVM's verifier does not call its complaints errors.
+        let is_refused = run.stderr.contains("error: ")
+            || run.exit != Exit::Code(0) && !run.stderr.trim().is_empty() && !run.stderr.contains("warning: ");
+        accepted.push(failure.is_none() && !is_refused);
+        if let Some(failure) = failure {
+            let case = Case { input: input.clone(), args: args.clone() };
+            state.confirmer.report(&failure.in_pass(position), case, false)?;
+        } else if is_refused {
+            let mut tally = campaign.tally.pass(position);
+            tally.figures.refused += 1;
+            tally.refusals.add(first_error(&run.stderr).unwrap_or_default(), None);
+        } else {
+            campaign.tally.pass(position).figures.changed += 1;
+        }
+    }
+    Ok(accepted)
 }
 
 /// The serializer takes one `spirv.module`: the program's own, or one around its functions.

@@ -11,7 +11,7 @@ use super::{Args, Source};
 use crate::cli::output::file::{STANDARD_STREAM, content_of, is_stream, numbered, write_new, write_numbered};
 use crate::cli::write_file;
 use crate::render::lit_command;
-use crate::tool::Case;
+use crate::tool::{Case, is_llvm_ir};
 
 /// These say what form a file has. Any other ending, as in `crash.1`, tells files apart.
 const FORMATS: [&str; 10] = ["mlir", "mlirbc", "md", "eml", "txt", "log", "html", "json", "gz", "zip"];
@@ -96,14 +96,18 @@ impl Destination {
 
     fn text(&self, case: &Case) -> String {
         let Some(tool) = &self.tool else { return case.input.clone() };
-        let program: String = case.input.split_inclusive('\n').filter(|line| !line.starts_with("// RUN:")).collect();
-        format!("// RUN: {}\n{program}", lit_command(tool, "%s", &case.args))
+        let start = if is_llvm_ir(&case.input) { "; RUN:" } else { "// RUN:" };
+        let program: String = case.input.split_inclusive('\n').filter(|line| !line.starts_with(start)).collect();
+        format!("{start} {}\n{program}", lit_command(tool, "%s", &case.args))
     }
 }
 
 fn name_for(input: &Path) -> PathBuf {
     if is_stream(input) {
         return "reduced.mlir".into();
+    }
+    if let Some(own) = input.extension().filter(|end| *end == "ll" || *end == "fir") {
+        return input.with_extension(format!("reduced.{}", own.display()));
     }
     let has_format = input.extension().is_some_and(|end| FORMATS.iter().any(|format| end == *format));
     let mut name = if has_format { input.with_extension("") } else { input.to_owned() }.into_os_string();

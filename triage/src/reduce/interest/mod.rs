@@ -100,7 +100,10 @@ impl<'a> Interest<'a> {
         if let Some((_, run)) = known {
             return Ok(run);
         }
-        let run = self.reader.run(&case.input, &TO_GENERIC, &RunOptions::unsymbolized())?;
+        let run = match self.target.read_llvm_ir(&case.input)? {
+            Some(run) => run,
+            None => self.reader.run(&case.input, &TO_GENERIC, &RunOptions::unsymbolized())?,
+        };
         if let Ok(mut last) = self.last_read.lock() {
             *last = Some((case.input.clone(), run.clone()));
         }

@@ -28,7 +28,7 @@ impl NestedPass {
     }
 }
 
-pub(super) fn flags(passes: &[NestedPass]) -> Vec<String> {
+pub(crate) fn flags(passes: &[NestedPass]) -> Vec<String> {
     if passes.iter().all(NestedPass::fits_a_flag) {
         passes.iter().map(|pass| pass.call.to_flag()).collect()
     } else {

@@ -1,0 +1,86 @@
+//! A crash of a compiler driver is reduced on its opt tool, where a candidate costs one pass and not a whole compile.
+
+use anyhow::Result;
+
+use super::{Goal, Outcome, Progress, Reduction, Settings, Size, flaws, search_on};
+use crate::exec::RunOptions;
+use crate::signature::Signature;
+use crate::tool::flags::NO_THREADS;
+use crate::tool::pack::{NestedPass, pass_flags};
+use crate::tool::{Case, Kind, Target};
+use crate::verdict::{Failure, Judge, Stages, is_same_bug};
+
+/// `None` unless the opt tool shows the same crash, and leads to a program on which the driver has it too.
+pub(super) fn reduce(driver: &Target, original: &Case, settings: &Settings<'_>) -> Result<Option<Reduction>> {
+    let (Kind::Compiler, Goal::Failure(expected)) = (driver.kind(), settings.goal) else { return Ok(None) };
+    if expected.is_some_and(|expected| !expected.kind().is_crash()) {
+        return Ok(None);
+    }
+    let (Some(reader), Some(stages)) = (driver.reader()?, Stages::of(driver, original)?) else { return Ok(None) };
+    let (Some(crash), Some((last, dump))) = (stages.run.crash(), stages.last) else { return Ok(None) };
+    let signature = expected.unwrap_or(&crash);
+    let on_driver = |input: &str, args: &[String]| {
+        let judge = Judge::expecting(driver, signature.kind()).with_options(RunOptions::default());
+        let failure = judge.judge(&Case { input: input.to_owned(), args: args.to_vec() })?.failure();
+        anyhow::Ok(failure.filter(|failure| failure.signature == *signature))
+    };
+    let case = |input: &str, passes: &[NestedPass]| Case {
+        input: input.to_owned(),
+        args: [vec![NO_THREADS.to_owned()], pass_flags(passes)].concat(),
+    };
+    let is_reached = stages.leading.last() == Some(&last);
+    let from_the_start = is_reached.then(|| case(&original.input, &stages.leading));
+    for start in [case(&dump, &[last])].into_iter().chain(from_the_start) {
+        let Some(own) = same_crash(&reader, &start, signature)? else { continue };
+        if on_driver(&start.input, &original.args)?.is_none() {
+            continue;
+        }
+        let condition = settings.condition;
+        let holds = |candidate: &Case| {
+            let candidate = Case { input: candidate.input.clone(), args: original.args.clone() };
+            let is_allowed = condition.map_or(Ok(true), |condition| condition(&candidate))?;
+            Ok(is_allowed && on_driver(&candidate.input, &candidate.args)?.is_some())
+        };
+        // The driver is asked about the result alone, and only if that fails about each step.
+        for is_careful in [false, true] {
+            let observe = |progress: &Progress<'_>| {
+                let input = if is_careful { &progress.best.input } else { &original.input };
+                let best = &Case { input: input.clone(), args: original.args.clone() };
+                let size = if is_careful { progress.size } else { Size::of(original) };
+                settings.progress.map_or(Ok(()), |observe| observe(&Progress { best, size, ..*progress }))
+            };
+            let mut on_opt = Settings { goal: Goal::Failure(Some(&own)), progress: Some(&observe), ..*settings };
+            on_opt.condition = if is_careful { Some(&holds) } else { None };
+            let Outcome::Reduced(found) = search_on(&reader, &start, &on_opt)? else { break };
+            let mut result = Case { input: found.case.input.clone(), args: original.args.clone() };
+            if settings.condition.is_some() && !holds(&result)? || result.input.len() >= original.input.len() {
+                continue;
+            }
+            let Some(mut failure): Option<Failure> = on_driver(&result.input, &result.args)? else { continue };
+            for position in (0..result.args.len()).rev().filter(|_| found.complete && settings.condition.is_none()) {
+                let fewer = [&result.args[..position], &result.args[position + 1..]].concat();
+                if let Some(same) = on_driver(&result.input, &fewer)? {
+                    (result.args, failure) = (fewer, same);
+                }
+            }
+            let (needs, runs) = (flaws::find(&result.input), driver.runs());
+            return Ok(Some(Reduction {
+                case: result,
+                failure: Some(failure),
+                needs,
+                runs,
+                side_findings: Vec::new(),
+                ..*found
+            }));
+        }
+    }
+    Ok(None)
+}
+
+/// How the opt tool names the driver's crash, if it has it.
+fn same_crash(reader: &Target, case: &Case, signature: &Signature) -> Result<Option<Signature>> {
+    let seen = Judge::expecting(reader, signature.kind()).judge(case)?.failure().map(|failure| failure.signature);
+    // Nameless code lies elsewhere in another executable, and the driver has the last word anyway.
+    let is_nameless = |seen: &Signature| seen.kind() == signature.kind() && signature.tied_to_build();
+    Ok(seen.filter(|seen| is_same_bug(signature, seen) || is_nameless(seen)))
+}

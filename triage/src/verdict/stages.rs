@@ -1,0 +1,106 @@
+//! The passes of a compiler driver, as its own dumps show them, so that its opt tool can do the same work.
+
+use anyhow::Result;
+use lazy_regex::regex;
+use shakedown_ir::{Module, Op};
+use shakedown_passes::syntax::PassCall;
+
+use super::dumps::{Dump, WHOLE_PROGRAMS, dumps};
+use crate::exec::{Run, RunOptions};
+use crate::tool::flags::with_flags;
+use crate::tool::pack::NestedPass;
+use crate::tool::{Case, Target};
+
+const DUMP_BEFORE_EACH_PASS: &str = "--mlir-print-ir-before-all";
+
+pub(crate) struct Stages {
+    pub(crate) run: Run,
+    /// Those that the opt tool has, up to the first that runs deep inside the module. From there on, passes start
+    /// others that depend on the program.
+    pub(crate) leading: Vec<NestedPass>,
+    /// The last pass that began, and what it was given.
+    pub(crate) last: Option<(NestedPass, String)>,
+}
+
+impl Stages {
+    /// `None` if the driver prints no dumps, or has no opt tool.
+    pub(crate) fn of(driver: &Target, case: &Case) -> Result<Option<Self>> {
+        let (help, Some(reader)) = (driver.help()?, driver.reader()?) else { return Ok(None) };
+        if !help.has_option(DUMP_BEFORE_EACH_PASS) {
+            return Ok(None);
+        }
+        let flags = WHOLE_PROGRAMS.into_iter().chain([DUMP_BEFORE_EACH_PASS]).filter(|flag| help.has_option(flag));
+        let run = driver.run(&case.input, &with_flags(&case.args, &Vec::from_iter(flags)), &RunOptions::question())?;
+        let (known, all) = (reader.help()?, Vec::from_iter(dumps(&run.stderr)));
+        let (mut leading, mut first_of_its_kind) = (Vec::<NestedPass>::new(), None);
+        for dump in &all {
+            let (anchor, symbol) = place(dump);
+            let is_child = || dump.program.lines().any(|line| starts_child(line, anchor));
+            let anchors = match anchor {
+                "builtin.module" => Vec::new(),
+                _ if is_child() => vec![anchor.to_owned()],
+                _ => break,
+            };
+            // Each function goes through the same passes in turn.
+            if leading.last().is_none_or(|last| last.anchors != anchors) {
+                first_of_its_kind = symbol;
+            }
+            if symbol == first_of_its_kind && known.has_pass(dump.pass) {
+                leading.push(NestedPass { pass: 0, model: 0, call: call(dump), anchors });
+            }
+        }
+        let mut last = None;
+        if let Some(dump) = all.last().filter(|dump| known.has_pass(dump.pass))
+            && let Some(module) = reader.read_module(dump.program)?
+        {
+            let pass = |anchors| NestedPass { pass: 0, model: 0, call: call(dump), anchors };
+            last = path(&module, place(dump)).map(|anchors| (pass(anchors), dump.program.trim().to_owned() + "\n"));
+        }
+        Ok(Some(Self { run, leading, last }))
+    }
+}
+
+/// The name of the op that the pass runs on, and its symbol.
+fn place<'d>(dump: &Dump<'d>) -> (&'d str, Option<&'d str>) {
+    let found = regex!(r#"\('([\w.]+)' operation(?:: @"?([^")]*)"?)?\) //"#).captures(dump.header);
+    let part = |at| found.as_ref().and_then(|found| found.get(at)).map(|part| part.as_str());
+    (part(1).unwrap_or("builtin.module"), part(2))
+}
+
+/// In either syntax, since not every driver can print generic form.
+fn starts_child(line: &str, op: &str) -> bool {
+    line.strip_prefix("  ").is_some_and(|rest| rest.trim_start_matches('"').split(['"', ' ']).next() == Some(op))
+}
+
+/// With its options, which the header has from LLVM 23 on. An empty value is the default, and may not read back.
+fn call(dump: &Dump<'_>) -> PassCall {
+    let options = regex!(r": [\w.-]+\{(.*)\}(?: \(.*)? //").captures(dump.header);
+    let call = options.and_then(|options| PassCall::from_flag(&format!("--{}={}", dump.pass, options[1].trim())).ok());
+    let mut call = call.unwrap_or_else(|| PassCall::new(dump.pass));
+    call.options.retain(|it| it.value.as_deref().is_none_or(|value| !matches!(value, "" | "{}")));
+    call
+}
+
+/// The ops from inside the module down to the one at a place.
+fn path(module: &Module, (name, symbol): (&str, Option<&str>)) -> Option<Vec<String>> {
+    let op =
+        module.walk().find(|op| op.name() == name && symbol.is_none_or(|symbol| op.symbol_name() == Some(symbol)))?;
+    let around = std::iter::successors(Some(op), |op| op.parent()).filter(|op| op.parent().is_some());
+    let mut path = Vec::from_iter(around.map(Op::name).map(str::to_owned));
+    path.reverse();
+    Some(path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_header_gives_the_options_and_the_nesting() {
+        let log = "// -----// IR Dump Before Tile: tile{  size=4 name=} ('x.f' operation: @b) //----- //\n\
+            \"x.f\"() {sym_name = \"a\"} : () -> ()\n\"x.unit\"() ({ \"x.f\"() {sym_name = \"b\"} : () -> () }) : () -> ()\n\n";
+        let dump = dumps(log).next().unwrap();
+        assert_eq!(call(&dump).to_flag(), "--tile=size=4");
+        assert_eq!(path(&Module::parse(dump.program).unwrap(), place(&dump)).unwrap(), ["x.unit", "x.f"]);
+    }
+}

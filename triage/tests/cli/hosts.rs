@@ -1,0 +1,113 @@
+//! Targets that are no opt tool, and files that are not named `.mlir`.
+
+use std::process::Command;
+
+use serde_json::json;
+
+use crate::support::Desk;
+
+/// It crashes `--acc-specialize-for-host` in MLIR 22.
+const LOOPS: &str = "
+func.func @other(%a: i32) -> i32 {
+  %0 = arith.muli %a, %a : i32
+  return %0 : i32
+}
+func.func @loops(%n: index, %m: memref<?xindex>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  acc.loop {
+    scf.for %i = %c0 to %n step %c1 {
+      memref.store %i, %m[%i] : memref<?xindex>
+    }
+    acc.yield
+  } attributes {independent = [#acc.device_type<none>]}
+  return
+}";
+
+#[test]
+fn a_folder_is_checked_by_what_its_files_hold() {
+    let desk = Desk::new();
+    desk.write("tests/a.fir", "// RUN: fir-opt --cse %s\nfunc.func @f() {\n  return\n}\n");
+    desk.write("tests/b.f90", "! RUN: bbc %s\nend\n");
+    let ran = desk.run(&["check", "tests", "--json"]);
+    assert!(ran.stderr.contains("left out of tests, since they hold no MLIR: 1 .f90"), "{}", ran.stderr);
+    let rows = ran.json();
+    assert_eq!((&rows[0]["id"], &rows[0]["outcome"], rows.get(1)), (&json!("tests/a.fir"), &json!("passes"), None));
+}
+
+#[test]
+#[ignore = "needs python3"]
+fn a_python_target_gives_a_script_that_fails_alone_and_is_read_back() {
+    let desk = Desk::new();
+    let target = "import os\nPASSES = ['fine', 'brittle']\ndef run(source, passes, generic):\n    \
+        if 'brittle' in passes and 'muli' in source:\n        os.abort()\n    return source\n";
+    desk.write("own.py", target);
+    desk.write("input.mlir", LOOPS);
+    let found = desk.json(&["repro", "input.mlir", "--python", "own.py", "--add", "--", "--fine", "--brittle"]);
+    assert_eq!(found["runs"][0]["outcome"], "crash", "{found}");
+    let id = desk.json(&["list"])[0]["id"].as_str().unwrap().to_owned();
+    let issue = desk.run(&["export", &id]).success();
+    let script = issue.split("```python\n").nth(1).unwrap().split("```").next().unwrap();
+    let alone = Command::new("python3").args(["-c", script]).current_dir(desk.path("")).status().unwrap();
+    assert_eq!(alone.code(), None, "{script}");
+    // Running the script would leave a file behind.
+    desk.write("issue.md", issue.replace("import runpy", &format!("open({:?}, 'w')", desk.path("ran"))));
+    assert_eq!(desk.json(&["repro", "issue.md", "--python", "own.py"])["runs"][0]["outcome"], "same-crash");
+    assert!(!desk.path("ran").exists());
+    desk.run(&["repro", "issue.md", "--python", "no_such_package"]).refused("No module named 'no_such_package'");
+    desk.run(&["repro", "issue.md", "--python", "json"]).refused("does not have MLIR's standard bindings");
+}
+
+/// A driver of any name, with its opt tool beside it. It counts its runs.
+fn driver(desk: &Desk) -> String {
+    desk.write_script("toyc-opt", "exec mlir-opt-22 \"$@\"");
+    let body = format!(
+        "case $* in *--help*) mlir-opt-22 --help | grep -e '^  --mlir-print'; exit;; esac\necho >> {}\n\
+         exec mlir-opt-22 --cse --acc-specialize-for-host --symbol-dce -o /dev/null \"$@\"",
+        desk.path("runs").display()
+    );
+    desk.write_script("toyc", &body)
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_drivers_crash_is_reduced_on_its_opt_tool_and_confirmed_on_itself() {
+    let desk = Desk::new();
+    desk.write("in.mlir", LOOPS);
+    let driver = driver(&desk);
+    let summary = desk.json(&["reduce", "in.mlir", "--target", &driver]);
+    assert_eq!(summary["args"], json!([]));
+    assert!(
+        !desk.read("in.reduced.mlir").contains("muli") && desk.read("runs").len() < 15,
+        "{}",
+        desk.read("runs").len()
+    );
+    assert_eq!(Command::new(driver).arg(desk.path("in.reduced.mlir")).output().unwrap().status.code(), None);
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn llvm_ir_is_read_from_a_report_and_reduced() {
+    let desk = Desk::new();
+    let program =
+        "@g = global i32 1\ndeclare void @h()\ndefine ptr @f() {\n  store i32 2, ptr @g\n  ret ptr no_cfi @h\n}\n";
+    let log = "$ mlir-translate --import-llvm a.ll\n<unknown>:0: error: unhandled constant: ptr no_cfi @h since no_cfi is unsupported";
+    desk.write("issue.md", format!("It fails.\n\n```llvm\n{program}```\n\n```\n{log}\n```\n"));
+    let found = desk.json(&["repro", "issue.md", "--target", "mlir-translate-22"]);
+    assert!(found["runs"][0]["outcome"].as_str().unwrap().starts_with("same-"), "{found}");
+    desk.write("a.ll", program);
+    desk.json(&["reduce", "a.ll", "--target", "mlir-translate-22", "--match", "no_cfi is", "--", "--import-llvm"]);
+    let reduced = desk.read("a.reduced.ll");
+    assert!(reduced.starts_with("; RUN: ") && reduced.contains("no_cfi") && !reduced.contains("@g"), "{reduced}");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn check_carries_an_example_over_to_a_build_with_other_syntax() {
+    let desk = Desk::new();
+    desk.write("in.mlir", LOOPS);
+    desk.json(&["repro", "in.mlir", "--target", "mlir-opt-22", "--add", "--reduce", "--", "--acc-specialize-for-host"]);
+    let newer = desk.write_script("newer-opt", "sed 's/acc.loop /acc.loop <gone> /' | mlir-opt-22 \"$@\"");
+    let rows = desk.json(&["check", "--target", &newer, "--dry-run"]);
+    assert_eq!(rows[0]["outcome"], "fails", "{rows}");
+}
