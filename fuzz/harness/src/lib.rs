@@ -20,6 +20,8 @@ pub mod port;
 #[doc(hidden)]
 pub mod salvage;
 #[doc(hidden)]
+pub mod scale;
+#[doc(hidden)]
 pub mod script;
 #[doc(hidden)]
 pub mod seeds;

@@ -34,6 +34,12 @@ fn oracle() -> impl TypedValueParser<Value = Oracle> {
             Oracle::InvalidOutput => "Valid input that a pass makes invalid",
             Oracle::RoundTrip => "Output that changes when it is parsed and printed again",
             Oracle::WrongCode => "A pass that changes what a program computes",
+            Oracle::Refusal => "A whole pipeline that fails on a realistic program",
+            Oracle::UseAfterFree => "A run that dies or changes once freed memory is poisoned",
+            Oracle::Nondeterminism => "Output that differs from run to run",
+            Oracle::NonConvergence => "Patterns that undo each other",
+            Oracle::Slow => "Work that grows much faster than the program",
+            Oracle::PatternApi => "A dialect that a pass does not declare, or a change that a pattern does not report",
         })
     };
     let named =

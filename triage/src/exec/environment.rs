@@ -24,6 +24,9 @@ const SET: [(&str, &str); 3] = [
     ("LC_MESSAGES", "C"),
     ("LLVM_PROFILE_FILE", "/dev/null"),
 ];
+/// Has glibc overwrite what is freed. Its cache of small objects would skip that.
+pub(crate) const POISONED_HEAP: [(&str, &str); 2] =
+    [("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0"), ("MALLOC_PERTURB_", "165")];
 const SANITIZER_VARIABLES: [&str; 6] =
     ["ASAN_OPTIONS", "HWASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"];
 /// They follow the user's options, and the last word counts.

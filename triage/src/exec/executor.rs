@@ -37,6 +37,8 @@ pub(crate) struct RunOptions {
     /// Runs it as a pasted command does: in a new process, with the program in a file.
     pub(crate) as_pasted: bool,
     pub(crate) start: Start,
+    /// Runs it in a new process, in which freed memory is overwritten.
+    pub(crate) poisons_heap: bool,
 }
 
 /// How the tool's process comes about.
@@ -51,7 +53,7 @@ pub(crate) enum Start {
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { symbolize: true, timeout: None, stall: None, as_pasted: false, start: Start::Any }
+        Self { symbolize: true, timeout: None, stall: None, as_pasted: false, start: Start::Any, poisons_heap: false }
     }
 }
 
@@ -252,6 +254,7 @@ impl Executor {
         };
         if may_fork
             && !options.as_pasted
+            && !options.poisons_heap
             && let Some(run) = self.servers.while_busy(|| self.run_forked(served, served_args, options))?
         {
             return Ok(run);
@@ -282,6 +285,9 @@ impl Executor {
         if self.runs_untrusted_code {
             // LeakSanitizer needs ptrace, and a program need not free what it allocates.
             environment::set_sanitizer_options(&mut command, "help=0:detect_leaks=0");
+        }
+        if options.poisons_heap {
+            command.envs(environment::POISONED_HEAP);
         }
         let Budget { limits, stall, .. } = self.budget(options);
         Job {

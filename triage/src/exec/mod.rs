@@ -35,6 +35,7 @@ pub(crate) use binary::{build_id, demangle};
 pub(crate) use cell::clean_up;
 pub(crate) use confine::is_confined;
 use coverage::NewBlocks;
+pub(crate) use environment::POISONED_HEAP;
 pub(crate) use executor::{Executor, RunOptions, Start};
 use limits::Budget;
 pub(crate) use limits::Limits;
@@ -109,6 +110,8 @@ pub(crate) struct Run {
     pub(crate) exit: Exit,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
+    /// Standard output as it came, if it is bytecode.
+    pub(crate) bytecode: Option<Vec<u8>>,
     /// The middle of standard output was dropped for its length.
     pub(crate) stdout_is_cut: bool,
     pub(crate) elapsed: Duration,
@@ -128,6 +131,7 @@ impl Run {
             exit,
             stdout: stdout.to_owned(),
             stderr: stderr.to_owned(),
+            bytecode: None,
             stdout_is_cut,
             elapsed: Duration::ZERO,
             cpu: Duration::ZERO,

@@ -173,6 +173,11 @@ impl Capture {
         &self.bytes[self.bytes.len().saturating_sub(CHUNK)..]
     }
 
+    /// All of it, if it starts as MLIR's bytecode does.
+    pub(super) fn bytecode(&self) -> Option<Vec<u8>> {
+        (self.bytes.starts_with(b"ML\xefR") && !self.is_cut).then(|| self.bytes.clone())
+    }
+
     pub(super) fn take_text(&mut self) -> String {
         let mut bytes = std::mem::take(&mut self.bytes);
         if self.is_cut {

@@ -131,9 +131,11 @@ impl Process {
             }
         }
         self.obstacle = ending.obstacle;
+        let bytecode = self.pipes.stdout.bytecode();
         let (stdout, stderr) = (self.pipes.stdout.take_text(), self.pipes.stderr.take_text());
         let blank = Run::ended(limit.unwrap_or(ending.exit), "", "", self.pipes.stdout.is_cut);
-        let mut run = Run { stdout, stderr, elapsed, cpu: ending.cpu, new_blocks: ending.new_blocks, ..blank };
+        let mut run =
+            Run { stdout, stderr, bytecode, elapsed, cpu: ending.cpu, new_blocks: ending.new_blocks, ..blank };
         if !matches!(run.exit, Exit::Code(0 | 1)) {
             self.ensure_unchanged(ending.stack.as_ref().map_or(&[], |stack| &stack.files))?;
         }

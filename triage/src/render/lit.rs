@@ -7,8 +7,12 @@ use super::{execution, reading_flags};
 use crate::signature::Kind;
 use crate::store::Bucket;
 use crate::text::{one_line, printable, shell_command};
-use crate::tool::flags::{GENERIC, with_flags};
-use crate::verdict::{Evidence, RealRuns};
+use crate::tool::first_error;
+use crate::tool::flags::{GENERIC, SPLIT, flag_name, with_flags};
+use crate::tool::pack::MARKER;
+use crate::verdict::{
+    Evidence, LAST_ITERATION, LOG_ACTIONS, RealRuns, flags_of_run, stop_patterns_after, undeclared_dialect,
+};
 
 /// lit acts on these wherever they stand in a file.
 pub(super) const DIRECTIVES: [&str; 7] =
@@ -17,6 +21,10 @@ pub(super) const DIRECTIVES: [&str; 7] =
 const TIME_LIMIT: &str = "timeout 10 ";
 const MEMORY_LIMIT: &str = "timeout 60 prlimit --data=2147483648 ";
 const FLAKY_RUNS: usize = 10;
+const VARYING_RUNS: usize = 24;
+/// A minimized slow program takes a quarter of a second or more.
+const SLOW_RUNS: usize = 40;
+const SLOW_LIMIT: &str = "timeout 4 ";
 
 pub(crate) fn lit_test(bucket: &Bucket) -> Result<String> {
     let mut example = Published::of(bucket)?;
@@ -27,6 +35,22 @@ pub(crate) fn lit_test(bucket: &Bucket) -> Result<String> {
     let mut run_lines = match kind {
         Kind::RoundTrip => round_trip(bucket, &example),
         Kind::WrongCode => vec![wrong_code(&mut example, &mut comments)],
+        Kind::UseAfterFree => use_after_free(&example, &command),
+        Kind::Nondeterminism => nondeterminism(&example),
+        Kind::NonConvergence => {
+            vec![
+                format!("{TIME_LIMIT}{command}"),
+                format!("{} | not {}", logging(&example), grep_iteration(LAST_ITERATION)),
+            ]
+        }
+        Kind::Slow => {
+            comments.push("The program is run many times over, so that the limit is far from both times.".to_owned());
+            vec![slow(&mut example)]
+        }
+        Kind::PatternApi if undeclared_dialect(&example.log).is_none() => unreported_change(&example, &command),
+        Kind::Refusal if first_error(&example.log).is_some_and(|it| it.starts_with("the pipeline leaves")) => {
+            vec![format!("{command} | not grep unrealized_conversion_cast")]
+        }
         _ => {
             let limit = match kind {
                 Kind::Hang => TIME_LIMIT,
@@ -47,6 +71,46 @@ pub(crate) fn lit_test(bucket: &Bucket) -> Result<String> {
     let body = format!("{comments}\n{}\n", example.program);
     let guard = if DIRECTIVES.iter().any(|directive| body.contains(directive)) { "// END.\n" } else { "" };
     Ok(format!("{run_lines}{guard}\n{body}"))
+}
+
+fn command_with(example: &Published, flags: &[&str]) -> String {
+    lit_command(&[example.target.common_name()], "%s", &with_flags(&example.args, flags))
+}
+
+fn logging(example: &Published) -> String {
+    command_with(example, &[LOG_ACTIONS])
+}
+
+fn grep_iteration(number: usize) -> String {
+    format!("grep -F 'GreedyPatternRewriteIteration({number})'")
+}
+
+fn use_after_free(example: &Published, command: &str) -> Vec<String> {
+    let poisoned = format!("env {} {command} > %t.poisoned", Kind::UseAfterFree.environment().join(" "));
+    match example.log.contains("the run dies") {
+        true => vec![poisoned],
+        false => vec![poisoned, format!("{command} | diff %t.poisoned -")],
+    }
+}
+
+fn nondeterminism(example: &Published) -> Vec<String> {
+    let command = |number| lit_command(&[example.target.common_name()], "%s", &flags_of_run(&example.args, number));
+    let again = (1..VARYING_RUNS).map(|number| format!("{} | diff %t -", command(number)));
+    [format!("{} > %t", command(0))].into_iter().chain(again).collect()
+}
+
+fn slow(example: &mut Published) -> String {
+    example.program = format!("{}\n{MARKER}", example.program);
+    let command = lit_command(&[example.target.common_name()], "", &with_flags(&example.args, &[SPLIT]));
+    format!("cat{} | {SLOW_LIMIT}{command}", " %s".repeat(SLOW_RUNS))
+}
+
+/// With the fix, the pattern either leaves the program alone or says that it has not, which takes a second iteration.
+fn unreported_change(example: &Published, command: &str) -> Vec<String> {
+    vec![
+        format!("{} > %t", command_with(example, &[&stop_patterns_after(0)])),
+        format!("{command} | diff %t - || {} | {}", logging(example), grep_iteration(2)),
+    ]
 }
 
 /// The run line for wrong code. It checks what the program prints if that is fixed, and otherwise that the passes no
@@ -90,6 +154,14 @@ fn check_lines(prefix: &str, text: &str) -> String {
 /// Custom syntax prints the same again even where it has lost something, so the generic forms are compared.
 fn round_trip(bucket: &Bucket, example: &Published) -> Vec<String> {
     let (tool, reading) = ([example.target.common_name()], reading_flags(&example.args));
+    if bucket.signature.is_of_bytecode() {
+        let read_back = lit_command(&tool, "", &with_flags(&reading, &[GENERIC]));
+        let text: Vec<_> = example.args.iter().filter(|arg| !flag_name(arg).contains("bytecode")).collect();
+        return vec![
+            format!("{} | {read_back} > %t", lit_command(&tool, "%s", &with_flags(&text, &[GENERIC]))),
+            format!("{} | {read_back} | diff %t -", command_with(example, &["--emit-bytecode"])),
+        ];
+    }
     let custom = lit_command(&tool, "%s", &example.args);
     if bucket.signature.message().starts_with("the printed text") {
         return vec![format!("{custom} | {}", lit_command(&tool, "", &reading))];

@@ -160,6 +160,12 @@ fn blamable_name(frame: &Frame) -> Option<String> {
     }
 }
 
+/// Those between the crash handler and the pass manager.
+pub(super) fn blamable_names(frames: &[Frame]) -> Vec<String> {
+    let is_inside = |frame: &&Frame| !matches!(group(frame), Some(Group::PassManager | Group::StartUp));
+    frames.iter().skip(handler_length(frames)).take_while(is_inside).filter_map(blamable_name).collect()
+}
+
 struct Search<'a> {
     frames: &'a [Frame],
     failure: &'a Failure,

@@ -21,6 +21,8 @@ enum Form<'a> {
     Messageless(Kind, &'a str),
     /// A failed check in this function or place, on a build that has it compiled out.
     Unchecked(&'a str),
+    /// This function reads freed memory, whether a sanitizer or poison shows that.
+    Freed(&'a str),
 }
 
 /// A form, and the side that shows no more than it. Two failures that would both look like a third are not alike.
@@ -53,6 +55,7 @@ impl Signature {
         if self.tied_to_build() {
             keys.push(Key(Form::Moved(kind, self.function(), &self.message), Side::Claimed));
         }
+        keys.extend(culprit.filter(|_| self.is_use_after_free()).map(|it| Key(Form::Freed(it), Side::Claimed)));
         if let Some(culprit) = culprit.filter(|_| kind.is_check()) {
             keys.push(Key(Form::Messageless(kind, culprit), other));
             keys.extend(message.is_empty().then_some(Key(Form::Messageless(kind, culprit), side)));

@@ -4,6 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::exec::POISONED_HEAP;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Kind {
@@ -28,6 +30,12 @@ pub(crate) enum Kind {
     InvalidOutput,
     RoundTrip,
     WrongCode,
+    Refusal,
+    UseAfterFree,
+    Nondeterminism,
+    NonConvergence,
+    Slow,
+    PatternApi,
     /// An error diagnostic in a log or a report: a proper refusal, or a pass that failed.
     Error,
 }
@@ -51,16 +59,30 @@ impl Kind {
             Self::InvalidOutput => "invalid-output",
             Self::RoundTrip => "round-trip",
             Self::WrongCode => "wrong-code",
+            Self::Refusal => "refusal",
+            Self::UseAfterFree => "use-after-free",
+            Self::Nondeterminism => "nondeterminism",
+            Self::NonConvergence => "non-convergence",
+            Self::Slow => "slow",
+            Self::PatternApi => "pattern-api",
             Self::Error => "error",
         }
     }
 
     /// Whether the process dies of it by itself.
     pub(crate) fn is_crash(self) -> bool {
-        !matches!(
-            self,
-            Self::Hang | Self::OutOfMemory | Self::InvalidOutput | Self::RoundTrip | Self::WrongCode | Self::Error
-        )
+        self.is_check() || self.is_unchecked() || matches!(self, Self::Exception | Self::Abort | Self::Panic)
+    }
+
+    /// Whether each try at it takes as long as hundreds at a crash.
+    pub(crate) fn is_costly(self) -> bool {
+        self.is_stall() || self == Self::Slow
+    }
+
+    /// What a command needs in its environment to show it.
+    pub(crate) fn environment(self) -> Vec<String> {
+        let settings = POISONED_HEAP.iter().filter(|_| self == Self::UseAfterFree);
+        settings.map(|(name, value)| format!("{name}={value}")).collect()
     }
 
     /// Whether a run has to use up a limit to show it.
@@ -88,6 +110,8 @@ impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Signal => f.pad("fatal signal"),
+            Self::NonConvergence => f.pad(self.name()),
+            Self::PatternApi => f.pad("pattern API"),
             _ => f.pad(&self.name().replace('-', " ")),
         }
     }

@@ -37,6 +37,8 @@ use frame::Frame;
 
 /// How a fold that computes the wrong value is named in place of a pass.
 const FOLD: &str = "fold of ";
+/// Begins the message of a round trip that goes through bytecode.
+const BYTECODE: &str = "the bytecode ";
 const STATEMENT: &str = "Shakedown's verdict: ";
 
 /// The identity of a bug. Two signatures are equal when their ids are, or would be without [`Self::at`].
@@ -80,6 +82,15 @@ impl Signature {
         Self::new(Kind::WrongCode, Some(&format!("{FOLD}{}", op.unwrap_or("an op"))), "")
     }
 
+    /// The signature of a round trip in which the bytecode does `what`.
+    pub(crate) fn of_bytecode(what: &str) -> Self {
+        Self::new(Kind::RoundTrip, None, &format!("{BYTECODE}{what}"))
+    }
+
+    pub(crate) fn is_of_bytecode(&self) -> bool {
+        self.kind == Kind::RoundTrip && self.message.starts_with(BYTECODE)
+    }
+
     /// The signature of the failure in `log`, if it shows one. `signal` is the one that ended the process, if known.
     pub(crate) fn from_log(log: &str, signal: Option<i32>) -> Option<Self> {
         Self::stated_in(log).or_else(|| Evidence::read(log, signal).map(|evidence| evidence.signature()))
@@ -121,6 +132,17 @@ impl Signature {
     /// An anonymous crash that comes from folding an op, whichever pass asks for that.
     pub(crate) fn in_fold(self, op: &str) -> Self {
         self.in_pass(&format!("{FOLD}{op}"))
+    }
+
+    /// A crash that comes only when freed memory is poisoned is known by the function that reads it.
+    pub(crate) fn after_free(self) -> Self {
+        let message = if self.identity().2.is_none() { self.message } else { String::new() };
+        Self { kind: Kind::UseAfterFree, message, detail: None, ..self }
+    }
+
+    /// Also where a sanitizer says so.
+    pub(crate) fn is_use_after_free(&self) -> bool {
+        self.kind == Kind::UseAfterFree || self.kind == Kind::Sanitizer && self.message == "heap-use-after-free"
     }
 
     /// The signature of a further fault of the same function, with an id of its own.
@@ -270,6 +292,11 @@ impl fmt::Display for Relation {
             Self::TraceMissing => "the same message, but one log lacks the trace",
         })
     }
+}
+
+/// The functions that could be blamed on the stack in a log, from the innermost to the pass.
+pub(crate) fn functions_on_stack(log: &str) -> Vec<String> {
+    culprit::blamable_names(&frame::first_trace(&lines::tidy(log)).frames)
 }
 
 /// A signature, with the reasoning that led to it.

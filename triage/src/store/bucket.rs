@@ -144,7 +144,8 @@ impl Bucket {
 
     /// A command that fails in this way when pasted.
     pub(crate) fn command_line(&self) -> String {
-        self.best().target.command_line(&self.best().args, &self.input_path(self.best()))
+        let command = self.best().target.command_line(&self.best().args, &self.input_path(self.best()));
+        [self.signature.kind().environment(), vec![command]].concat().join(" ")
     }
 
     pub(crate) fn note_commit(&mut self, id: &str, subject: &str, is_fix: bool) {

@@ -3,12 +3,18 @@
 use anyhow::Result;
 use lazy_regex::regex;
 
-use super::refusal::Phase;
-use super::{Checked, Judge, Oracle, Oracles, Rate, oracle_for};
+use super::{Checked, Judge, Oracle, Oracles, Rate, oracle_for, oracle_name};
 use crate::signature::{Kind, Signature};
 use crate::text::one_line;
 use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag, pass_names};
 use crate::tool::{self, Case, Identity, Target};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Phase {
+    Parser,
+    Verifier,
+    Passes,
+}
 
 /// The default claims nothing, so every oracle is asked.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,6 +45,11 @@ impl Claim<'_> {
         // The other oracles are cheap on the built-in pipeline only.
         let others = if target.is_built_in() { Oracles::all() } else { Oracle::InvalidOutput.into() };
         judge.oracles |= Judge::new(target, others | self.alleged.map_or(Oracle::Crash, oracle_for)).oracles;
+        // A build with no sanitizer can still show what one has reported.
+        if self.signature.is_some_and(Signature::is_use_after_free) {
+            judge.oracles |= Judge::new(target, Oracle::UseAfterFree).oracles;
+        }
+        judge.is_claimed = true;
         judge.is_alleged = kind == Kind::WrongCode;
         judge
     }
@@ -139,6 +150,9 @@ impl Claim<'_> {
                 Some(format!("the results could not be compared: {why}{}", checked.about_execution()))
             }
             Oracle::RoundTrip if !checked.oracles.contains(oracle) => Some("the output could not be read back".into()),
+            Oracle::NonConvergence | Oracle::Nondeterminism | Oracle::Slow if !checked.oracles.contains(oracle) => {
+                Some(format!("the target cannot be checked for {}", oracle_name(oracle)))
+            }
             _ => None,
         }
     }

@@ -30,6 +30,10 @@ pub(crate) struct Judge<'t> {
     pub(super) expected: Option<Kind>,
     /// Someone says that the case is wrong code, and so vouches for a program that the interpreter cannot run.
     pub(super) is_alleged: bool,
+    /// A report or a bucket says so. The failure is then looked for harder, so that it is not called gone by chance.
+    pub(super) is_claimed: bool,
+    /// The failure that a reducer's candidates must keep.
+    pub(super) sought: Option<&'t Failure>,
     pub(super) search: Option<Search<'t>>,
 }
 
@@ -38,12 +42,33 @@ impl<'t> Judge<'t> {
     pub(crate) fn new(target: &'t Target, oracles: impl Into<Oracles>) -> Self {
         let possible = oracles::ALL.iter().filter(|check| check.applies_to(target)).flat_map(|check| check.oracles());
         let oracles = (oracles.into() | free_oracles()) & possible.collect::<Oracles>();
-        Self { target, oracles, options: RunOptions::default(), expected: None, is_alleged: false, search: None }
+        Self {
+            target,
+            oracles,
+            options: RunOptions::default(),
+            expected: None,
+            is_alleged: false,
+            is_claimed: false,
+            sought: None,
+            search: None,
+        }
     }
 
     /// The cheapest judge that sees a failure of this kind.
     pub(crate) fn expecting(target: &'t Target, kind: Kind) -> Self {
         Self { expected: Some(kind), ..Self::new(target, oracle_for(kind)) }
+    }
+
+    /// Also asks those of `oracles` that may know the reason for the expected failure, as for a hang.
+    pub(crate) fn explaining(self, oracles: Oracles) -> Self {
+        let explains = |check: &&dyn Check| self.expected.is_some_and(|kind| check.explains(kind));
+        let able: Oracles = oracles::ALL.into_iter().filter(explains).flat_map(|check| check.oracles()).collect();
+        Self { oracles: self.oracles | Self::new(self.target, oracles & able).oracles, ..self }
+    }
+
+    /// For the candidates of a reduction. They get no more runs than it takes to tell that they fail like `original`.
+    pub(crate) fn seeking(self, original: &'t Failure) -> Self {
+        Self { sought: Some(original), ..self.in_search_of(original) }
     }
 
     pub(crate) fn with_options(self, options: RunOptions) -> Self {
@@ -57,8 +82,11 @@ impl<'t> Judge<'t> {
 
     /// An error is Ctrl-C, or a target that does not run at all.
     pub(crate) fn judge(&self, case: &Case) -> Result<Verdict> {
-        if let Some(verdict) = self.expert().map(|check| check.shortcut(self, case)).transpose()?.flatten() {
-            return Ok(verdict);
+        let explainers = self.checks().filter(|check| self.expected.is_some_and(|kind| check.explains(kind)));
+        for check in explainers.chain(self.expert()) {
+            if let Some(verdict) = check.shortcut(self, case)? {
+                return Ok(verdict);
+            }
         }
         let run = self.target.run(&case.input, &case.args, &self.options)?;
         // Starting over also clears a run that was only held up, as when the machine slept.
@@ -83,6 +111,9 @@ impl<'t> Judge<'t> {
             return Ok(Verdict::Failed(Failure::new(signature, generic.stderr)));
         }
         Ok(match run.exit {
+            Exit::Code(0) if run.bytecode.is_some() && self.target.is_opt() => {
+                Verdict::Accepted { output: self.target.to_generic(run.bytecode.unwrap_or_default())?.ok(), checked }
+            }
             Exit::Code(0) => Verdict::Accepted { output: Some(run.stdout).filter(|_| !run.stdout_is_cut), checked },
             _ => Verdict::Refused { log: run.stderr },
         })
@@ -91,6 +122,13 @@ impl<'t> Judge<'t> {
     /// For the first of many programs, in a few runs, whether they may fail under `args` as `original` did.
     pub(crate) fn screen(&self, original: &Failure, programs: &[&str], args: &[String]) -> Result<Vec<Guess>> {
         self.expert().map_or(Ok(Vec::new()), |check| check.screen(self, original, programs, args))
+    }
+
+    /// What an oracle's shortcut comes to. Only a claim needs to know what happens instead of the expected failure.
+    pub(super) fn conclude_early(&self, own: Kind, failure: Option<Failure>) -> Option<Verdict> {
+        let is_settled = self.expected == Some(own) && !self.is_claimed;
+        let nothing = || is_settled.then(|| Verdict::Accepted { output: None, checked: Checked::default() });
+        failure.map(Verdict::Failed).or_else(nothing)
     }
 
     fn checks(&self) -> impl Iterator<Item = &'static dyn Check> {

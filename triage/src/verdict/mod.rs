@@ -3,6 +3,7 @@
 //! A [`Judge`] runs a case once and gives a [`Verdict`]. [`try_claim`] weighs verdicts against what a report or a
 //! bucket says goes wrong, and calls a failure gone only with evidence.
 
+mod actions;
 mod claim;
 mod dumps;
 mod execution;
@@ -26,10 +27,11 @@ pub(crate) use stages::Stages;
 
 use crate::signature::{Kind, Signature};
 use crate::tool::first_error;
+pub(crate) use actions::{Action, LAST_ITERATION, LOG_ACTIONS, actions, stop_patterns_after};
 pub(crate) use claim::Claim;
 pub(crate) use execution::{Evidence, Floats, Machine, Observed, RealRun, RealRuns, Runnable};
 pub(crate) use judge::Judge;
-pub(crate) use oracles::Guess;
+pub(crate) use oracles::{Guess, flags_of_run, fruitless_tries, is_orderly, undeclared_dialect};
 pub(crate) use reruns::{Rate, Reruns};
 pub(crate) use same_bug::{is_newer_name, is_same_bug};
 pub(crate) use trial::{Outcome, Trial, try_claim};
@@ -123,6 +125,12 @@ pub(crate) fn oracle_name(oracle: Oracle) -> &'static str {
         Oracle::InvalidOutput => "invalid-output",
         Oracle::RoundTrip => "round-trip",
         Oracle::WrongCode => "wrong-code",
+        Oracle::Refusal => "refusal",
+        Oracle::UseAfterFree => "use-after-free",
+        Oracle::Nondeterminism => "nondeterminism",
+        Oracle::NonConvergence => "non-convergence",
+        Oracle::Slow => "slow",
+        Oracle::PatternApi => "pattern-api",
     }
 }
 
@@ -134,6 +142,12 @@ pub(crate) fn oracle_for(kind: Kind) -> Oracle {
         Kind::InvalidOutput | Kind::Error => Oracle::InvalidOutput,
         Kind::RoundTrip => Oracle::RoundTrip,
         Kind::WrongCode => Oracle::WrongCode,
+        Kind::Refusal => Oracle::Refusal,
+        Kind::UseAfterFree => Oracle::UseAfterFree,
+        Kind::Nondeterminism => Oracle::Nondeterminism,
+        Kind::NonConvergence => Oracle::NonConvergence,
+        Kind::Slow => Oracle::Slow,
+        Kind::PatternApi => Oracle::PatternApi,
         _ => Oracle::Crash,
     }
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use lazy_regex::regex;
 
+use super::claim::Phase;
 use super::{Claim, Judge, Outcome};
 use crate::exec::Exit;
 use crate::text::one_line;
@@ -10,13 +11,6 @@ use crate::tool::flags::{self, ALLOW_UNREGISTERED, SPLIT, UNVERIFIED, has_flag, 
 use crate::tool::{Case, first_error, usage_error};
 
 const WIDTH: usize = 300;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Phase {
-    Parser,
-    Verifier,
-    Passes,
-}
 
 impl Judge<'_> {
     /// What a refusal with this log says about the claim, and why.

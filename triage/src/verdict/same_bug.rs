@@ -18,7 +18,7 @@ pub(crate) fn is_same_bug(claimed: &Signature, seen: &Signature) -> bool {
 /// changes by degrees, so no key stands for it.
 fn is_quoted_error(claimed: &Signature, seen: &Signature) -> bool {
     claimed.kind() == Kind::Error
-        && matches!(seen.kind(), Kind::Error | Kind::InvalidOutput | Kind::RoundTrip)
+        && matches!(seen.kind(), Kind::Error | Kind::InvalidOutput | Kind::Refusal | Kind::RoundTrip)
         && !claimed.message().is_empty()
         && (seen.message().ends_with(claimed.message()) || is_reworded(claimed.message(), seen.message()))
 }

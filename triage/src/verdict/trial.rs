@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::same_bug::{is_among_errors, is_start_of};
-use super::{Checked, Claim, Failure, Judge, Oracle, Rate, Reruns, Verdict, is_same_bug};
+use super::{Checked, Claim, Failure, Judge, Oracle, Rate, Reruns, Verdict, is_orderly, is_same_bug};
 use crate::signature::{Kind, Signature};
 use crate::text::one_line;
 use crate::tool::flags::{NO_THREADS, flag_name, has_flag};
-use crate::tool::{Case, Invocation, Pipe, Target};
+use crate::tool::{Case, Invocation, Pipe, Target, first_error};
 
 /// The failures come first, the nearest to the claim before the others. Then comes what proves least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -112,7 +112,7 @@ pub(crate) fn try_claim(target: &Target, pipe: &Pipe, claim: &Claim<'_>, reruns:
         let sought = if is_search && claim.kind().is_none() { &crash } else { claim };
         let trial = run_pipe(target, varied.as_ref().unwrap_or(pipe), sought, number)?;
         failures += usize::from(trial.outcome.is_failure());
-        let is_slow = trial.failure.as_ref().is_some_and(|failure| failure.signature.kind().is_stall());
+        let is_slow = trial.failure.as_ref().is_some_and(|failure| is_shown_by_one_verdict(failure.signature.kind()));
         let is_hopeless = !trial.outcome.is_conclusive()
             || failures >= MOST_OTHER_FAILURES
             || match claim.kind() {
@@ -128,7 +128,8 @@ pub(crate) fn try_claim(target: &Target, pipe: &Pipe, claim: &Claim<'_>, reruns:
         Ok((!is_last).then_some(is_found))
     })?;
     let best = best.unwrap_or_else(|| Trial::untried(Outcome::NotTried, target, first(), "no run was made".into()));
-    let rate = Rate { failures, ..rate };
+    let is_compared = site(&best).is_some_and(|site| site.kind() == Kind::Nondeterminism);
+    let rate = if is_compared { Rate::ALWAYS } else { Rate { failures, ..rate } };
     let is_stray = site(&best).is_some_and(|site| site.kind().is_memory_fault());
     let is_measured = claim.found_on.is_none() && (2..=rate.runs).contains(&least);
     if is_stray
@@ -139,6 +140,11 @@ pub(crate) fn try_claim(target: &Target, pipe: &Pipe, claim: &Claim<'_>, reruns:
         return Ok(Trial { as_written: Some(rate), ..steady });
     }
     Ok(Trial { rate, ..best })
+}
+
+/// Such a verdict takes long, or rests on many runs already.
+fn is_shown_by_one_verdict(kind: Kind) -> bool {
+    kind.is_costly() || matches!(kind, Kind::NonConvergence | Kind::Nondeterminism)
 }
 
 fn site(trial: &Trial) -> Option<&Signature> {
@@ -207,11 +213,11 @@ fn run_pipe(target: &Target, pipe: &Pipe, claim: &Claim<'_>, number: usize) -> R
         unchecked = unchecked.or(claim.unchecked(&checked));
         before = Some(Trial::untried(Outcome::Passes, &tool, case, checked.to_string()));
         all_checked.push(checked);
-        match output.filter(|_| !has_flag(args, "--emit-bytecode")) {
+        match output {
             Some(output) => input = output,
             None if position + 1 < pipe.invocations.len() => {
                 obstacle =
-                    Some("what passes between its tools is bytecode or too long, so the rest did not run".into());
+                    Some("what passes between its tools cannot be read or is too long, so the rest did not run".into());
                 break;
             }
             None => {}
@@ -269,8 +275,15 @@ fn conclude(
             _ => Trial { failure: Some(failure), ..Trial::untried(outcome, target, case, title) },
         }
     };
+    let is_mended = |failure: &Failure| {
+        failure.signature.kind() == Kind::Refusal
+            && claim.signature.is_some_and(|own| *own != failure.signature)
+            && first_error(&failure.log).is_some_and(|error| is_orderly(judge.target, error))
+    };
     let (log, error) = match verdict {
         Verdict::Failed(failure) if failure.signature.kind() == Kind::Error => (failure.log.clone(), Some(failure)),
+        // To say that the program is not supported is a fix.
+        Verdict::Failed(failure) if is_mended(&failure) => (failure.log, None),
         Verdict::Failed(failure) => return Ok(failed(judge.target, case, failure)),
         Verdict::Refused { log } => (log, None),
         Verdict::Accepted { .. } => anyhow::bail!("an accepted program ends no pipe"),

@@ -24,7 +24,7 @@ pub use vote::{Answer, Split, Vote};
 
 /// A way to tell that a run went wrong.
 #[derive(Debug, Hash, EnumSetType)]
-#[enumset(serialize_repr = "u8")]
+#[enumset(serialize_repr = "u16")]
 pub enum Oracle {
     /// A signal, a failed assertion, a panic or a sanitizer's report.
     Crash,
@@ -38,6 +38,18 @@ pub enum Oracle {
     RoundTrip,
     /// A pass that changes what a program computes.
     WrongCode,
+    /// A whole pipeline that fails on a realistic program.
+    Refusal,
+    /// A run that dies or changes once freed memory is poisoned.
+    UseAfterFree,
+    /// Output that differs from run to run.
+    Nondeterminism,
+    /// Patterns that undo each other.
+    NonConvergence,
+    /// Work that grows much faster than the program.
+    Slow,
+    /// A dialect that a pass does not declare, or a change that a pattern does not report.
+    PatternApi,
 }
 
 /// A set of oracles, written as `Oracle::InvalidOutput | Oracle::WrongCode`.
@@ -82,8 +94,8 @@ fn culprit(pass: Option<&str>) -> String {
 
 /// Runs a pipeline on a valid module, and gives the first violation. An error is an orderly refusal.
 ///
-/// An internal error is always a violation. Crashes, hangs and exhausted memory show only from outside the process, so
-/// those oracles do nothing here.
+/// An internal error is always a violation. Of the oracles, only `InvalidOutput`, `RoundTrip` and `WrongCode` do
+/// anything here: the others look at a process from outside.
 pub fn check(
     module: &mut Module,
     registry: &Registry,

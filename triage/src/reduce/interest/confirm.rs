@@ -62,7 +62,7 @@ impl Interest<'_> {
 
     fn confirm_plain(&self, case: &Case) -> Result<Option<Confirmed>> {
         let is_steady = self.site.is_some() && !self.rate.is_flaky() && !self.reads_stray_memory();
-        let is_slow = self.kind().is_some_and(Kind::is_stall);
+        let is_slow = self.kind().is_some_and(Kind::is_costly);
         let rate = if is_slow || is_steady { None } else { Some(self.measure(case)?) };
         let flaky = rate.filter(|rate| rate.failures < rate.runs);
         if self.failure.is_none() {

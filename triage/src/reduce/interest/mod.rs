@@ -121,7 +121,10 @@ impl<'a> Interest<'a> {
                 let kind = original.signature.kind();
                 let options = RunOptions { symbolize: kind.is_crash(), ..self.options() };
                 let judge = Judge::expecting(&self.target, kind).with_options(options);
-                match if self.is_careful { judge } else { judge.in_search_of(original) }.judge(case)?.failure() {
+                match if self.is_careful && kind != Kind::Slow { judge } else { judge.seeking(original) }
+                    .judge(case)?
+                    .failure()
+                {
                     Some(failure) if failure.signature == original.signature => Guess::Yes,
                     Some(other) if other.signature.kind().is_crash() => Guess::OtherCrash(Site::of(&other.log, None)),
                     _ => Guess::No,

@@ -136,6 +136,9 @@ impl<'a> Interest<'a> {
                 // The short limit may run out before the pass that hangs is reached.
                 Some(kind @ Kind::Hang) if misses == 0 => Judge::expecting(&self.target, kind).with_stall(Some(short)),
                 Some(kind) => Judge::expecting(&self.target, kind),
+                None if misses == 0 => {
+                    Judge::new(&self.target, Oracle::InvalidOutput | Oracle::NonConvergence | Oracle::Slow)
+                }
                 None => Judge::new(&self.target, Oracle::InvalidOutput),
             };
             Ok(match last.insert(judge.judge(case)?) {

@@ -137,6 +137,12 @@ impl<'c> Packer<'c> {
         Ok(run)
     }
 
+    /// The same with more flags, which replace those of the same name, and with other options.
+    pub(crate) fn run_with(&self, pack: &Pack, output: Output, flags: &[&str], options: &RunOptions) -> Result<Run> {
+        let usual = self.flags(self.packing.as_deref().unwrap_or_default(), output);
+        self.target.run(pack.text(), &with_flags(&usual, flags), options)
+    }
+
     /// The programs of each part after its passes. A part in which one fails has none.
     pub(crate) fn outputs<'a>(
         &self,
@@ -163,12 +169,16 @@ impl<'c> Packer<'c> {
     }
 
     fn run(&self, input: &str, flags: &[&str], output: Output) -> Result<Run> {
+        self.target.run(input, &self.flags(flags, output), &self.options(1))
+    }
+
+    fn flags<'a>(&'a self, flags: &[&'a str], output: Output) -> Vec<&'a str> {
         let printing: &[&str] = match output {
             Output::Nothing if self.can_skip_regions => &["--mlir-print-skip-regions", "--mlir-print-assume-verified"],
             Output::Nothing | Output::Custom => &[],
             Output::Generic => &[GENERIC, NO_ALIASES],
         };
-        self.target.run(input, &with_flags(self.fixed, &[flags, printing].concat()), &self.options(1))
+        with_flags(self.fixed, &[flags, printing].concat())
     }
 
     /// One program and its pipeline, in a process of their own.

@@ -32,7 +32,7 @@ impl Check for Crash {
 }
 
 /// Tells a crash that left no trace from others: by the op whose fold crashes, or else by the last pass that began.
-fn located(judge: &Judge<'_>, signature: Signature, case: &Case) -> Result<Signature> {
+pub(super) fn located(judge: &Judge<'_>, signature: Signature, case: &Case) -> Result<Signature> {
     if !signature.is_anonymous() || !judge.target.is_opt() {
         return Ok(signature);
     }

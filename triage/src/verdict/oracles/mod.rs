@@ -3,8 +3,14 @@
 mod crash;
 mod error;
 mod invalid_output;
+mod non_convergence;
+mod nondeterminism;
+mod pattern_api;
+mod refusal;
 mod round_trip;
+mod slow;
 mod stall;
+mod use_after_free;
 mod wrong_code;
 
 use std::cell::OnceCell;
@@ -14,17 +20,26 @@ use anyhow::Result;
 use super::{Checked, Failure, Judge, Oracles, Verdict, oracle_for};
 use crate::exec::{Exit, Run};
 use crate::signature::{Kind, Site};
-use crate::tool::flags::{GENERIC, SPLIT, has_flag, with_flags};
+use crate::tool::flags::{GENERIC, SPLIT, has_flag, pass_names, with_flags};
 use crate::tool::pack::{MARKER, split};
 use crate::tool::{Case, Target};
+pub(crate) use nondeterminism::flags_of_run;
+pub(crate) use pattern_api::{fruitless_tries, undeclared_dialect};
+pub(crate) use refusal::is_orderly;
 
 /// In the order in which they are asked. The first failure is the verdict.
-pub(super) const ALL: [&dyn Check; 6] = [
+pub(super) const ALL: [&dyn Check; 12] = [
     &stall::Stall,
+    &non_convergence::NonConvergence,
+    &slow::Slow,
     &wrong_code::WrongCode,
+    &use_after_free::UseAfterFree,
+    &pattern_api::PatternApi,
     &crash::Crash,
     &invalid_output::InvalidOutput,
+    &refusal::Refusal,
     &error::Error,
+    &nondeterminism::Nondeterminism,
     &round_trip::RoundTrip,
 ];
 
@@ -36,6 +51,11 @@ pub(super) trait Check {
     /// Whether failures of this kind are its own.
     fn sees(&self, kind: Kind) -> bool {
         kind != Kind::Error && self.oracles().contains(oracle_for(kind))
+    }
+
+    /// Whether it may find the reason for a failure of this kind, which is then the finding.
+    fn explains(&self, _: Kind) -> bool {
+        false
     }
 
     fn applies_to(&self, target: &Target) -> bool {
@@ -51,7 +71,10 @@ pub(super) trait Check {
     fn examine(&self, judge: &Judge<'_>, subject: &Subject<'_>, checked: &mut Checked) -> Result<Option<Failure>>;
 
     /// For the first of many programs, in a few runs, whether they may fail under `args` as `original` did.
-    fn screen(&self, judge: &Judge<'_>, original: &Failure, programs: &[&str], args: &[String]) -> Result<Vec<Guess>>;
+    /// With no guesses, each is judged alone.
+    fn screen(&self, _: &Judge<'_>, _original: &Failure, _programs: &[&str], _args: &[String]) -> Result<Vec<Guess>> {
+        Ok(Vec::new())
+    }
 }
 
 /// What a packed run suggests. Only [`Judge::judge`] can confirm it.
@@ -84,6 +107,14 @@ fn screen_shares(
     Ok(shares.iter().map(guess).collect())
 }
 
+/// The lines at which two outputs first differ, for a log.
+fn first_difference(one: &str, other: &str) -> String {
+    const LINES: usize = 6;
+    let same = one.lines().zip(other.lines()).take_while(|(one, other)| one == other).count();
+    let shown = |text: &str| text.lines().skip(same).take(LINES).map(|line| format!("  {line}\n")).collect::<String>();
+    format!("From line {}, one has:\n{}and another:\n{}", same + 1, shown(one), shown(other))
+}
+
 /// A case and its plain run.
 pub(super) struct Subject<'a> {
     pub(super) case: &'a Case,
@@ -95,6 +126,10 @@ pub(super) struct Subject<'a> {
 impl Subject<'_> {
     fn is_accepted(&self) -> bool {
         self.run.exit == Exit::Code(0)
+    }
+
+    fn has_passes(&self) -> bool {
+        !pass_names(&self.case.args).is_empty()
     }
 
     fn has_parts(&self) -> bool {
