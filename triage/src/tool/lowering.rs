@@ -8,9 +8,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::Result;
 use lazy_regex::regex;
 use rustc_hash::FxHashMap;
+use shakedown_ir::Op;
 
 use super::flags::{ALLOW_UNREGISTERED, GENERIC, NO_ALIASES, NO_THREADS, is_needed_to_read, with_flags};
-use super::{Attempt, Generic, Halt, Runner, Target, first_error, not_tried};
+use super::{Attempt, Generic, Halt, Target, first_error, not_tried};
 use crate::exec::{Run, RunOptions, Start};
 use crate::text::one_line;
 
@@ -52,7 +53,7 @@ const SWITCHES: [(&str, &str); 3] = [
 pub(crate) const RUNTIME_CHECKS: &str = "generate-runtime-verification";
 const UNREADABLE: &str = "what the target prints on the way to a run cannot be read";
 /// A pass that lowers one op may bring in others.
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 6;
 /// An op may be stuck in one program only, as for its types.
 const SEARCHES_FOR_AN_OP: usize = 3;
 
@@ -65,13 +66,13 @@ struct Step {
 
 /// By op: the pass that was seen to lower it, or else how often one was looked for.
 #[derive(Debug, Default)]
-pub(super) struct Learned(Mutex<FxHashMap<String, Result<Step, usize>>>);
+pub(crate) struct Learned(Mutex<FxHashMap<String, Result<Step, usize>>>);
 
 /// A target's lowering, for the programs of one case.
 #[derive(Clone)]
 pub(crate) struct Lowering<'t> {
     target: &'t Target,
-    runner: &'t Runner,
+    learned: &'t Learned,
     /// The flags without which the target cannot read them.
     reading: Vec<String>,
     options: RunOptions,
@@ -100,13 +101,15 @@ pub(crate) fn passes_to_llvm() -> impl Iterator<Item = &'static str> {
 }
 
 impl<'t> Lowering<'t> {
-    pub(crate) fn new(target: &'t Target, runner: &'t Runner, args: &[String], options: RunOptions) -> Self {
+    pub(crate) fn new(target: &'t Target, learned: &'t Learned, args: &[String], options: RunOptions) -> Self {
         let reading = args.iter().filter(|arg| is_needed_to_read(arg)).cloned().collect();
-        Self { target, runner, reading, options, checks_accesses: false, without: None }
+        Self { target, learned, reading, options, checks_accesses: false, without: None }
     }
 
     /// `program` is in generic form.
     pub(crate) fn lower(&self, program: &str) -> Attempt<Lowered> {
+        let without_script = without_script(program);
+        let program = without_script.as_deref().unwrap_or(program);
         let ops = ops_in(program).ok_or_else(|| Halt::NotTried(UNREADABLE.to_owned()))?;
         let is_hopeless =
             |op: &&String| !is_usual(op) && matches!(self.learned().get(*op), Some(Err(SEARCHES_FOR_AN_OP..)));
@@ -119,6 +122,10 @@ impl<'t> Lowering<'t> {
             let Reached::Stuck(ops, _) = &result else { break };
             let before = path.len();
             for op in ops {
+                // A pass that was just added may lower this op too, and a search would then count as vain.
+                if path.len() > before && !matches!(self.learned().get(op), Some(Ok(_))) {
+                    continue;
+                }
                 match self.step_for(op, program, &path, ops)? {
                     Some(step) if !path.contains(&step) => path.push(step),
                     Some(_) => {}
@@ -137,7 +144,7 @@ impl<'t> Lowering<'t> {
     }
 
     fn learned(&self) -> MutexGuard<'_, FxHashMap<String, Result<Step, usize>>> {
-        self.runner.learned.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.learned.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn usual(&self, ops: &[String]) -> Result<Vec<Step>> {
@@ -265,6 +272,15 @@ impl<'t> Lowering<'t> {
 
 fn no_pass_for(op: &str) -> String {
     format!("no pass was found that lowers `{}`", one_line(op, 100))
+}
+
+/// `None` if it has no transform script, which is no part of what runs.
+fn without_script(generic: &str) -> Option<String> {
+    let mut program = Generic::read(Some(generic).filter(|text| text.contains("transform."))?)?;
+    let is_script = |op: &Op<'_>| op.dialect() == "transform";
+    let scripts = program.module.walk().filter(|op| is_script(op) && !op.ancestors().any(|outer| is_script(&outer)));
+    let scripts: Vec<_> = scripts.map(Op::id).collect();
+    program.module.erase_ops(&scripts).ok().map(|()| program.text())
 }
 
 fn ops_in(generic: &str) -> Option<Vec<String>> {

@@ -31,7 +31,7 @@ pub(crate) struct Runner {
     executor: Executor,
     /// By name.
     libraries: Vec<(&'static str, PathBuf)>,
-    pub(super) learned: Learned,
+    pub(crate) learned: Learned,
 }
 
 /// What came of running a program.

@@ -1,6 +1,8 @@
 //! Which transform scripts must keep the meaning of a program. Any other is obeyed whatever it does.
 
-use shakedown_ir::{Module, Op};
+use std::borrow::Cow;
+
+use shakedown_ir::{Attribute, Module, Op};
 
 /// They find ops and pass handles on.
 const HANDLING: &str = "named_sequence sequence yield include foreach cast split_handle merge_handles param.constant \
@@ -19,6 +21,19 @@ fn is_among(op: Op<'_>, names: &str) -> bool {
 /// The ops of a program's script that change the program.
 pub fn transforms(module: &Module) -> impl Iterator<Item = Op<'_>> {
     module.walk().filter(|&op| op.dialect() == "transform" && !is_among(op, HANDLING))
+}
+
+/// Without the attributes by which its script finds ops. The interpreter would take them for a meaning that it lacks.
+pub(super) fn without_marks(module: &Module) -> Cow<'_, Module> {
+    let matches = module.walk().filter(|op| op.name() == "transform.structured.match");
+    let sought = matches.filter_map(|op| op.attr("op_attrs").and_then(Attribute::as_dictionary));
+    let mut unmarked = Cow::Borrowed(module);
+    for (name, _) in sought.flat_map(|attributes| attributes.entries()) {
+        for op in module.walk().filter(|op| op.def().is_some() && op.attributes().get(name).is_some()) {
+            _ = unmarked.to_mut().remove_attr(op.id(), name);
+        }
+    }
+    unmarked
 }
 
 pub(super) fn keeps_meaning(module: &Module) -> bool {

@@ -5,6 +5,8 @@ use std::fmt;
 use shakedown_ir::interpret::{Data, Outcome, Stop, run};
 use shakedown_ir::{Function, FunctionType, Module, Name, Op, SymbolRef, SymbolTables, Visibility};
 
+use super::scripts::{keeps_meaning, without_marks};
+
 /// Fuel for one run of the original. A pass may make a program longer, so its output gets more.
 const FUEL: u64 = 50_000;
 const FUEL_AFTER: u64 = 20 * FUEL;
@@ -88,15 +90,17 @@ fn has_two_meanings(op: Op<'_>) -> bool {
 impl Baseline {
     /// Runs that are undefined or inconclusive are left out: they permit anything.
     pub fn of(module: &Module) -> Self {
-        if module.walk().any(has_two_meanings) || !super::scripts::keeps_meaning(module) {
+        if module.walk().any(has_two_meanings) || !keeps_meaning(module) {
             return Self { samples: Vec::new() };
         }
+        let module = without_marks(module);
         let functions = module.walk().filter(|op| op.name() == "func.func").filter_map(Op::as_function);
         Self { samples: functions.flat_map(|function| samples_of(function, FUEL)).collect() }
     }
 
     /// For one function at the top of a module. It is larger than those that it calls, and gets more fuel.
     pub fn of_entry(module: &Module, name: &str) -> Self {
+        let module = without_marks(module);
         let top = module.op(module.root()).into_iter().flat_map(Op::children);
         let entry = top.filter_map(Op::as_function).filter(|function| function.name() == name);
         Self { samples: entry.flat_map(|function| samples_of(function, FUEL_AFTER / 4)).collect() }
@@ -120,7 +124,7 @@ impl Baseline {
     /// Makes the same calls on `later`. A function that is gone, is no longer public or has another type proves nothing.
     pub fn compare(&self, later: &Module) -> Comparison {
         let mut comparison = Comparison { calls: self.samples.len(), compared: 0, miscompilation: None };
-        let mut tables = SymbolTables::default();
+        let (later, mut tables) = (without_marks(later), SymbolTables::default());
         for (position, sample) in self.samples.iter().enumerate() {
             let found = later.op(later.root()).ok().and_then(|root| tables.find_in(root, &sample.function));
             let function = found.filter(|&op| public_reference(op).is_some()).and_then(Op::as_function);

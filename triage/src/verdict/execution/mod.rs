@@ -67,7 +67,12 @@ impl<'t> Judge<'t> {
         let patience = self.options.stall.unwrap_or(PATIENCE);
         let options = RunOptions { stall: Some(patience), ..RunOptions::unsymbolized() };
         let runner = self.target.runner()?;
-        Ok(Machine { lowering: Lowering::new(self.target, runner, args, options), runner, patience, optimizes: false })
+        Ok(Machine {
+            lowering: Lowering::new(self.target, &runner.learned, args, options),
+            runner,
+            patience,
+            optimizes: false,
+        })
     }
 }
 

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
-use shakedown_fuzz::generic::is_constant;
+use shakedown_fuzz::generic::{inputs, is_constant};
 use shakedown_fuzz::oracle::{FloatRange, constants_in, exposing_arguments};
 use shakedown_ir::interpret::{Data, knows_dialect_of};
 use shakedown_ir::{
     Attribute, Function, Mapping, Module, NewOp, Op, OpId, Position, SymbolRef, Type, ValueId, Visibility,
 };
 
-use super::unit::{Lifted, UNIT, captured, identity, outline};
+use super::unit::{Lifted, UNIT, identity, outline};
 use crate::project::routes::{Routed, Routes, Wanted, dialect_of, types_in};
 use crate::text::one_line;
 use crate::tool::Generic;
@@ -87,7 +87,7 @@ impl Meaning {
             let gives_data = op.result_types().all(is_data);
             // Such an op may change a list or an object, which a copy in each of its users would not show.
             let may_update = (op.result_count() == 0 || !gives_data && op.is_unused())
-                && captured(op).any(|value| !is_data(value.ty()) && !value.defining_op().is_some_and(is_constant));
+                && inputs(op).any(|value| !is_data(value.ty()) && !value.defining_op().is_some_and(is_constant));
             if !is_in_function || may_update {
                 return Err(cannot());
             }

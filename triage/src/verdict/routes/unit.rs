@@ -1,6 +1,6 @@
 //! One op of a foreign dialect as a function of its own, so that a route lowers it with nothing to fold it into.
 
-use shakedown_fuzz::generic::is_constant;
+use shakedown_fuzz::generic::{inputs, is_constant};
 use shakedown_ir::{AttrKind, Attribute, BlockId, Mapping, Module, NewOp, Op, Position, Type, Value, ValueId};
 
 use crate::project::routes::dialect_of;
@@ -29,11 +29,6 @@ pub(super) struct Outlined {
     pub(super) module: Module,
     /// The values that the function's arguments stand for.
     pub(super) inputs: Vec<ValueId>,
-}
-
-/// The values that `op` or an op inside it takes from outside it.
-pub(super) fn captured(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
-    op.walk().flat_map(Op::operands).filter(move |value| !value.is_defined_inside(op))
 }
 
 /// A module with the attributes of `like`, and a function that has no ops yet.
@@ -81,7 +76,7 @@ impl Outliner<'_> {
     fn copy(&mut self, op: Op<'_>, lifted: Lifted) -> Option<Vec<ValueId>> {
         let (mut mapping, mut operands) = (Mapping::default(), Vec::new());
         // Each use gets a value of its own, since an op may fold where two operands are the same.
-        for value in captured(op) {
+        for value in inputs(op) {
             let own = self.provide(value, lifted)?;
             mapping.values.insert(value.id(), own);
             operands.push(own);

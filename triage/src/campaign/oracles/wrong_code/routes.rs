@@ -59,7 +59,13 @@ impl Routed {
         let ops = corpus.choice(|op, _| f32::from(own.contains(&op.dialect())));
         let small = |_| {
             let op = ops.pick(rng)?;
-            Generic::read(&(0..RIVALS).filter_map(|_| corpus.with(op, rng)).min_by_key(|it| it.text.len())?.text)
+            Generic::read(
+                &(0..RIVALS)
+                    .filter_map(|_| corpus.with(op, rng))
+                    .filter(|it| !it.is_unusual)
+                    .min_by_key(|it| it.text.len())?
+                    .text,
+            )
         };
         let drawn: Vec<_> = (0..DRAWN_A_STEP).filter_map(small).filter(|it| is_routed(&routes, &it.module)).collect();
         drop(corpus);
@@ -129,6 +135,7 @@ impl Routed {
     pub(super) fn programs(&mut self, state: &State<'_>, rng: &mut Rng) -> Result<bool> {
         let Some(mut batch) = state.samples.next("routes") else { return Ok(false) };
         let routes = Routes::of(&state.campaign.target)?;
+        batch.programs.retain(|program| state.is_realistic(program, &batch.passes));
         rng.shuffle(&mut batch.programs);
         let read = batch.programs.iter().filter_map(|program| Some((&*program.text, Generic::read(&program.text)?)));
         let routed = read.filter(|(_, program)| is_routed(&routes, &program.module));
