@@ -11,7 +11,7 @@ use crate::exec::Run;
 use crate::exec::coverage::{Block, Coverage, EntryKind};
 use crate::replay;
 use crate::store::{CoverageSample, Workspace};
-use crate::tool::Target;
+use crate::tool::{Kind, Target};
 
 /// A sample is taken each time that the campaign has run this much longer, and at most one a second.
 const SAMPLE_GROWTH: f64 = 1.02;
@@ -40,7 +40,12 @@ pub(crate) struct CoverageOutcome {
 impl CoverageObserver {
     /// `None` where the target cannot be observed.
     pub(super) fn start(target: &Target, follows_patterns: bool) -> Result<Option<Self>> {
-        let observed = target.executor().observe_coverage()?;
+        let observed = match target.kind() {
+            Kind::Compiler => {
+                Err("a driver would spend much of a campaign on the breakpoints of its first compile".into())
+            }
+            _ => target.executor().observe_coverage()?,
+        };
         let Ok(coverage) = observed.inspect_err(|why| tracing::info!("coverage is not measured: {why}")) else {
             return Ok(None);
         };

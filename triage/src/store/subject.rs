@@ -24,7 +24,12 @@ impl Bucket {
     /// In a minimized pipeline the last pass is the one that fails. In any other it could be any.
     pub(crate) fn failing_pass(&self) -> Option<String> {
         let mut passes = pass_names(&self.best().args);
-        passes.pop().filter(|_| passes.is_empty() || self.best().marks.reduced)
+        passes.pop().filter(|_| (passes.is_empty() || self.best().marks.reduced) && !self.is_of_a_driver())
+    }
+
+    /// Its flags are options, and it runs passes without any.
+    fn is_of_a_driver(&self) -> bool {
+        crate::tool::Kind::of_name(self.best().target.name()) == Some(crate::tool::Kind::Compiler)
     }
 
     /// This reads the example's program. A damaged one tells nothing.
@@ -61,6 +66,7 @@ impl Bucket {
         let culprit = match (pass, op) {
             (Some(pass), Some(op)) => format!("`--{pass}` on `{op}`"),
             (Some(pass), None) => format!("`--{pass}`"),
+            (None, Some(op)) if self.is_of_a_driver() => format!("`{op}`"),
             (None, Some(op)) => format!("`{op}` with no pass"),
             (None, None) => return title,
         };

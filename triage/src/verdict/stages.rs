@@ -13,10 +13,12 @@ use crate::tool::{Case, Target};
 
 const DUMP_BEFORE_EACH_PASS: &str = "--mlir-print-ir-before-all";
 
+/// So many passes deep inside the module mean that code generation has begun, whose passes depend on the program.
+const MOST_DEEP_PASSES: usize = 16;
+
 pub(crate) struct Stages {
     pub(crate) run: Run,
-    /// Those that the opt tool has, up to the first that runs deep inside the module. From there on, passes start
-    /// others that depend on the program.
+    /// Those that the opt tool has and that run on the module or right inside it, up to code generation.
     pub(crate) leading: Vec<NestedPass>,
     /// The last pass that began, and what it was given.
     pub(crate) last: Option<(NestedPass, String)>,
@@ -33,12 +35,14 @@ impl Stages {
         let run = driver.run(&case.input, &with_flags(&case.args, &Vec::from_iter(flags)), &RunOptions::question())?;
         let (known, all) = (reader.help()?, Vec::from_iter(dumps(&run.stderr)));
         let (mut leading, mut first_of_its_kind) = (Vec::<NestedPass>::new(), None);
+        let mut deep = 0..MOST_DEEP_PASSES;
         for dump in &all {
             let (anchor, symbol) = place(dump);
             let is_child = || dump.program.lines().any(|line| starts_child(line, anchor));
             let anchors = match anchor {
                 "builtin.module" => Vec::new(),
                 _ if is_child() => vec![anchor.to_owned()],
+                _ if deep.next().is_some() => continue,
                 _ => break,
             };
             // Each function goes through the same passes in turn.
