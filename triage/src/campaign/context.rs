@@ -29,7 +29,7 @@ use crate::store::{Age, Bucket, Finding, Marks, Recorded, Store, Workspace};
 use crate::text::one_line;
 use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag, pass_names};
 use crate::tool::{Case, Target};
-use crate::verdict::{Failure, Judge, Oracle, Rate, Reruns, Verdict, oracle_for};
+use crate::verdict::{Failure, Judge, Oracle, Oracles, Rate, Reruns, Verdict, oracle_for};
 
 /// Rough costs in `mlir-opt`, for a campaign that must not look at the clock.
 const SECONDS_A_RUN: f64 = 0.015;
@@ -226,7 +226,10 @@ impl Campaign {
         let mut case = self.scope.fixed.apply(case);
         let stall = kind.is_crash().then(|| TUNING.least_patience.max(self.target.limits().time / 10));
         let options = RunOptions { stall, as_pasted: true, ..RunOptions::default() };
-        let judge = Judge::expecting(&self.target, kind).with_options(options);
+        // A crash that has a bucket stays in it.
+        let is_stored = seen.as_ref().is_some_and(|seen| self.store.bucket(&seen.id()).is_ok_and(|it| it.is_some()));
+        let explainers = if is_stored { Oracles::empty() } else { self.settings.oracles };
+        let judge = Judge::expecting(&self.target, kind).explaining(explainers).with_options(options);
         let is_cut_short = |failure: &Failure| kind.is_crash() && failure.signature.kind() == Kind::Hang;
         let mut marks = Marks { invalid_input, ..Marks::default() };
         let mut verdict = judge.judge(&case)?;
@@ -298,7 +301,7 @@ impl Campaign {
         let is_more_realistic = finding.reach.is_some() && bucket.best().is_of(&finding.case);
         if (is_news || is_more_realistic) && self.settings.reduce && !is_too_rare && self.needs_minimizing(&bucket) {
             // Each try at a stall of an external tool takes as long as hundreds at a crash.
-            let is_slow = finding.signature.kind().is_stall() && !self.target.is_built_in();
+            let is_slow = finding.signature.kind().is_costly() && !self.target.is_built_in();
             let is_urgent = match &self.regressions {
                 Some(regressions) => age != Some(Age::NotTried) || regressions.baseline.difference().is_none(),
                 None => is_on_aim,

@@ -89,7 +89,7 @@ pub(super) struct Args {
     /// Leave out these passes; * stands for any text
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     skip_passes: Vec<String>,
-    /// What counts as a failure [default: all; with --target, crash,hang,out-of-memory]
+    /// What counts as a failure [default: all]
     #[arg(long, value_name = "NAMES", value_delimiter = ',', value_parser = oracle())]
     oracles: Vec<Oracle>,
     /// A shell command that gets each failing program on standard input. Unless it exits with 0, that is no finding
@@ -122,9 +122,6 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     interrupt::catch()?;
     let target = args.target.open_executing()?;
-    // Each of the others takes extra runs of an external tool.
-    let default_oracles =
-        if target.is_built_in() { Oracles::all() } else { Oracle::Crash | Oracle::Hang | Oracle::OutOfMemory };
     let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
     let settings = Settings {
         time: args.time,
@@ -140,7 +137,7 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
         valid: args.valid,
         reduce: !args.no_reduce,
         passes: PassFilter { only: args.passes, skip: args.skip_passes },
-        oracles: if args.oracles.is_empty() { default_oracles } else { args.oracles.into_iter().collect() },
+        oracles: if args.oracles.is_empty() { Oracles::all() } else { args.oracles.into_iter().collect() },
         without: args.without,
         with: args.with,
         flags: args.flags,

@@ -10,6 +10,7 @@ mod gate;
 mod guard;
 mod history;
 mod hosts;
+mod kinds;
 mod life;
 mod oracles;
 mod outputs;

@@ -4,7 +4,14 @@
 //! suspects to `state.confirmer`.
 
 mod invalid_output;
+mod non_convergence;
+mod nondeterminism;
+mod packed;
+mod pattern_api;
+mod refusal;
 mod round_trip;
+mod slow;
+mod use_after_free;
 mod wrong_code;
 
 use anyhow::Result;
@@ -14,20 +21,26 @@ use super::stages::{Queues, Stage, State};
 use crate::verdict::Oracle;
 
 /// Stalls show in every run, and need none.
-fn screen(oracle: Oracle) -> Option<Box<dyn Stage>> {
+fn screen(oracle: Oracle, packs: bool) -> Option<Box<dyn Stage>> {
     Some(match oracle {
         Oracle::InvalidOutput => Box::new(invalid_output::InvalidOutput),
         Oracle::RoundTrip => Box::new(round_trip::RoundTrips),
         Oracle::WrongCode => Box::<wrong_code::WrongCode>::default(),
+        Oracle::Refusal => Box::<refusal::Refusals>::default(),
+        Oracle::UseAfterFree if packs => Box::<use_after_free::UseAfterFree>::default(),
+        Oracle::Nondeterminism if packs => Box::new(nondeterminism::Nondeterminism),
+        Oracle::NonConvergence if packs => Box::new(non_convergence::NonConvergence),
+        Oracle::Slow if packs => Box::<slow::Slow>::default(),
+        Oracle::PatternApi if packs => Box::<pattern_api::PatternApi>::default(),
         _ => return None,
     })
 }
 
 /// One for each oracle that is watched, but for crashes, which are confirmed as they come.
 pub(super) fn stages(state: &State<'_>) -> impl Iterator<Item = (Oracle, Box<dyn Stage>)> + use<> {
-    let is_opt = state.campaign.target.is_opt();
+    let (is_opt, packs) = (state.campaign.target.is_opt(), state.packer.packs());
     (state.campaign.settings.oracles - Oracle::Crash).into_iter().map(move |oracle| {
-        (oracle, Box::new(OracleStage { oracle, screen: screen(oracle).filter(|_| is_opt) }) as Box<dyn Stage>)
+        (oracle, Box::new(OracleStage { oracle, screen: screen(oracle, packs).filter(|_| is_opt) }) as Box<dyn Stage>)
     })
 }
 

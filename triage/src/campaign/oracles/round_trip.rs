@@ -1,4 +1,4 @@
-//! Has the target print some programs in custom form and read them back.
+//! Has the target print some programs in custom form or as bytecode, and read them back.
 
 use anyhow::Result;
 use fastrand::Rng;
@@ -9,7 +9,9 @@ use crate::campaign::tuning::TUNING;
 use crate::exec::RunOptions;
 use crate::signature::Kind;
 use crate::tool::flags::{ALLOW_UNREGISTERED, NO_THREADS};
-use crate::verdict::{Judge, Oracle};
+use crate::verdict::{Failure, Judge, Oracle};
+
+const MOST_APART: usize = 2;
 
 pub(super) struct RoundTrips;
 
@@ -34,6 +36,26 @@ impl Stage for RoundTrips {
             let topic = if change.contains("the printed text") { ops.collect() } else { change };
             state.confirmer.defer(Kind::RoundTrip, &topic, state.packer.case(&program.text, &[]));
         }
+        // Siblings would share their distinct attributes.
+        let (apart, together): (Vec<&str>, _) = texts.iter().partition(|text| text.contains("distinct["));
+        for programs in apart.chunks(1).take(MOST_APART).chain([&together[..]]) {
+            if let Some((program, change)) = first_lost_in_bytecode(&judge, programs)? {
+                state.confirmer.defer(Kind::RoundTrip, &change.signature.title(), state.packer.case(program, &[]));
+            }
+        }
         Ok(true)
     }
+}
+
+/// Bytecode has no parts, so the programs go through it as one, and are halved if that changes.
+fn first_lost_in_bytecode<'p>(judge: &Judge<'_>, programs: &[&'p str]) -> Result<Option<(&'p str, Failure)>> {
+    let (first, second) = programs.split_at(programs.len() / 2);
+    Ok(match (programs, judge.through_bytecode(&programs.join("\n"))?) {
+        ([], _) | (_, None) => None,
+        ([program], Some(failure)) => Some((program, failure)),
+        _ => match first_lost_in_bytecode(judge, first)? {
+            None => first_lost_in_bytecode(judge, second)?,
+            found => found,
+        },
+    })
 }

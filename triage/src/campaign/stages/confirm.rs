@@ -70,6 +70,12 @@ impl<'c> Confirmer<'c> {
             None => search()?.map(confirm).transpose()?.flatten(),
             bucket => bucket,
         };
+        // What other programs of a run did with freed memory, poison does every time.
+        let poisoned = Unconfirmed { case: likely.clone(), kind: Kind::UseAfterFree, seen: None, invalid_input };
+        let bucket = match bucket {
+            None if campaign.settings.watches(Oracle::UseAfterFree) => campaign.confirm(key, poisoned)?,
+            bucket => bucket,
+        };
         match bucket {
             Some(bucket) => Ok(!campaign.is_old(&bucket)),
             None => campaign.keep_unconfirmed(crash, likely, invalid_input).map(|()| false),
@@ -92,12 +98,20 @@ impl<'c> Confirmer<'c> {
 
     /// Failures of one kind and `topic` are taken to be one bug.
     pub(in crate::campaign) fn defer(&self, kind: Kind, topic: &str, case: Case) {
+        if kind.is_stall() {
+            self.defer_explanations(topic, &case);
+        }
         let (key, mut waiting) = (FailureKey::of((kind, topic)), lock(&self.waiting));
         if waiting.cases.iter().filter(|(_, other, _)| *other == kind).count() < TUNING.confirmation_queue
             && self.campaign.is_worth_confirming(key, kind, TUNING.slow_retries, 1)
         {
             waiting.cases.push_back((key, kind, case));
         }
+    }
+
+    /// The usual reasons for a stall are far quicker to confirm than it is.
+    pub(in crate::campaign) fn defer_explanations(&self, topic: &str, case: &Case) {
+        [Kind::NonConvergence, Kind::Slow].into_iter().for_each(|kind| self.defer(kind, topic, case.clone()));
     }
 
     pub(in crate::campaign) fn confirm_next(&self, oracle: Oracle) -> Result<bool> {
