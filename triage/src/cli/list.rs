@@ -48,6 +48,9 @@ pub(super) struct Args {
     /// One row a bucket, also for those that probably have one cause
     #[arg(long)]
     ungrouped: bool,
+    /// List the explained buckets under each unusual value that they need, so that one change can mend several
+    #[arg(long, conflicts_with_all = ["ungrouped", "json"])]
+    families: bool,
     /// Under each bucket, print the command that fails
     #[arg(long)]
     commands: bool,
@@ -60,7 +63,9 @@ pub(super) fn run(args: Args) -> Result<ExitCode> {
     let mut entries = Overview::of(&buckets).entries;
     entries.retain(|entry| args.wants(entry));
     print_buckets(&entries, args.output, || {
-        if args.ungrouped {
+        if args.families {
+            render::by_family(&entries, args.commands)
+        } else if args.ungrouped {
             ungrouped(&entries, args.commands)
         } else {
             render::rows(&grouped(&entries), args.commands)

@@ -99,10 +99,10 @@ fn coverage(CoverageOutcome { blocks, total, patterns }: &CoverageOutcome, exten
 
 fn pass_counts(passes: &Passes) -> Option<String> {
     let count = |holds: fn(&PassTally) -> bool| passes.iter().filter(|(_, pass)| holds(pass)).count();
-    let (active, unreached) = (count(|it| it.figures.changed > 0), count(|it| it.figures.programs == 0));
-    let unreached = (unreached > 0).then(|| format!(", and {unreached} got none")).unwrap_or_default();
-    (!passes.is_empty())
-        .then(|| format!("Passes: {active} of {} were seen to change a program{unreached}.", passes.len()))
+    let (active, reached) = (count(|it| it.figures.changed > 0), count(|it| it.figures.programs > 0));
+    // Changes are not seen on a tool that cannot run packed programs.
+    let active = if active > 0 { format!(", and {active} were seen to change one") } else { String::new() };
+    (!passes.is_empty()).then(|| format!("Passes: {reached} of {} got programs{active}.", passes.len()))
 }
 
 fn pass_table(passes: &Passes) -> Vec<String> {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::markdown::{code, fenced, inline};
-use super::private::{Published, without_folders};
+use super::private::{self, Published, without_folders};
 use super::{execution, links, reading_flags, shown_program, trace};
 use crate::issue::INPUT_HEADING;
 use crate::signature::{Kind, Signature};
@@ -40,6 +40,7 @@ pub(crate) fn issue(bucket: &Bucket) -> Result<String> {
     if !log.is_empty() {
         parts.extend(["### Output".to_owned(), fenced("", &log)]);
     }
+    parts.extend(private::explanation(bucket).map(|text| format!("### Likely cause\n\n{}", fenced("text", &text))));
     if Signature::from_log(&log, None).as_ref() != Some(&bucket.signature) {
         // This is for reading the issue back. As JSON escapes, these characters cannot end the comment.
         let statement = without_folders(&bucket.signature.statement()?).replace('>', "\\u003e").replace('`', "\\u0060");

@@ -28,7 +28,7 @@ pub(crate) use job::job_summary;
 pub(crate) use lit::{lit_command, lit_test};
 pub(crate) use screen::campaign_summary;
 pub(crate) use summary::Summary;
-pub(crate) use terminal::{details, rows};
+pub(crate) use terminal::{by_family, details, rows};
 
 use crate::text::printable;
 use crate::tool::Identity;

@@ -49,6 +49,14 @@ impl Published {
     }
 }
 
+/// The bucket's explanation. It names the suspect lines, and leaves out their text, which may be secret.
+pub(super) fn explanation(bucket: &Bucket) -> Option<String> {
+    let mut explanation = bucket.explanation.clone()?;
+    explanation.lines.iter_mut().for_each(|line| line.text = None);
+    let text = without_folders(&super::explanation::screen(&explanation));
+    Some(text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")).filter(|text| !text.is_empty())
+}
+
 pub(super) fn identity(target: &Identity) -> Identity {
     let mut target = target.clone();
     target.executable = target.executable.map(|path| path.rsplit('/').next().unwrap_or_default().to_owned());

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 
-use super::{build_name, program_text, trace};
-use crate::store::{Age, Bucket, Comparison, Entry, Overview, Reach, Status};
-use crate::text::one_line;
+use super::{build_name, explanation, program_text, trace};
+use crate::store::{Age, Bucket, Comparison, Entry, Overview, Reach, Status, families};
+use crate::text::{counted, one_line};
 
 const TITLE_WIDTH: usize = 140;
 /// With the id, such a row fits a terminal of 120 columns.
@@ -54,6 +54,19 @@ pub(crate) fn rows(groups: &[Vec<&Entry<'_>>], with_commands: bool) -> String {
     table
 }
 
+pub(crate) fn by_family(entries: &[Entry<'_>], with_commands: bool) -> String {
+    let table = |(family, members): (&str, Vec<&Entry<'_>>)| {
+        let heading = format!("{} ({}):", one_line(family, TITLE_WIDTH), counted(members.len(), "bucket"));
+        format!("{heading}\n{}", rows(&members.into_iter().map(|entry| vec![entry]).collect::<Vec<_>>(), with_commands))
+    };
+    match families(entries).into_iter().map(table).collect::<Vec<_>>().join("\n") {
+        none if none.is_empty() => {
+            "No bucket is known to need an unusual value. `shakedown explain ID` finds out.".to_owned()
+        }
+        tables => tables,
+    }
+}
+
 fn companions(others: &[&Entry<'_>]) -> Option<String> {
     let name = |Entry { bucket, .. }: &&Entry<'_>| {
         one_line(&bucket.id, 40) + &bucket.filed_as().map(|filed| format!(" ({filed})")).unwrap_or_default()
@@ -75,6 +88,7 @@ pub(crate) fn details(entry: &Entry<'_>, overview: &Overview<'_>) -> Result<Stri
         (one_line(&entry.subject.title, FIELD_WIDTH), facts(entry)),
         ("Command".to_owned(), bucket.command_line()),
         (input_heading.to_owned(), program(&bucket.case(best)?.input)),
+        ("Explanation".to_owned(), bucket.explanation.as_ref().map(explanation::screen).unwrap_or_default()),
         ("Message".to_owned(), trace::message(&log)),
         ("Stack (> marks the responsible frame)".to_owned(), stack(&log)),
         ("Probably the same cause".to_owned(), companions),

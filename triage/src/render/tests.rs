@@ -205,6 +205,8 @@ fn links_of(tool: &str, change: impl FnOnce(&mut Finding)) -> (Option<String>, O
 fn a_link_to_compiler_explorer_is_one_session_in_url_safe_base64() {
     let program = "func.func private @f() attributes {a = \"???>>>~~~é\"}";
     let (link, _) = links_of("mlir-opt-22", |found| {
+        // Such input is passed on as it is.
+        found.marks.invalid_input = true;
         found.case = Case { input: program.to_owned(), args: vec!["--canonicalize=a=1 b=2".to_owned()] };
     });
     let link = link.unwrap();
@@ -224,4 +226,32 @@ fn a_search_for_earlier_reports_goes_to_the_tools_tracker_with_one_encoded_query
     let odd = Signature::new(crate::signature::Kind::Signal, Some("a&b=#c) \"d"), "");
     let link = links_of("mlir-opt", |found| found.signature = odd).1.unwrap();
     assert_eq!(link, "https://github.com/llvm/llvm-project/issues?q=%22a%26b%3D%23c%29%20d%22");
+}
+
+#[test]
+fn an_explanation_is_shown_everywhere_and_published_without_sources_or_folders() {
+    let explanation = serde_json::json!({
+        "culprit": "MergeThings",
+        "before": "func.func @other() {\n  x.a loc(\"/home/ann/m.py\":1:2)\n}",
+        "after": "func.func @other() {\n  x.b\n}",
+        "conditions": [{"subject": "operand 0", "value": "poison", "fails": [], "passes": ["1"], "family": "poison"}],
+        "lines": [{"file": "/home/ann/Things.cpp", "line": 7, "text": "secret();", "failing": 2, "passing": 0}],
+    });
+    let (_folder, store) = scratch_store();
+    let id = store.record(&crash()).unwrap().bucket.id;
+    let buckets = [store.update(&id, |it| it.explanation = serde_json::from_value(explanation).unwrap()).unwrap()];
+    let (overview, markdown) = (Overview::of(&buckets), issue(&buckets[0]).unwrap());
+    assert!(details(&overview.entries[0], &overview).unwrap().contains("secret();"));
+    let families = by_family(&overview.entries, false);
+    assert!(families.starts_with("poison (1 bucket):\n") && families.contains(&id), "{families}");
+    for text in [&markdown, &html(&store).unwrap().0] {
+        assert!(["MergeThings", "Things.cpp:7", "x.b"].iter().all(|part| text.contains(part)), "{text}");
+        assert!(!text.contains("secret") && !text.contains("ann/"), "{text}");
+    }
+    let report = crate::issue::Report::parse(&markdown);
+    assert_eq!(
+        (report.input().unwrap().trim(), report.args()),
+        ("func.func @f() {\n  return\n}", vec!["--assert".into()])
+    );
+    assert_eq!(report.signature.unwrap(), buckets[0].signature);
 }

@@ -9,6 +9,7 @@ const MENUS = {
   kind: "Kind",
   pass: "Pass",
   dialect: "Dialect",
+  family: "Family",
   tool: "Tool",
 };
 // A shorter word of hexadecimal digits, such as "add", is more likely a word.

@@ -10,8 +10,8 @@ use super::private::{self, Published, without_folders};
 use super::{build_name, links, shown_program, terminal, trace};
 use crate::signature::JudgedFrame;
 use crate::store::{
-    Age, Bucket, Comparison, CoverageSample, Damage, Entry, Overview, PassStatistics, SavedStatistics, Store, Time,
-    Workspace,
+    Age, Bucket, Comparison, CoverageSample, Damage, Entry, Explanation, Overview, PassStatistics, SavedStatistics,
+    Store, Time, Workspace,
 };
 use crate::text::{one_line, printable, shell_command};
 
@@ -62,6 +62,9 @@ struct Row<'a> {
     /// Without its input.
     command: String,
     program: String,
+    explanation: Option<String>,
+    /// The unusual values that it needs.
+    family: BTreeSet<String>,
     message: String,
     /// Each frame's text, and why it is or is not responsible.
     inner_frames: Vec<(usize, usize)>,
@@ -159,6 +162,8 @@ fn row<'a>(entry: &'a Entry<'_>, overview: &Overview<'_>, strings: &mut IndexSet
         fix: bucket.fix.as_ref().map(|fix| (fix.time, shared(&build_name(&private::identity(&fix.target))))),
         command: shell_command(example.tool(example.target.name()).iter().chain(&example.args)),
         program: shown_program(&example.program),
+        explanation: private::explanation(bucket),
+        family: bucket.explanation.iter().flat_map(Explanation::families).map(|it| one_line(it, 80)).collect(),
         message: printable(&trace::message(&example.log)).into_owned(),
         inner_frames,
         frames,
