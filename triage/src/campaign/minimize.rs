@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::backlog::Priority;
 use super::context::{Campaign, Unconfirmed};
 use super::coverage::CoverageObserver;
+use super::explaining::Explainer;
 use super::known::{FailureKey, ObservedFailure};
 use super::spare_time::SpareTime;
 use super::sync::lock;
@@ -27,6 +28,7 @@ pub(super) struct Minimizer<'c> {
     campaign: &'c Campaign,
     first_try: Duration,
     spare_time: Mutex<SpareTime>,
+    explainer: Explainer,
 }
 
 impl<'c> Minimizer<'c> {
@@ -35,10 +37,15 @@ impl<'c> Minimizer<'c> {
         let start_up = campaign.target.ask(&[])?.cpu.min(campaign.target.ask(&[])?.cpu);
         let (least, most) = TUNING.time_to_minimize;
         let spare_time = Mutex::new(SpareTime::new(TUNING.spare_share));
-        Ok(Self { campaign, first_try: (start_up * TUNING.starts_to_minimize).clamp(least, most), spare_time })
+        Ok(Self {
+            campaign,
+            first_try: (start_up * TUNING.starts_to_minimize).clamp(least, most),
+            spare_time,
+            explainer: Explainer::default(),
+        })
     }
 
-    /// Minimizes the findings whose turn it is.
+    /// Minimizes the findings whose turn it is, and perhaps explains one.
     pub(super) fn catch_up(&self) -> Result<()> {
         let campaign = self.campaign;
         while !campaign.is_cut_short() && !self.time_left().is_zero() {
@@ -63,7 +70,7 @@ impl<'c> Minimizer<'c> {
                 campaign.backlog.push(&id, Priority::SecondTry);
             }
         }
-        Ok(())
+        self.explainer.step(campaign)
     }
 
     fn time_left(&self) -> Duration {
@@ -100,6 +107,10 @@ impl<'c> Minimizer<'c> {
             finding.marks.flaky |= bucket.best().marks.flaky;
             campaign.health.ensure_same(&campaign.target)?;
             campaign.record_minimized(bucket, &campaign.lift(finding)?)?;
+            // An explanation is bounded by the clock.
+            if !campaign.target.is_built_in() && !campaign.is_repeatable() {
+                campaign.store.bucket(&bucket.id)?.iter().for_each(|bucket| self.explainer.offer(bucket));
+            }
         }
         // The reducer's candidates are no programs that a project's pass would get.
         for case in

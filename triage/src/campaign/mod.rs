@@ -6,10 +6,12 @@
 
 mod backlog;
 mod changed;
+mod comparing;
 mod context;
 mod corpus;
 mod coverage;
 mod engine;
+mod explaining;
 mod feedback;
 mod findings;
 mod fixed;

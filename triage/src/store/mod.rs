@@ -37,6 +37,7 @@ pub(crate) use example::{Caveat, Example, Marks, Reach};
 pub(crate) use explanation::{Condition, Explanation, Gap, Guilt, SuspectLine};
 pub(crate) use life::{Standing, Time};
 pub(crate) use overview::{Entry, Overview, families, grouped};
+pub(crate) use priority::Priority;
 pub(crate) use statistics::{CoverageSample, PassStatistics, SavedStatistics, Statistics};
 pub(crate) use status::Status;
 pub(crate) use subject::{Subject, is_scaffolding};

@@ -1,16 +1,8 @@
 //! Feedback that keeps a campaign from hitting the same bug again and again.
 
-use std::sync::Mutex;
-
-use rustc_hash::FxHashMap;
-
-use super::risk::RecentFailures;
 use super::{Feedback, Merit, Models, PassFailure, setting_keys};
-use crate::campaign::corpus::features::Key;
-use crate::campaign::known::ObservedFailure;
-use crate::campaign::sync::{lock, write};
+use crate::campaign::sync::write;
 use crate::campaign::tuning::TUNING;
-use crate::signature::Site;
 
 /// Blames a failure on the features of its program and on the pass's options. The pass pays for a known one.
 pub(crate) struct Avoidance;
@@ -35,47 +27,5 @@ impl Feedback for Avoidance {
             merit.penalty += starts;
             model.learned.repeats += starts / crash;
         }
-    }
-}
-
-/// The programs and passes that have reached each site.
-#[derive(Default)]
-pub(crate) struct SiteHistories(Mutex<FxHashMap<Site, History>>);
-
-#[derive(Default)]
-struct History {
-    hits: u32,
-    first_pass: Option<usize>,
-    has_several_passes: bool,
-    recent: RecentFailures,
-}
-
-/// What is to blame for one failure.
-pub(crate) struct Blame {
-    pub(crate) shares: Vec<(Key, f32)>,
-    pub(crate) weight: f32,
-    has_several_passes: bool,
-}
-
-impl SiteHistories {
-    /// `survived` tells how often a feature came through.
-    pub(crate) fn blame(
-        &self,
-        failure: &ObservedFailure,
-        pass: Option<usize>,
-        keys: Vec<Key>,
-        survived: impl Fn(Key) -> u8,
-    ) -> Blame {
-        let mut sites = lock(&self.0);
-        if sites.len() > TUNING.most_sites {
-            sites.retain(|_, history| history.hits > 1);
-        }
-        let history = sites.entry(failure.site).or_default();
-        history.hits += 1;
-        history.first_pass = history.first_pass.or(pass);
-        history.has_several_passes |= history.first_pass != pass;
-        let (each, most) = TUNING.blame_a_hit;
-        let weight = if failure.kind.is_crash() { (history.hits as f32 * each).min(most) } else { most };
-        Blame { shares: history.recent.shares(keys, survived), weight, has_several_passes: history.has_several_passes }
     }
 }

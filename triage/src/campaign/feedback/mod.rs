@@ -9,6 +9,7 @@ mod effects;
 mod model;
 mod outcomes;
 mod risk;
+mod sites;
 mod sketch;
 mod unentered;
 
@@ -17,7 +18,7 @@ use super::corpus::features::Key;
 use super::known::ObservedFailure;
 use crate::exec::coverage::NewBlocks;
 use crate::tool::pack::{NestedPass, ProgramReport};
-pub(super) use avoidance::{Avoidance, SiteHistories};
+pub(super) use avoidance::Avoidance;
 pub(super) use coverage::NewCoverage;
 use model::setting_keys;
 pub(super) use model::{CommonModel, LearnedPass, Models, PassModel, Refusals, mutation_keys};

@@ -8,9 +8,9 @@ use fastrand::Rng;
 use serde::{Deserialize, Serialize};
 use shakedown_passes::syntax::PassCall;
 
-use super::SiteHistories;
 use super::effects::{Effects, Prior};
 use super::risk::Risks;
+use super::sites::SiteHistories;
 use super::sketch::Sketch;
 use crate::campaign::corpus::features::{Key, OpKey, key};
 use crate::campaign::corpus::{Origin, Testcase};

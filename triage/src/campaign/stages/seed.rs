@@ -1,7 +1,7 @@
 //! Fills the corpus with seeds, which the target turns into generic form, and with what earlier campaigns kept.
 
 use std::collections::VecDeque;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
@@ -11,8 +11,8 @@ use shakedown_fuzz::salvage::without_missing_dialect;
 use shakedown_ir::Module;
 use shakedown_passes::syntax::PassCall;
 
+use super::unread::Unread;
 use super::{Queues, Stage, State, discover};
-use crate::campaign::context::Campaign;
 use crate::campaign::corpus::features::Describer;
 use crate::campaign::corpus::{HintId, Origin, by_function, script};
 use crate::campaign::known::ObservedFailure;
@@ -26,37 +26,6 @@ use crate::text::one_line;
 use crate::tool::flags::Flags;
 use crate::tool::pack::{bundle, parse, split};
 use crate::tool::{Case, first_error};
-use crate::verdict::Oracle;
-
-/// Something that is yet to be read.
-pub(in crate::campaign) enum Source {
-    File(PathBuf),
-    BuiltIn(&'static str),
-    /// Programs that an earlier campaign on this version of the target kept.
-    Stored(Vec<String>),
-    /// The same, but the target has changed since.
-    Outdated(Vec<String>),
-    /// The names in the tool's own files. They come last, when the seeds have shown what types look like.
-    OpNames,
-}
-
-impl Source {
-    /// The last is read first.
-    pub(in crate::campaign) fn all(campaign: &Campaign, stored: &[String], is_current: bool) -> Vec<Self> {
-        let settings = &campaign.settings;
-        let mut seeds: Vec<_> = campaign.scope.seed_files.iter().cloned().map(Self::File).collect();
-        // MLIR's own ops are of use to a downstream compiler only as its tests have them.
-        if seeds.is_empty() || !campaign.scope.project.is_downstream() {
-            seeds.extend(shakedown_fuzz::seeds::FILES.iter().copied().map(Self::BuiltIn));
-        }
-        settings.rng(0).shuffle(&mut seeds);
-        seeds.sort_by_key(|seed| matches!(seed, Self::File(file) if campaign.scope.is_near_change(file)));
-        let (size, source): (_, fn(_) -> _) =
-            if is_current { (TUNING.stored_a_step, Self::Stored) } else { (TUNING.seeds_a_run, Self::Outdated) };
-        let names = (settings.uses(Technique::Discovery) && settings.watches(Oracle::Crash)).then_some(Self::OpNames);
-        names.into_iter().chain(stored.chunks(size).map(|chunk| source(chunk.to_vec()))).chain(seeds).collect()
-    }
-}
 
 /// A program in any syntax.
 struct Part {
@@ -92,7 +61,7 @@ impl Stage for Seed {
         let worked = self.read_more(state, rng);
         self.is_reading = !self.bundles.is_empty();
         let is_last = !self.is_reading && state.seed_readers.fetch_sub(1, SeqCst) == 1;
-        let is_test = |source: &Source| matches!(source, Source::File(_));
+        let is_test = |source: &Unread| matches!(source, Unread::File(_));
         if is_last && !lock(&state.sources).last().is_some_and(is_test) && !state.has_read_seeds() {
             finish_learning(state)?;
         }
@@ -132,7 +101,7 @@ fn finish_learning(state: &State<'_>) -> Result<()> {
 impl Seed {
     fn read_more(&mut self, state: &State<'_>, rng: &mut Rng) -> Result<bool> {
         while self.bundles.iter().map(Vec::len).sum::<usize>() < TUNING.seeds_a_run {
-            let is_due = |source: &mut Source| self.bundles.is_empty() || !matches!(source, Source::OpNames);
+            let is_due = |source: &mut Unread| self.bundles.is_empty() || !matches!(source, Unread::OpNames);
             let Some(source) = lock(&state.sources).pop_if(is_due) else { break };
             let before = self.bundles.len();
             self.read(state, source, rng)?;
@@ -150,28 +119,28 @@ impl Seed {
         Ok(!bundles.is_empty() && self.convert(state, bundles, rng).map(|()| true)?)
     }
 
-    fn read(&mut self, state: &State<'_>, source: Source, rng: &mut Rng) -> Result<()> {
+    fn read(&mut self, state: &State<'_>, source: Unread, rng: &mut Rng) -> Result<()> {
         let campaign = state.campaign;
         match source {
-            Source::File(path) => match seeds::read(&campaign.scope.reader, &path) {
+            Unread::File(path) => match seeds::read(&campaign.scope.reader, &path) {
                 Ok(text) => self.queue_file(state, &text, Some(path.into())),
                 Err(error) => {
                     tracing::info!("skipped a seed: {}", one_line(&format!("{error:#}"), 300));
                     campaign.tally.seeds().refuse("the file cannot be read", &path);
                 }
             },
-            Source::BuiltIn(text) => self.queue_file(state, text, None),
-            Source::Outdated(texts) => {
+            Unread::BuiltIn(text) => self.queue_file(state, text, None),
+            Unread::Outdated(texts) => {
                 self.queue(texts.into_iter().map(|text| Part::new(text, Origin::Stored)), TUNING.seeds_a_bundle);
             }
-            Source::Stored(texts) => {
+            Unread::Stored(texts) => {
                 let modules = texts.iter().filter_map(|text| parse(text));
                 for module in modules {
                     state.add_scripts(&module, |_| true, Origin::Stored, rng);
                     self.admit(state, module, &Arc::default(), Origin::Stored, rng);
                 }
             }
-            Source::OpNames => {
+            Unread::OpNames => {
                 let names = discover::names_in(
                     campaign.health.files(),
                     &campaign.scope.reader.help()?.dialects,

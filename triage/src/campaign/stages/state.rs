@@ -13,8 +13,8 @@ use shakedown_ir::{Module, Op};
 use super::confirm::Confirmer;
 use super::discover::Vocabulary;
 use super::samples::Samples;
-use super::seed::Source;
 use super::translate::{Translations, is_lowering};
+use super::unread::Unread;
 use crate::campaign::context::Campaign;
 use crate::campaign::corpus::features::{Describer, Feature, Key, OpKey, key};
 use crate::campaign::corpus::script::{self, Script};
@@ -38,7 +38,7 @@ use crate::verdict::Oracle;
 pub(crate) struct State<'c> {
     pub(in crate::campaign) campaign: &'c Campaign,
     pub(in crate::campaign) packer: Packer<'c>,
-    pub(super) sources: Mutex<Vec<Source>>,
+    pub(super) sources: Mutex<Vec<Unread>>,
     /// How many workers hold seeds that they have yet to admit.
     pub(super) seed_readers: AtomicUsize,
     pub(super) has_read_seeds: AtomicBool,
@@ -83,7 +83,7 @@ impl<'c> State<'c> {
             Some(NestedPass { anchors: anchors.clone().unwrap_or(usual.anchors), ..usual })
         });
         Ok(Self {
-            sources: Mutex::new(Source::all(campaign, &saved.corpus()?, learned.is_some())),
+            sources: Mutex::new(Unread::all(campaign, &saved.corpus()?, learned.is_some())),
             seed_readers: AtomicUsize::new(0),
             has_read_seeds: AtomicBool::new(false),
             vocabularies: Mutex::default(),
