@@ -9,6 +9,7 @@ use crate::issue::INPUT_HEADING;
 use crate::signature::{Kind, Signature};
 use crate::store::{Bucket, Marks, Subject};
 use crate::text::{one_line, printable, shell_command};
+use crate::tool::flags::has_flag;
 use crate::verdict::{Evidence, RealRun, RealRuns};
 
 const INPUT_FILE: &str = "input.mlir";
@@ -78,10 +79,15 @@ fn command(bucket: &Bucket, example: &Published) -> String {
     }
     let tool = example.tool(example.target.common_name());
     let command = shell_command(tool.iter().chain(&example.args).chain([&INPUT_FILE.to_owned()]));
-    if bucket.signature.kind() != Kind::RoundTrip {
-        return fenced("sh", &command);
-    }
-    fenced("sh", &format!("{command} | {}", shell_command(tool.iter().chain(&reading_flags(&example.args)))))
+    let reader = shell_command(tool.iter().chain(&reading_flags(&example.args)));
+    let lacks_bytecode = bucket.signature.is_of_bytecode() && !has_flag(&example.args, "--emit-bytecode");
+    let command = match bucket.signature.kind() {
+        Kind::RoundTrip if lacks_bytecode => format!("{command} --emit-bytecode | {reader}"),
+        Kind::RoundTrip => format!("{command} | {reader}"),
+        Kind::Nondeterminism => format!("for run in $(seq 20); do {command} | cksum; done"),
+        kind => [kind.environment(), vec![command]].concat().join(" "),
+    };
+    fenced("sh", &command)
 }
 
 /// The two commands of the usual report, each with what it prints.
@@ -121,6 +127,11 @@ fn introduction(bucket: &Bucket, example: &Published) -> String {
         (kind == Kind::OutOfMemory, "The command runs out of memory."),
         (kind == Kind::InvalidOutput, "The input verifies, but the IR after the pass does not."),
         (kind == Kind::RoundTrip, "What the tool prints does not read back as the same program."),
+        (kind == Kind::Refusal, "The input verifies, but does not compile."),
+        (kind == Kind::UseAfterFree, "The settings make glibc overwrite freed memory; a plain run may succeed."),
+        (kind == Kind::Nondeterminism, "The output differs from run to run."),
+        (kind == Kind::NonConvergence, "Patterns undo each other, so the greedy driver does not converge."),
+        (kind == Kind::Slow, "The time grows much faster than the program."),
         (kind == Kind::WrongCode, "The program gives other results after the passes."),
         (
             kind == Kind::WrongCode && example.evidence.as_ref().and_then(Evidence::real_runs).is_none(),

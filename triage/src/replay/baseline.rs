@@ -99,6 +99,7 @@ impl Baseline {
         let detail = Detail::from(&*detail);
         Ok(match (outcome, difference) {
             _ if outcome.is_failure() => (Age::Old, detail),
+            (Outcome::Refused, _) if claim.kind() == Some(Kind::Refusal) => (Age::Old, detail),
             (Outcome::UnknownPass, _) => (Age::NewCode, detail),
             (Outcome::Unreadable | Outcome::NotTried, _) if is_unknown => (Age::NewCode, detail),
             (_, Some(difference)) => (Age::NotTried, difference.into()),

@@ -76,7 +76,7 @@ impl Kind {
 
     /// Whether each try at it takes as long as hundreds at a crash.
     pub(crate) fn is_costly(self) -> bool {
-        self.is_stall() || self == Self::Slow
+        self.is_stall() || matches!(self, Self::Slow | Self::NonConvergence | Self::Nondeterminism)
     }
 
     /// What a command needs in its environment to show it.

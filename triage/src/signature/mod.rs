@@ -135,7 +135,11 @@ impl Signature {
     }
 
     /// A crash that comes only when freed memory is poisoned is known by the function that reads it.
-    pub(crate) fn after_free(self) -> Self {
+    pub(crate) fn after_free(mut self, log: &str) -> Self {
+        // A getter is only handed what its caller has read.
+        if self.place.is_none() && self.function().is_some_and(|name| name.ends_with("::get")) {
+            self.function = functions_on_stack(log).into_iter().find(|name| !name.ends_with("::get")).or(self.function);
+        }
         let message = if self.identity().2.is_none() { self.message } else { String::new() };
         Self { kind: Kind::UseAfterFree, message, detail: None, ..self }
     }

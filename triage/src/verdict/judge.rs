@@ -8,33 +8,18 @@ use lazy_regex::regex;
 
 use super::dumps::dumps;
 use super::oracles::{self, Check, Guess, Subject};
-use super::wrong_code::Search;
-use super::{Checked, Failure, Oracle, Oracles, Verdict, oracle_for};
+use super::{Checked, Failure, Judge, Oracle, Oracles, Verdict, oracle_for};
 use crate::exec::{Exit, Run, RunOptions};
 use crate::signature::Kind;
 use crate::tool::flags::{DUMP_AFTER_FAILURE, with_flags};
 use crate::tool::{Case, Target};
 
+/// After this much silent work, the reason for a stall is looked for before the time limit is waited for.
+const PATIENCE: Duration = Duration::from_secs(1);
+
 /// The oracles that need no more than the plain run.
 fn free_oracles() -> Oracles {
     Oracle::Crash | Oracle::Hang | Oracle::OutOfMemory
-}
-
-/// A target, and how hard its runs are looked at.
-#[derive(Clone, Copy)]
-pub(crate) struct Judge<'t> {
-    pub(super) target: &'t Target,
-    pub(super) oracles: Oracles,
-    pub(super) options: RunOptions,
-    /// A hang or exhausted memory is judged in one run instead of two, and an error is a failure.
-    pub(super) expected: Option<Kind>,
-    /// Someone says that the case is wrong code, and so vouches for a program that the interpreter cannot run.
-    pub(super) is_alleged: bool,
-    /// A report or a bucket says so. The failure is then looked for harder, so that it is not called gone by chance.
-    pub(super) is_claimed: bool,
-    /// The failure that a reducer's candidates must keep.
-    pub(super) sought: Option<&'t Failure>,
-    pub(super) search: Option<Search<'t>>,
 }
 
 impl<'t> Judge<'t> {
@@ -82,13 +67,20 @@ impl<'t> Judge<'t> {
 
     /// An error is Ctrl-C, or a target that does not run at all.
     pub(crate) fn judge(&self, case: &Case) -> Result<Verdict> {
-        let explainers = self.checks().filter(|check| self.expected.is_some_and(|kind| check.explains(kind)));
-        for check in explainers.chain(self.expert()) {
-            if let Some(verdict) = check.shortcut(self, case)? {
-                return Ok(verdict);
-            }
+        let explainers = |kind| self.checks().filter(move |check| check.explains(kind));
+        if let Some(verdict) =
+            self.shortcut(self.expected.into_iter().flat_map(explainers).chain(self.expert()), case)?
+        {
+            return Ok(verdict);
         }
-        let run = self.target.run(&case.input, &case.args, &self.options)?;
+        let is_impatient =
+            self.expected.is_none() && self.options.stall.is_none() && explainers(Kind::Hang).count() > 0;
+        let run = if is_impatient { self.with_stall(Some(PATIENCE)) } else { *self }.rerun(case, &[])?;
+        if is_impatient && run.exit == Exit::TimedOut {
+            let others = self.oracles - explainers(Kind::Hang).flat_map(|check| check.oracles()).collect::<Oracles>();
+            let verdict = self.shortcut(explainers(Kind::Hang), case)?;
+            return verdict.map_or_else(|| Self { oracles: others, ..*self }.judge(case), Ok);
+        }
         // Starting over also clears a run that was only held up, as when the machine slept.
         if let Some(kind) = run.stall().filter(|_| !self.expected.is_some_and(Kind::is_stall) && self.target.is_opt()) {
             return Self { expected: Some(kind), ..*self }.judge(case);
@@ -122,6 +114,10 @@ impl<'t> Judge<'t> {
     /// For the first of many programs, in a few runs, whether they may fail under `args` as `original` did.
     pub(crate) fn screen(&self, original: &Failure, programs: &[&str], args: &[String]) -> Result<Vec<Guess>> {
         self.expert().map_or(Ok(Vec::new()), |check| check.screen(self, original, programs, args))
+    }
+
+    fn shortcut(&self, mut checks: impl Iterator<Item = &'static dyn Check>, case: &Case) -> Result<Option<Verdict>> {
+        checks.find_map(|check| check.shortcut(self, case).transpose()).transpose()
     }
 
     /// What an oracle's shortcut comes to. Only a claim needs to know what happens instead of the expected failure.

@@ -25,16 +25,33 @@ use std::fmt;
 pub(crate) use shakedown_fuzz::oracle::{Oracle, Oracles};
 pub(crate) use stages::Stages;
 
+use crate::exec::RunOptions;
 use crate::signature::{Kind, Signature};
-use crate::tool::first_error;
+use crate::tool::{Target, first_error};
 pub(crate) use actions::{Action, LAST_ITERATION, LOG_ACTIONS, actions, stop_patterns_after};
 pub(crate) use claim::Claim;
 pub(crate) use execution::{Evidence, Floats, Machine, Observed, RealRun, RealRuns, Runnable};
-pub(crate) use judge::Judge;
 pub(crate) use oracles::{Guess, flags_of_run, fruitless_tries, is_orderly, undeclared_dialect};
 pub(crate) use reruns::{Rate, Reruns};
 pub(crate) use same_bug::{is_newer_name, is_same_bug};
 pub(crate) use trial::{Outcome, Trial, try_claim};
+
+/// A target, and how hard its runs are looked at.
+#[derive(Clone, Copy)]
+pub(crate) struct Judge<'t> {
+    target: &'t Target,
+    oracles: Oracles,
+    options: RunOptions,
+    /// A hang or exhausted memory is judged in one run instead of two, and an error is a failure.
+    expected: Option<Kind>,
+    /// Someone says that the case is wrong code, and so vouches for a program that the interpreter cannot run.
+    is_alleged: bool,
+    /// A report or a bucket says so. The failure is then looked for harder, so that it is not called gone by chance.
+    is_claimed: bool,
+    /// The failure that a reducer's candidates must keep.
+    sought: Option<&'t Failure>,
+    search: Option<wrong_code::Search<'t>>,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Failure {

@@ -112,7 +112,7 @@ pub(crate) fn try_claim(target: &Target, pipe: &Pipe, claim: &Claim<'_>, reruns:
         let sought = if is_search && claim.kind().is_none() { &crash } else { claim };
         let trial = run_pipe(target, varied.as_ref().unwrap_or(pipe), sought, number)?;
         failures += usize::from(trial.outcome.is_failure());
-        let is_slow = trial.failure.as_ref().is_some_and(|failure| is_shown_by_one_verdict(failure.signature.kind()));
+        let is_slow = trial.failure.as_ref().is_some_and(|failure| failure.signature.kind().is_costly());
         let is_hopeless = !trial.outcome.is_conclusive()
             || failures >= MOST_OTHER_FAILURES
             || match claim.kind() {
@@ -140,11 +140,6 @@ pub(crate) fn try_claim(target: &Target, pipe: &Pipe, claim: &Claim<'_>, reruns:
         return Ok(Trial { as_written: Some(rate), ..steady });
     }
     Ok(Trial { rate, ..best })
-}
-
-/// Such a verdict takes long, or rests on many runs already.
-fn is_shown_by_one_verdict(kind: Kind) -> bool {
-    kind.is_costly() || matches!(kind, Kind::NonConvergence | Kind::Nondeterminism)
 }
 
 fn site(trial: &Trial) -> Option<&Signature> {

@@ -12,7 +12,7 @@ fn squares(count: usize, ty: &str) -> String {
 /// The first run of `repro`, which stores what it finds.
 fn repro(desk: &Desk, target: &str, program: &str, flag: &str) -> Value {
     desk.write("case.mlir", program);
-    desk.json(&["repro", "case.mlir", "--add", "--no-reduce", "--target", target, "--", flag])["runs"][0].clone()
+    desk.json(&["repro", "case.mlir", "--add", "--target", target, "--", flag])["runs"][0].clone()
 }
 
 /// The failure is found with no claim, stays while the tool has it, and goes with the fix. Gives its lit test and log.

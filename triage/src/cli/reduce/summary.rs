@@ -58,7 +58,11 @@ impl<'a> Summary<'a> {
         further_runs: u64,
         elapsed: Duration,
     ) -> Self {
-        let command = |path: &Path| source.target.command_line(&reduction.case.args, path);
+        let kind = reduction.failure.as_ref().map(|failure| failure.signature.kind());
+        let command = |path: &Path| {
+            let command = source.target.command_line(&reduction.case.args, path);
+            kind.iter().flat_map(|kind| kind.environment()).chain([command]).collect::<Vec<_>>().join(" ")
+        };
         Self {
             args: &reduction.case.args,
             runs: reduction.runs + further_runs,

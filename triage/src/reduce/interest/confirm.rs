@@ -68,12 +68,14 @@ impl Interest<'_> {
         if self.failure.is_none() {
             return Ok(Some((None, flaky)));
         }
-        let may_miss = flaky.is_some() || self.rate.is_flaky() || self.reads_stray_memory();
+        let is_by_chance = self.kind() == Some(Kind::Nondeterminism);
+        let may_miss = is_by_chance || flaky.is_some() || self.rate.is_flaky() || self.reads_stray_memory();
         let mut failure = None;
         let pasted = if may_miss { Reruns::PERSISTENT } else { Reruns::Exactly(1) }.run(|_| {
             failure = self.pasted(case)?.1;
             Ok(failure.is_some())
         })?;
-        Ok(failure.map(|failure| (Some(failure), flaky.or(Some(pasted).filter(Rate::is_flaky)))))
+        Ok(failure
+            .map(|failure| (Some(failure), flaky.or(Some(pasted).filter(|rate| rate.is_flaky() && !is_by_chance)))))
     }
 }

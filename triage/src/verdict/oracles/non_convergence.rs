@@ -16,11 +16,13 @@ use crate::verdict::actions::{
 use crate::verdict::{Checked, Failure, Judge, Oracle, Oracles, Verdict};
 
 /// The processor time for which patterns are logged, and the same for a reducer's candidate.
-const TIME_TO_LOG: Duration = Duration::from_millis(300);
-const TIME_TO_LOG_IN_SEARCH: Duration = Duration::from_millis(60);
+const TIME_TO_LOG: Duration = Duration::from_millis(150);
+const TIME_TO_LOG_IN_SEARCH: Duration = Duration::from_millis(20);
+const TIME_TO_LOG_ALL: Duration = Duration::from_millis(500);
+const ENDLESS: &str = "the driver does not end";
 /// A program that converges takes far fewer tries than this, for each of its lines and at the least.
-const TRIES_A_LINE: usize = 300;
-const LEAST_TRIES: usize = 20_000;
+const TRIES_A_LINE: usize = 100;
+const LEAST_TRIES: usize = 12_500;
 /// A finding is confirmed with so many times as many.
 const FOR_CERTAINTY: usize = 16;
 /// Stopping the patterns must end the run within this.
@@ -66,12 +68,16 @@ struct Cycle<'a> {
 
 fn find(judge: &Judge<'_>, case: &Case, may_hang: bool) -> Result<Option<Failure>> {
     let time = if judge.sought.is_some() { TIME_TO_LOG_IN_SEARCH } else { TIME_TO_LOG };
-    let run = judge.with_stall(Some(time)).rerun(case, &[NO_THREADS, LOG_ACTIONS])?;
+    let logged = |time| judge.with_stall(Some(time)).rerun(case, &[NO_THREADS, LOG_ACTIONS]);
+    // A driver that gives up shows that only at its end.
+    let has_ended = !may_hang || judge.sought.is_some_and(|original| !original.log.contains(ENDLESS));
+    let run = logged(if has_ended { TIME_TO_LOG_ALL } else { time })?;
     let (cycle, ending) = match abandoned(&run.stdout) {
         Some(cycle) => (cycle, format!("the driver gives up after {LAST_ITERATION} iterations")),
         None if !may_hang || run.stall().is_none() => return Ok(None),
         None => match unfinished(&run.stdout) {
-            Some(cycle) if is_endless(judge, case)? => (cycle, "the driver does not end".to_owned()),
+            Some(cycle) if is_endless(judge, case)? => (cycle, ENDLESS.to_owned()),
+            _ if !has_ended && judge.sought.is_none() => return find(judge, case, false),
             _ => return Ok(None),
         },
     };
@@ -151,15 +157,14 @@ fn stopped_after(judge: &Judge<'_>, case: &Case, tries: usize) -> Result<Run> {
 /// Whether the patterns go on however many tries they get, while the program keeps its size. One that grows may only
 /// be a large job.
 fn is_endless(judge: &Judge<'_>, case: &Case) -> Result<bool> {
-    let tries = LEAST_TRIES.max(TRIES_A_LINE * case.input.lines().count());
+    let tries = LEAST_TRIES.max(TRIES_A_LINE * case.input.lines().count().next_power_of_two());
     let lines_after = |tries| {
         let run = stopped_after(judge, case, tries)?;
         let was_stopped = matches!(run.exit, Exit::Code(0 | 1)) && tries_counted(&run).is_some_and(|all| all > tries);
         anyhow::Ok(was_stopped.then(|| run.stdout.lines().count() + run.stderr.lines().count()))
     };
-    let Some(early) = lines_after(tries / 4)? else { return Ok(false) };
-    let late = lines_after(if judge.sought.is_some() { tries } else { tries * FOR_CERTAINTY })?;
-    Ok(late.is_some_and(|late| late <= 2 * early))
+    let Some(early) = lines_after(tries)? else { return Ok(false) };
+    Ok(judge.sought.is_some() || lines_after(tries * FOR_CERTAINTY)?.is_some_and(|late| late <= 2 * early))
 }
 
 /// The tries that may have matched: after a failure, the next pattern gets the same op.

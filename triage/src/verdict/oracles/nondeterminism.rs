@@ -90,6 +90,9 @@ fn find(judge: &Judge<'_>, case: &Case, most_runs: usize, odd_runs: usize) -> Re
             outputs.entry(without_timings(&run.stdout).into_owned()).or_default().push(number);
         }
         let counts = || outputs.values().map(Vec::len);
+        if outputs.len() == 1 && number + 1 >= most_runs.div_ceil(odd_runs) {
+            break;
+        }
         if counts().sum::<usize>() - counts().max().unwrap_or(0) < odd_runs {
             continue;
         }

@@ -36,7 +36,7 @@ impl Check for UseAfterFree {
         let run = poisoned.rerun(case, &[])?;
         let heading = format!("with {}", Kind::UseAfterFree.environment().join(" "));
         if let Some(crash) = run.crash().filter(|crash| crash.kind().is_crash()) {
-            let signature = located(&poisoned, crash, case)?.after_free();
+            let signature = located(&poisoned, crash, case)?.after_free(&run.stderr);
             return Ok(Some(Failure::new(signature, format!("{heading}, the run dies:\n{}", run.stderr))));
         }
         let Some(plain) = subject.run.output().filter(|_| matches!(run.exit, Exit::Code(0 | 1))) else {
