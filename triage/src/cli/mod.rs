@@ -25,7 +25,7 @@ mod repro;
 mod run;
 mod show;
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -177,5 +177,12 @@ fn start_logging(verbosity: u8) {
         2 => EnvFilter::new("debug"),
         _ => EnvFilter::new("trace"),
     };
-    tracing_subscriber::fmt().with_env_filter(filter).with_writer(io::stderr).with_target(false).without_time().init();
+    let writer = || {
+        // A live line of progress may be there, and is drawn again below the message.
+        if io::stderr().is_terminal() {
+            drop(console::Term::stderr().clear_line());
+        }
+        io::stderr()
+    };
+    tracing_subscriber::fmt().with_env_filter(filter).with_writer(writer).with_target(false).without_time().init();
 }

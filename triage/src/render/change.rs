@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::screen::Extent;
+use super::extent::Extent;
 use crate::campaign::{ChangeOutcome, ChangedFunction};
 use crate::replay::change::Reach;
 use crate::text::one_line;

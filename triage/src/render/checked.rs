@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 
-use super::screen::Extent;
+use super::extent::Extent;
 use crate::campaign::{CoverageOutcome, Outcome, Part, PassTally, SeedTally};
 use crate::text::{counted, one_line};
 

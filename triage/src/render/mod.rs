@@ -5,6 +5,7 @@ mod change;
 mod checked;
 mod execution;
 pub(crate) mod explanation;
+mod extent;
 pub(crate) mod fixed;
 mod html;
 mod issue;

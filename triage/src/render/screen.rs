@@ -5,6 +5,7 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
+use super::extent::Extent;
 use super::terminal::ranking;
 use super::{change, checked};
 use crate::campaign::Outcome;
@@ -14,19 +15,6 @@ use crate::text::{counted, one_line, shell_command};
 const FINDINGS_SHOWN: usize = 10;
 const NAME_WIDTH: usize = 400;
 const REASON_WIDTH: usize = 200;
-
-/// How much of each list is shown.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Extent {
-    Screen,
-    Everything,
-}
-
-impl Extent {
-    pub(super) fn at_most(self, on_a_screen: usize) -> usize {
-        if self == Self::Screen { on_a_screen } else { usize::MAX }
-    }
-}
 
 pub(crate) fn campaign_summary(outcome: &Outcome, has_faults: bool, store: &Path) -> String {
     let extent = if tracing::enabled!(tracing::Level::INFO) { Extent::Everything } else { Extent::Screen };

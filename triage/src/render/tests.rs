@@ -255,3 +255,10 @@ fn an_explanation_is_shown_everywhere_and_published_without_sources_or_folders()
     );
     assert_eq!(report.signature.unwrap(), buckets[0].signature);
 }
+
+#[test]
+fn the_pages_command_for_a_use_after_free_poisons_the_heap() {
+    let kind = crate::signature::Kind::UseAfterFree;
+    let page = page_of(&Finding { signature: Signature::new(kind, Some("f"), ""), ..finding("p", "x.y") });
+    assert!(page.contains(&format!("\"{} x-opt-7 --p\"", kind.environment().join(" "))), "{page}");
+}

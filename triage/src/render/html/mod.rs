@@ -128,6 +128,7 @@ fn row<'a>(entry: &'a Entry<'_>, overview: &Overview<'_>, strings: &mut IndexSet
     let (inner_frames, frames) = (listed(&stack.inner), listed(&stack.shown));
     let evidence_of_use = terminal::evidence(bucket).map(|it| format!("; {}", without_folders(&it)));
     let reason = format!("{}{}", bucket.priority().reason(), evidence_of_use.unwrap_or_default());
+    let command = shell_command(example.tool(example.target.name()).iter().chain(&example.args));
     let no_pass = if subject.passes.is_empty() { "(parser or verifier)" } else { "(one of several)" };
     Ok(Row {
         id: &bucket.id,
@@ -160,7 +161,7 @@ fn row<'a>(entry: &'a Entry<'_>, overview: &Overview<'_>, strings: &mut IndexSet
         dialect: subject.dialects.iter().filter(|dialect| !dialect.contains('/')).collect(),
         target: shared(&build_name(&example.target)),
         fix: bucket.fix.as_ref().map(|fix| (fix.time, shared(&build_name(&private::identity(&fix.target))))),
-        command: shell_command(example.tool(example.target.name()).iter().chain(&example.args)),
+        command: [bucket.signature.kind().environment(), vec![command]].concat().join(" "),
         program: shown_program(&example.program),
         explanation: private::explanation(bucket),
         family: bucket.explanation.iter().flat_map(Explanation::families).map(|it| one_line(it, 80)).collect(),
