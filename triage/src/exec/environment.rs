@@ -34,12 +34,12 @@ const SANITIZER_OPTIONS: &str = "log_path=stderr:log_to_syslog=0:color=never:ver
                                  stack_trace_format=DEFAULT:strip_path_prefix='':symbolize_vs_style=0:coverage=0";
 
 /// Leaves a program's own code nothing of the user's but where to find programs and libraries.
-pub(super) fn withhold(command: &mut Command) {
+pub(super) fn withhold(command: &mut Command, bare_heap: bool) {
     for (name, _) in std::env::vars_os().filter(|(name, _)| name != "PATH" && name != "LD_LIBRARY_PATH") {
         command.env_remove(name);
     }
     // Memory that was never written should not look like zeros.
-    command.env("MALLOC_PERTURB_", "165");
+    command.envs((!bare_heap).then_some(("MALLOC_PERTURB_", "165")));
 }
 
 pub(super) fn control(command: &mut Command) {

@@ -39,6 +39,8 @@ pub(crate) struct RunOptions {
     pub(crate) start: Start,
     /// Runs it in a new process, in which freed memory is overwritten.
     pub(crate) poisons_heap: bool,
+    /// A program's own code finds in new memory whatever was there, and no one pattern. It takes a new process.
+    pub(crate) bare_heap: bool,
 }
 
 /// How the tool's process comes about.
@@ -53,7 +55,15 @@ pub(crate) enum Start {
 
 impl Default for RunOptions {
     fn default() -> Self {
-        Self { symbolize: true, timeout: None, stall: None, as_pasted: false, start: Start::Any, poisons_heap: false }
+        Self {
+            symbolize: true,
+            timeout: None,
+            stall: None,
+            as_pasted: false,
+            start: Start::Any,
+            poisons_heap: false,
+            bare_heap: false,
+        }
     }
 }
 
@@ -255,6 +265,7 @@ impl Executor {
         if may_fork
             && !options.as_pasted
             && !options.poisons_heap
+            && !options.bare_heap
             && let Some(run) = self.servers.while_busy(|| self.run_forked(served, served_args, options))?
         {
             return Ok(run);
@@ -276,7 +287,7 @@ impl Executor {
         let mut command = Command::new(&self.program);
         command.args(self.subcommand.iter().flatten()).args(&self.adapter).args(args);
         if self.runs_untrusted_code {
-            environment::withhold(&mut command);
+            environment::withhold(&mut command, options.bare_heap);
         }
         command.env("RUST_BACKTRACE", if options.symbolize || self.subcommand.is_none() { "1" } else { "0" });
         if self.subcommand.is_none() {

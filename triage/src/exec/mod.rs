@@ -110,7 +110,7 @@ pub(crate) struct Run {
     pub(crate) exit: Exit,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
-    /// Standard output as it came, if it is bytecode.
+    /// Standard output as it came, if it is bytecode or a compiler's binary output.
     pub(crate) bytecode: Option<Vec<u8>>,
     /// The middle of standard output was dropped for its length.
     pub(crate) stdout_is_cut: bool,
@@ -139,6 +139,10 @@ impl Run {
 
             new_blocks: Vec::new(),
         }
+    }
+
+    pub(crate) fn bytes(&self) -> &[u8] {
+        self.bytecode.as_deref().unwrap_or(self.stdout.as_bytes())
     }
 
     /// Its ending and its stack, with only this much of its log and no output.

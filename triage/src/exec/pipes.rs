@@ -173,9 +173,10 @@ impl Capture {
         &self.bytes[self.bytes.len().saturating_sub(CHUNK)..]
     }
 
-    /// All of it, if it starts as MLIR's bytecode does.
+    /// All of it, if it is MLIR's bytecode, or starts like another binary format.
     pub(super) fn bytecode(&self) -> Option<Vec<u8>> {
-        (self.bytes.starts_with(b"ML\xefR") && !self.is_cut).then(|| self.bytes.clone())
+        let is_binary = self.bytes.starts_with(b"ML\xefR") || self.bytes.iter().take(16).any(|&byte| byte == 0);
+        (is_binary && !self.is_cut).then(|| self.bytes.clone())
     }
 
     pub(super) fn take_text(&mut self) -> String {

@@ -7,16 +7,16 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
-use lazy_regex::regex;
+use lazy_regex::{regex, regex_captures};
 use rustc_hash::FxHashMap;
 use shakedown_ir::interpret::{knows_dialect_of, may_run};
 use shakedown_ir::{Module, Op, Type};
 
 use super::Project;
-use crate::exec::RunOptions;
-use crate::tool::flags::{GENERIC, NO_ALIASES, NO_THREADS};
+use crate::exec::{Run, RunOptions, Start};
+use crate::tool::flags::{GENERIC, NO_ALIASES, NO_THREADS, SPLIT};
 use crate::tool::pack::{parse, split};
-use crate::tool::{PassInfo, Target};
+use crate::tool::{PassInfo, Target, reproducer_resource};
 
 /// A project's dialect may lead to another of its own, and that to a third.
 const MOST_STEPS: usize = 3;
@@ -26,6 +26,8 @@ const TRIES: usize = 16;
 const MOST_REMEMBERED: usize = 4_000;
 /// The programs are a few ops each.
 const PATIENCE: Duration = Duration::from_secs(2);
+
+const RUN_REPRODUCER: &str = "--run-reproducer";
 
 /// A program after a route.
 #[derive(Clone)]
@@ -46,8 +48,8 @@ pub(crate) enum Wanted {
 #[derive(Default)]
 struct Learned {
     lowered: FxHashMap<(String, Wanted), Arc<[Routed]>>,
-    /// How a candidate is run on a module, if it can be.
-    flags: FxHashMap<String, Option<String>>,
+    /// Each candidate as it stands in a pipeline on a module, if it can.
+    nested: FxHashMap<String, Option<String>>,
     /// By candidate, on how many programs it has failed. `None` once it has lowered one.
     failures: FxHashMap<String, Option<usize>>,
     /// The sets of ops on which every candidate has been tried.
@@ -88,10 +90,6 @@ impl<'t> Routes<'t> {
         latest.truncate(1);
         latest.insert(0, (tool, Arc::clone(&learned)));
         Ok(Self { target, project, learned })
-    }
-
-    pub(crate) fn target(&self) -> &Target {
-        self.target
     }
 
     pub(crate) fn project(&self) -> &Project {
@@ -165,12 +163,11 @@ impl<'t> Routes<'t> {
         programs: &mut [&mut Searched<'_>],
         steps: usize,
     ) -> Result<Vec<(usize, Routed)>> {
-        let Some(flag) = (!programs.is_empty()).then(|| self.flag_for(name)).transpose()?.flatten() else {
+        let Some(nested) = (!programs.is_empty()).then(|| self.nested(name)).transpose()?.flatten() else {
             return Ok(Vec::new());
         };
-        let options = RunOptions { stall: Some(PATIENCE), ..RunOptions::unsymbolized() };
-        let texts: Vec<_> = programs.iter().map(|program| program.text).collect();
-        let runs = split::run_all(self.target, &texts, &[NO_THREADS, GENERIC, NO_ALIASES, &flag], &options)?;
+        let flag = if nested == name { format!("--{name}") } else { pipeline_flag(&nested) };
+        let runs = self.apply(&nested, &Vec::from_iter(programs.iter().map(|program| program.text)))?;
         let (mut arrived, mut halfway) = (Vec::new(), Vec::new());
         for (program, run) in programs.iter_mut().zip(&runs) {
             let output = run.output().and_then(|text| Some((text, parse(text)?)));
@@ -205,19 +202,37 @@ impl<'t> Routes<'t> {
         Ok(inner.map(|(call, _)| call.name.clone()).chain([name.to_owned()]).collect())
     }
 
-    /// A bare flag does not nest a pass that runs on any kind of function.
-    pub(crate) fn flag_for(&self, name: &str) -> Result<Option<String>> {
-        if let Some(flag) = self.learned().flags.get(name) {
-            return Ok(flag.clone());
+    /// Has the tool print each program in generic form after some `passes` on a module. They travel with the programs
+    /// where the tool allows that, so that one fork server does for all.
+    pub(crate) fn apply(&self, passes: &str, programs: &[&str]) -> Result<Vec<Run>> {
+        let options = RunOptions { stall: Some(PATIENCE), start: Start::Fork, ..RunOptions::unsymbolized() };
+        let flags = [NO_THREADS, GENERIC, NO_ALIASES, SPLIT];
+        if !self.target.help()?.has_option(RUN_REPRODUCER) {
+            return split::run_all(self.target, programs, &[&flags[..], &[&pipeline_flag(passes)]].concat(), &options);
         }
-        let bare = format!("--{name}");
-        let run = self.target.ask(&[&bare])?;
-        let flag = match run.stderr.contains("unable to schedule pass") {
-            true => Some(format!("--pass-pipeline=builtin.module(func.func({name}))")),
-            false => (!run.ended_early()).then_some(bare),
+        let resource = reproducer_resource(&format!("builtin.module({passes})"));
+        let programs: Vec<_> = programs.iter().map(|program| format!("{program}{resource}")).collect();
+        let programs: Vec<_> = programs.iter().map(String::as_str).collect();
+        split::run_all(self.target, &programs, &[&flags[..], &[RUN_REPRODUCER]].concat(), &options)
+    }
+
+    /// The flag that runs a pass by itself, wherever that belongs.
+    pub(crate) fn flag_for(&self, name: &str) -> Result<Option<String>> {
+        Ok(self.nested(name)?.map(|nested| pipeline_flag(&nested)))
+    }
+
+    fn nested(&self, name: &str) -> Result<Option<String>> {
+        if let Some(nested) = self.learned().nested.get(name) {
+            return Ok(nested.clone());
+        }
+        let run = self.apply(name, &[""])?.remove(0);
+        let nested = match regex_captures!(r"restricted to '([\w.]+)'", &run.stderr) {
+            Some((_, anchor)) => Some(format!("{anchor}({name})")),
+            None if run.stderr.contains("unable to schedule pass") => Some(format!("func.func({name})")),
+            None => (!run.ended_early()).then(|| name.to_owned()),
         };
-        self.learned().flags.insert(name.to_owned(), flag.clone());
-        Ok(flag)
+        self.learned().nested.insert(name.to_owned(), nested.clone());
+        Ok(nested)
     }
 
     /// Passes come before pipelines, so that a route has no optimizations that it can do without.
@@ -233,6 +248,10 @@ impl<'t> Routes<'t> {
         ranked.sort_by_key(|&(rank, _)| rank);
         Ok(ranked.into_iter().take(MOST_CANDIDATES).map(|(_, pass)| pass).collect())
     }
+}
+
+fn pipeline_flag(passes: &str) -> String {
+    format!("--pass-pipeline=builtin.module({passes})")
 }
 
 struct Searched<'a> {

@@ -78,7 +78,7 @@ impl Finding {
     /// One hit.
     pub(crate) fn new(target: &Target, case: Case, failure: Failure, marks: Marks) -> Self {
         let Failure { signature, log, evidence, .. } = failure;
-        let is_shown = evidence.as_deref().and_then(Evidence::real_runs).is_some();
+        let is_shown = evidence.as_deref().is_some_and(Evidence::is_confirmed);
         let upstream = Project::of(target).is_ok_and(|project| project.is_upstream_bug(&case, &signature, &log));
         let marks = Marks { unconfirmed: signature.kind() == Kind::WrongCode && !is_shown, upstream, ..marks };
         let case = target.for_a_script(case);

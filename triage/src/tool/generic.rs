@@ -1,9 +1,14 @@
 //! A program that a tool printed in generic form, to be edited and given back to it.
 
 use indexmap::IndexSet;
-use shakedown_ir::{Module, Op, PrintOptions};
+use shakedown_ir::{Attribute, Module, Op, PrintOptions};
 
 use super::pack::{Syntax, parse};
+
+/// What follows a program to have `--run-reproducer` run this pipeline on it.
+pub(crate) fn reproducer_resource(pipeline: &str) -> String {
+    format!("\n{{-# external_resources: {{ mlir_reproducer: {{ pipeline: {} }} }} #-}}", Attribute::string(pipeline))
+}
 
 #[derive(Clone)]
 pub(crate) struct Generic {

@@ -2,13 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use lazy_regex::regex;
 
 use super::lowering::Learned;
-use super::{Attempt, Halt, Settle, Target, first_error, not_tried, symbols};
+use super::{Attempt, Halt, Kind, ModuleRunner, Settle, Target, first_error, not_tried, symbols};
 use crate::exec::{self, Executor, Exit, Limits, RunOptions};
 use crate::text::one_line;
 
@@ -24,7 +23,11 @@ const LIBRARIES: [(&str, &str); 4] = [
 
 /// That programs may be run, and with what. The runner is looked for when it is first needed.
 #[derive(Debug, Default)]
-pub(super) struct Execution(OnceLock<Result<Runner, String>>);
+pub(super) struct Execution {
+    runner: OnceLock<Result<Runner, String>>,
+    /// A compiler driver has this instead.
+    of_modules: Option<ModuleRunner>,
+}
 
 #[derive(Debug)]
 pub(crate) struct Runner {
@@ -71,16 +74,15 @@ impl Runner {
         LIBRARIES.iter().filter(|(_, symbols)| lowered.contains(symbols)).map(|&(name, _)| name)
     }
 
-    /// Runs a program in the LLVM dialect. It is stopped after so much `patience`, in processor time.
-    pub(crate) fn run(&self, lowered: &str, flags: &[String], patience: Duration) -> Result<Executed> {
+    /// Runs a program in the LLVM dialect.
+    pub(crate) fn run(&self, lowered: &str, flags: &[String], options: &RunOptions) -> Result<Executed> {
         if let Some(why) = symbols::objection(lowered) {
             return Ok(Executed::NotRun(why));
         }
         let needed = self.libraries.iter().filter(|(name, _)| Self::libraries_for(lowered).any(|it| it == *name));
         let libraries: Vec<_> = needed.map(|(_, path)| format!("--shared-libs={}", path.display())).collect();
         let args: Vec<_> = flags.iter().chain(&libraries).map(String::as_str).collect();
-        let options = RunOptions { stall: Some(patience), ..RunOptions::unsymbolized() };
-        let run = self.executor.run(lowered.as_bytes(), &args, &options)?;
+        let run = self.executor.run(lowered.as_bytes(), &args, options)?;
         let is_compiling = || regex!(r"LLVM ERROR|Running pass|Assertion `|mlir::LLVM::").is_match(&run.stderr);
         Ok(match run.exit {
             Exit::Code(0) if run.stdout_is_cut => Executed::NotRun("it prints too much to keep".to_owned()),
@@ -97,26 +99,38 @@ impl Runner {
 impl Target {
     /// Allows programs to be run: by the `named` runner, or else by that of the target's installation.
     pub(crate) fn executing(self, named: Option<&Path>) -> Result<Self> {
-        let execution = Execution::default();
+        let mut execution = Execution::default();
         if let Some(named) = named {
             let program = which::which(named).with_context(|| format!("cannot find the runner {}", named.display()))?;
-            let runner =
-                Runner::at(&program, self.limits()).settle()?.map_err(|why| anyhow!("{}: {why}", named.display()))?;
-            execution.0.get_or_init(|| Ok(runner));
+            if self.kind() == Kind::Compiler {
+                execution.of_modules = Some(ModuleRunner::at(&program, self.limits())?);
+            } else {
+                let runner = Runner::at(&program, self.limits()).settle()?;
+                execution.runner = Ok::<_, String>(runner.map_err(|why| anyhow!("{}: {why}", named.display()))?).into();
+            }
         }
         Ok(Self { execution: Some(Arc::new(execution)), ..self })
     }
 
     /// The reason why no program is run says how to go on.
-    pub(crate) fn runner(&self) -> Attempt<&Runner> {
-        let Execution(runner) = match self.execution.as_deref() {
-            _ if self.is_built_in() => return not_tried("the built-in pipeline has no runner"),
-            None => return not_tried("that runs the program's own code, so it takes --execute"),
+    fn execution(&self) -> Attempt<&Execution> {
+        match self.execution.as_deref() {
+            _ if self.is_built_in() => not_tried("the built-in pipeline has no runner"),
+            None => not_tried("that runs the program's own code, so it takes --execute"),
             Some(_) if !exec::is_confined() || !exec::can_filter_system_calls() => {
-                return not_tried("its code could not be confined here");
+                not_tried("its code could not be confined here")
             }
-            Some(execution) => execution,
-        };
+            Some(execution) => Ok(execution),
+        }
+    }
+
+    pub(crate) fn module_runner(&self) -> Attempt<&ModuleRunner> {
+        let none = || Halt::NotTried("name what runs the compiler's output with --runner".to_owned());
+        self.execution()?.of_modules.as_ref().ok_or_else(none)
+    }
+
+    pub(crate) fn runner(&self) -> Attempt<&Runner> {
+        let runner = &self.execution()?.runner;
         let runner = match runner.get() {
             Some(runner) => runner,
             None => self.find_runner().settle().map(|found| runner.get_or_init(|| found))?,

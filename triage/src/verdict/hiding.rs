@@ -13,8 +13,7 @@ use crate::tool::flags::{TO_GENERIC, pass_names, with_flags};
 use crate::tool::{Case, Generic};
 
 /// No pattern has this name, so only folding is left. Which folds apply depends on the order, and passes use both.
-pub(super) const FOLD_ONLY: [&str; 2] =
-    ["--canonicalize=enable-patterns=none", "--canonicalize=enable-patterns=none top-down=0"];
+const FOLD_ONLY: [&str; 2] = ["--canonicalize=enable-patterns=none", "--canonicalize=enable-patterns=none top-down=0"];
 /// This folds the unused ops too, which the canonicalizer erases first and a conversion does not.
 const FOLD_UNUSED: &str = "--sccp";
 /// An op of a dialect that the target does not know cannot be folded.

@@ -5,6 +5,7 @@
 
 mod actions;
 mod claim;
+mod compiled;
 mod dumps;
 mod execution;
 mod hiding;
@@ -124,6 +125,11 @@ impl fmt::Display for Checked {
 }
 
 impl Checked {
+    /// Why the results were not compared, if they were not.
+    pub(crate) fn uncompared(&self) -> Option<&str> {
+        self.uncompared.as_deref().filter(|_| !self.oracles.contains(Oracle::WrongCode))
+    }
+
     fn about_execution(&self) -> String {
         match &self.execution {
             Some(Ok(())) => "; the output was executed".to_owned(),

@@ -38,6 +38,17 @@ pub(super) struct Finding {
     pub(super) typed_ops: Vec<String>,
 }
 
+impl Finding {
+    /// `output` is what the target printed for the case.
+    pub(super) fn into_failure(self, output: Option<&str>) -> Failure {
+        let Self { signature, pass, report, depth, runs, typed_ops } = self;
+        let output = output.filter(|output| output.len() <= LONGEST_OUTPUT).map(str::to_owned);
+        let evidence = Evidence { pass, depth, report, runs, output, typed_ops };
+        let log = evidence.to_string();
+        Failure { evidence: Some(Box::new(evidence)), ..Failure::new(signature, log) }
+    }
+}
+
 /// The first program of a pipeline whose results differ.
 struct Divergence {
     pass: Option<String>,
@@ -106,11 +117,7 @@ impl<'t> Judge<'t> {
                 Some(format!("`{}` changes them, but it narrows values by design", one_line(pass, 100)));
             return Ok(None);
         }
-        Ok(finding.map(|Finding { signature, pass, report, depth, runs, typed_ops }| {
-            let output = printed.map(|(custom, _)| custom).filter(|custom| custom.len() <= LONGEST_OUTPUT);
-            let evidence = Evidence { pass, depth, report, runs, output: output.map(str::to_owned), typed_ops };
-            Failure { signature, log: evidence.to_string(), evidence: Some(Box::new(evidence)) }
-        }))
+        Ok(finding.map(|finding| finding.into_failure(printed.map(|(custom, _)| custom))))
     }
 
     fn find_wrong_code(&self, case: &Case, generic: Option<&str>, checked: &mut Checked) -> Result<Option<Finding>> {

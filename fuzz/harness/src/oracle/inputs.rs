@@ -7,9 +7,9 @@ use shakedown_ir::{AttrKind, Attribute, Float, Integer, Module, Type};
 /// Arguments of at most so many bits in all take every value.
 const EXHAUSTIVE_BITS: u32 = 8;
 /// The calls of one function have about so many elements in all, within the bounds on their number.
-const ELEMENTS: usize = 600;
-const CALLS: (usize, usize) = (8, 96);
-const MOST_ELEMENTS_A_CALL: usize = 2048;
+const ELEMENTS: usize = 400;
+const CALLS: (usize, usize) = (7, 64);
+const MOST_ELEMENTS_A_CALL: usize = 1024;
 const MOST_CONSTANTS: usize = 16;
 
 const MODERATE: [f64; 12] = [0.0, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 2.5, 3.0, 3.5, 5.0, 7.25];

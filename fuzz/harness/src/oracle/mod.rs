@@ -4,6 +4,7 @@ mod inputs;
 mod round_trip;
 mod scripts;
 mod semantics;
+mod slice;
 #[cfg(test)]
 mod tests;
 mod vote;
@@ -19,6 +20,8 @@ pub use round_trip::{Change, first_change, round_trip};
 #[doc(hidden)]
 pub use scripts::transforms;
 pub use semantics::{Baseline, Comparison, Miscompilation, Sample};
+#[doc(hidden)]
+pub use slice::slice;
 #[doc(hidden)]
 pub use vote::{Answer, Split, Vote};
 

@@ -3,7 +3,7 @@
 use shakedown_ir::interpret::{Data, Outcome, Printed, Scalar, Stop, run};
 use shakedown_ir::{Function, Type};
 
-const FUEL: u64 = 100_000;
+const FUEL: u64 = 50_000;
 
 /// What one version makes of one call.
 #[derive(Clone, Debug)]

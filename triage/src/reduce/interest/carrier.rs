@@ -8,12 +8,11 @@ use std::sync::Mutex;
 use anyhow::Result;
 use lazy_regex::regex;
 use rustc_hash::FxHashMap;
-use shakedown_ir::Attribute;
 use shakedown_passes::syntax::{PassCall, Pipeline, Step};
 
 use crate::exec::RunOptions;
-use crate::tool::Target;
 use crate::tool::flags::{ALLOW_UNREGISTERED, Flags, NO_ALIASES, NO_THREADS, SPLIT, flag_name, with_flags};
+use crate::tool::{Target, reproducer_resource};
 
 const ALWAYS: [&str; 5] = [ALLOW_UNREGISTERED, NO_THREADS, NO_ALIASES, "--run-reproducer", SPLIT];
 
@@ -44,7 +43,7 @@ impl Carrier {
         let args: Vec<String> = args.into_iter().map(str::to_owned).collect();
         let written = parsed.to_args().into_iter().find(|arg| matches!(flag_name(arg), "pass-pipeline" | "p"));
         let resource = match written.as_ref().and_then(|flag| flag.split_once('=')) {
-            Some((_, pipeline)) => resource(pipeline),
+            Some((_, pipeline)) => reproducer_resource(pipeline),
             None if parsed.passes().is_empty() => String::new(),
             None => {
                 let steps = parsed.passes().into_iter().map(|call| self.nested(target, &args, call));
@@ -80,9 +79,5 @@ impl Carrier {
 }
 
 fn on_module(steps: Vec<Step>) -> String {
-    resource(&Pipeline { anchor: "builtin.module".to_owned(), steps }.to_string())
-}
-
-fn resource(pipeline: &str) -> String {
-    format!("\n{{-# external_resources: {{ mlir_reproducer: {{ pipeline: {} }} }} #-}}", Attribute::string(pipeline))
+    reproducer_resource(&Pipeline { anchor: "builtin.module".to_owned(), steps }.to_string())
 }

@@ -5,6 +5,7 @@ use shakedown_fuzz::oracle::Sample;
 
 use super::probes::{first_wrong_op, with_probes};
 use super::{Depth, Floats, Machine, Observed, Runnable};
+use crate::exec::RunOptions;
 use crate::signature::Signature;
 use crate::tool::flags::Flags;
 use crate::tool::{Attempt, Case, Generic, Settle, not_tried};
@@ -54,6 +55,11 @@ impl Judge<'_> {
 
     fn run_and_blame(&self, machine: &Machine<'_>, case: &Case, runnable: &Runnable) -> Attempt<Option<Finding>> {
         match machine.after(&case.args, runnable)? {
+            // One pattern in all new memory can hide that a program reads it, as when it compares two such values.
+            Observed::Right(..) if self.is_alleged && !machine.options.bare_heap => {
+                let bare = Machine { options: RunOptions { bare_heap: true, ..machine.options }, ..machine.clone() };
+                return Ok(self.run_and_blame(&bare, case, runnable).optional()?.flatten());
+            }
             Observed::Right(..) => return Ok(None),
             Observed::NotRun(why) => return not_tried(why),
             Observed::Wrong(..) | Observed::Died(..) => {}

@@ -17,6 +17,8 @@ pub(crate) enum Depth {
     /// The passes change a function's type, so its caller has to go through them too.
     Called,
     Executed,
+    /// A driver compiles it, and a runner of its own makes the call.
+    Compiled,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -70,6 +72,11 @@ impl Evidence {
         self.runs.as_ref().ok()
     }
 
+    /// Whether a real run shows it.
+    pub(crate) fn is_confirmed(&self) -> bool {
+        self.runs.is_ok() || self.depth == Depth::Compiled
+    }
+
     /// What differs.
     pub(crate) fn summary(&self) -> String {
         let culprit = self.pass.as_ref().map_or_else(|| "the pipeline".to_owned(), |pass| format!("pass '{pass}'"));
@@ -78,7 +85,7 @@ impl Evidence {
             Depth::Routed if self.pass.is_none() => return format!("the tool's own results disagree\n{}", self.report),
             Depth::Routed => ", as the tool's own lowering shows",
             Depth::Called => ", as a caller sees it",
-            Depth::Executed => ", as a real run shows",
+            Depth::Executed | Depth::Compiled => ", as a real run shows",
         };
         format!("{culprit} changes what the program computes{how}\n{}", self.report)
     }
@@ -86,8 +93,8 @@ impl Evidence {
     /// Whether real execution confirms it, and why not.
     pub(crate) fn statement(&self) -> String {
         match &self.runs {
-            Ok(_) => "Confirmed by real execution.".to_owned(),
-            Err(why) => format!("Not confirmed by real execution: {why}."),
+            Err(why) if !self.is_confirmed() => format!("Not confirmed by real execution: {why}."),
+            _ => "Confirmed by real execution.".to_owned(),
         }
     }
 

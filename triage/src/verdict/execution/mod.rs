@@ -33,7 +33,7 @@ const OPTIMIZE: &str = "-O3";
 pub(crate) struct Machine<'t> {
     lowering: Lowering<'t>,
     runner: &'t Runner,
-    patience: Duration,
+    options: RunOptions,
     optimizes: bool,
 }
 
@@ -70,7 +70,7 @@ impl<'t> Judge<'t> {
         Ok(Machine {
             lowering: Lowering::new(self.target, &runner.learned, args, options),
             runner,
-            patience,
+            options,
             optimizes: false,
         })
     }
@@ -99,7 +99,7 @@ impl Machine<'_> {
             Ok(lowered) => lowered,
             Err(why) => return Ok(Observed::NotRun(why)),
         };
-        Ok(match self.runner.run(&lowered.text, &self.runner_flags(runnable, &lowered), self.patience)? {
+        Ok(match self.runner.run(&lowered.text, &self.runner_flags(runnable, &lowered), &self.options)? {
             Executed::Printed(output) if runnable.expected.first_misprinted(&output).is_none() => {
                 Observed::Right(lowered, output)
             }

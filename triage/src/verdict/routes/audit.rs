@@ -65,7 +65,7 @@ impl Dispute {
 }
 
 /// A call, and the answers to it.
-pub(super) fn report(function: &str, arguments: &[Data], answers: &[(String, &Answer)]) -> String {
+pub(in crate::verdict) fn report(function: &str, arguments: &[Data], answers: &[(String, &Answer)]) -> String {
     let arguments: Vec<_> = arguments.iter().map(Data::to_string).collect();
     let shown = answers.iter().filter_map(|(heading, answer)| match answer {
         Answer::Returned(outcome) => Some(format!("\n{heading}:\n  {}", outcome.to_string().replace('\n', "\n  "))),

@@ -9,11 +9,8 @@ use shakedown_ir::{Attribute, Function, Mapping, Module, NewOp, Op, OpId, Positi
 
 use super::meaning::functions;
 use super::unit::numbers_of;
-use crate::exec::RunOptions;
 use crate::project::routes::{Routes, foreign_dialects};
 use crate::tool::Generic;
-use crate::tool::flags::TO_GENERIC;
-use crate::verdict::hiding::FOLD_ONLY;
 
 const COPY: &str = "shakedown_call_";
 
@@ -126,11 +123,7 @@ fn foreign_ops(function: Op<'_>) -> usize {
 
 /// The copies that folding leaves with fewer foreign ops than `before`, for the interpreter.
 fn folded(routes: &Routes<'_>, copies: &Generic, before: usize) -> Result<Option<Module>> {
-    let run = routes.target().run(
-        copies.text(),
-        &[&TO_GENERIC[..], &FOLD_ONLY[..1]].concat(),
-        &RunOptions::unsymbolized(),
-    )?;
+    let run = routes.apply("canonicalize{enable-patterns=none}", &[&copies.text()])?.remove(0);
     let Some(mut output) = run.output().and_then(Generic::read) else { return Ok(None) };
     let is_folded = |it: &Function<'_>| it.name().starts_with(COPY) && foreign_ops(it.op()) < before;
     let (kept, others): (Vec<_>, Vec<_>) = functions(&output.module).partition(is_folded);

@@ -18,6 +18,7 @@ use super::wrong_code::Finding;
 use crate::project::routes::{Routes, dialect_of, foreign_dialects, types_in};
 use crate::tool::flags::GENERIC;
 use crate::tool::{Attempt, Case, Generic, Halt, Settle, not_tried};
+pub(super) use audit::report;
 pub(crate) use audit::{Dispute, Party};
 use blame::{Blame, Inquiry};
 pub(crate) use constants::Constants;

@@ -1,6 +1,7 @@
 //! Screens for wrong code: programs are interpreted before and after their passes, folded, and run for real.
 
 mod calls;
+mod compiled;
 mod constants;
 mod execute;
 mod routes;
@@ -18,6 +19,7 @@ use crate::campaign::stages::{Queues, Stage, State};
 use crate::campaign::tuning::TUNING;
 use crate::tool::pack::parse;
 use crate::verdict::Oracle;
+use compiled::Compiled;
 use execute::Execute;
 use routes::Routed;
 use suspects::Suspects;
@@ -33,6 +35,7 @@ pub(super) struct WrongCode {
     turns: Option<Turns>,
     execute: Execute,
     routed: Routed,
+    compiled: Compiled,
     found: Found,
 }
 
@@ -46,6 +49,13 @@ struct Found {
 
 impl Stage for WrongCode {
     fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {
+        if !state.campaign.target.is_opt() {
+            return if state.campaign.target.module_runner().is_ok() {
+                self.compiled.step(state, rng)
+            } else {
+                Ok(false)
+            };
+        }
         let (start, mut worked) = (state.campaign.now(), Ok(false));
         let is_downstream = state.campaign.scope.project.is_downstream();
         let turns =

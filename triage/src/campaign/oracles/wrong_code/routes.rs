@@ -13,8 +13,7 @@ use crate::campaign::stages::State;
 use crate::campaign::sync::read;
 use crate::project::routes::{Routes, foreign_dialects};
 use crate::signature::Kind;
-use crate::tool::flags::{NO_THREADS, TO_GENERIC, pass_names};
-use crate::tool::pack::split;
+use crate::tool::flags::{NO_THREADS, pass_names};
 use crate::tool::{Case, Generic};
 use crate::verdict::Oracle;
 use crate::verdict::routes::{Compared, Constants, Dispute, Meaning, Party, Reference, functions};
@@ -34,7 +33,7 @@ pub(super) struct Routed {
     suspects: FxHashMap<String, Vec<Party>>,
 }
 
-fn count(state: &State<'_>, unchecked: Option<&str>) {
+pub(super) fn count(state: &State<'_>, unchecked: Option<&str>) {
     state.campaign.yields.of_oracle(Oracle::WrongCode, |it| match unchecked {
         None => it.programs += 1,
         Some(why) => it.unchecked.add(why, None),
@@ -123,9 +122,8 @@ impl Routed {
         };
         let programs: Vec<_> = meanings.filter(|it| it.has_routes()).filter_map(&mut fixed).collect();
         let texts: Vec<_> = programs.iter().map(Generic::text).collect();
-        let flags = [&TO_GENERIC[..], &["--canonicalize"]].concat();
         let texts: Vec<_> = texts.iter().map(String::as_str).collect();
-        let runs = split::run_all(&state.campaign.target, &texts, &flags, &state.packer.options(1))?;
+        let runs = routes.apply("canonicalize", &texts)?;
         let pairs =
             programs.into_iter().zip(runs).filter_map(|(before, run)| Some([before, Generic::read(run.output()?)?]));
         self.compare(state, routes, pairs.collect(), &[NO_THREADS, "--canonicalize"].map(str::to_owned))
