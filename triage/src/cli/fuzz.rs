@@ -122,6 +122,9 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> Result<ExitCode> {
     interrupt::catch()?;
     let target = args.target.open_executing()?;
+    if args.oracles.contains(&Oracle::WrongCode) {
+        target.ensure_shows_results()?;
+    }
     let seed = args.seed.unwrap_or_else(|| fastrand::u32(..).into());
     let settings = Settings {
         time: args.time,

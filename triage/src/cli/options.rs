@@ -91,10 +91,10 @@ struct CompanionOptions {
     /// The opt tool that reads and checks programs for a translator or a compiler driver [default: the one beside it]
     #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName, requires = "target")]
     opt: Option<PathBuf>,
-    /// Run programs with mlir-runner, confined, to find and confirm wrong code [default: only in `fuzz`]
+    /// Run programs, confined, to find and confirm wrong code [default: only in `fuzz`]
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true", requires = "target")]
     execute: Option<bool>,
-    /// The mlir-runner for that [default: the one beside the target]
+    /// What runs them: mlir-runner or, for a compiler driver, iree-run-module or a script [default: the mlir-runner beside the target]
     #[arg(long, value_name = "EXE", value_hint = ValueHint::CommandName, requires = "target")]
     runner: Option<PathBuf>,
 }

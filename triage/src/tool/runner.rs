@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use lazy_regex::regex;
 
 use super::lowering::Learned;
@@ -127,6 +127,19 @@ impl Target {
     pub(crate) fn module_runner(&self) -> Attempt<&ModuleRunner> {
         let none = || Halt::NotTried("name what runs the compiler's output with --runner".to_owned());
         self.execution()?.of_modules.as_ref().ok_or_else(none)
+    }
+
+    /// An error if nothing that the tool makes could be checked for wrong code.
+    pub(crate) fn ensure_shows_results(&self) -> Result<()> {
+        let why = match self.kind() {
+            Kind::Opt => return Ok(()),
+            Kind::Translator => "a translator's output is not run".to_owned(),
+            Kind::Compiler => match self.module_runner().settle()? {
+                Ok(_) => return Ok(()),
+                Err(why) => why,
+            },
+        };
+        bail!("{} cannot be checked for wrong code: {why}", self.name())
     }
 
     pub(crate) fn runner(&self) -> Attempt<&Runner> {

@@ -40,7 +40,10 @@ impl Judge<'_> {
         let Some(mut fault) = self.first_fault(&program.module, compiled)? else { return Ok(None) };
         if fault.has_failed
             && self.search.is_none()
-            && !matches!(self.compile_and_run(CONTROL, case).optional()?, Some(None))
+            && self
+                .compile_and_run(CONTROL, case)
+                .optional()?
+                .is_none_or(|control| control.is_some_and(|it| it.has_failed))
         {
             return not_tried(format!(
                 "the runner fails on the simplest program too ({})",

@@ -16,6 +16,7 @@ mod oracles;
 mod outputs;
 mod project;
 mod reduce;
+mod routes;
 mod run;
 mod support;
 mod triage;

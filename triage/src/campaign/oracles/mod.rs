@@ -40,7 +40,8 @@ fn screen(oracle: Oracle, packs: bool) -> Option<Box<dyn Stage>> {
 pub(super) fn stages(state: &State<'_>) -> impl Iterator<Item = (Oracle, Box<dyn Stage>)> + use<> {
     let (is_opt, packs) = (state.campaign.target.is_opt(), state.packer.packs());
     (state.campaign.settings.oracles - Oracle::Crash).into_iter().map(move |oracle| {
-        (oracle, Box::new(OracleStage { oracle, screen: screen(oracle, packs).filter(|_| is_opt) }) as Box<dyn Stage>)
+        let screen = screen(oracle, packs).filter(|_| is_opt || oracle == Oracle::WrongCode);
+        (oracle, Box::new(OracleStage { oracle, screen }) as Box<dyn Stage>)
     })
 }
 
