@@ -167,3 +167,13 @@ fn damaged_text_is_refused_or_survives_a_round_trip() {
     }
     assert!(survivors.len() > 300);
 }
+
+#[test]
+fn both_spellings_of_an_elementwise_kind_are_one_op() {
+    let generic = |kind: &str| {
+        let body = format!("linalg.elementwise {kind} ins(%m : memref<2xf32>) outs(%m : memref<2xf32>)");
+        let module = shakedown_ir::Module::parse(&format!("func.func @f(%m: memref<2xf32>) {{ {body} return }}"));
+        module.unwrap().print(shakedown_ir::PrintOptions::GENERIC)
+    };
+    assert_eq!(generic("<exp>"), generic("kind=#linalg.elementwise_kind<exp>"));
+}

@@ -39,7 +39,7 @@ impl Engine for State<'_> {
             match self.campaign.target.kind() {
                 Kind::Opt => (fixed("run", 1.0), Box::<run::RunPasses>::default()),
                 Kind::Translator => (fixed("translate", 1.0), Box::new(translate::Translate)),
-                Kind::Compiler => (fixed("compile", 2.0), Box::<compile::Compile>::default()),
+                Kind::Compiler => (fixed("compile", 1.0), Box::<compile::Compile>::default()),
             },
             (fixed("supply", supply), Box::new(Supply::new(self))),
             (fixed("discover", discover::WEIGHT), Box::<discover::Discover>::default()),

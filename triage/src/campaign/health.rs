@@ -4,12 +4,11 @@ use std::fs::File;
 use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 use std::sync::OnceLock;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::exec::{self, Exit, Job, RunOptions};
+use crate::exec::{self, Exit, RunOptions};
 use crate::interrupt::Interrupted;
 use crate::text::one_line;
 use crate::tool::{Case, Target, first_error};
@@ -59,7 +58,7 @@ impl Health {
     pub(super) fn of(target: &Target) -> Result<Self> {
         let (program, mut start) = (target.executor().program(), [0; 2]);
         let is_script = File::open(program).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == *b"#!";
-        let libraries = if is_script || target.is_built_in() { Vec::new() } else { libraries(target)? };
+        let libraries = if is_script || target.is_built_in() { Vec::new() } else { target.executor().libraries()? };
         Ok(Self {
             files: libraries.into_iter().chain([program.to_owned()]).map(Watched::new).collect(),
             script_version: is_script.then(|| version(target)).transpose()?,
@@ -120,14 +119,6 @@ fn stamp(path: &Path) -> Option<Stamp> {
 
 fn version(target: &Target) -> Result<String> {
     Ok(target.ask(&["--version"])?.stdout)
-}
-
-/// With this variable set, the dynamic loader lists a program's libraries instead of starting it.
-fn libraries(target: &Target) -> Result<Vec<PathBuf>> {
-    let mut command = Command::new(target.executor().program());
-    command.arg("--version").env("LD_TRACE_LOADED_OBJECTS", "1");
-    let listing = exec::run(Job::new(command, target.limits()))?.stdout;
-    Ok(listing.lines().filter_map(|line| Some(line.split_once(" => ")?.1.rsplit_once(" (")?.0.into())).collect())
 }
 
 #[cfg(test)]

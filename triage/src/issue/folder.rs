@@ -51,6 +51,10 @@ impl Folder {
     }
 }
 
+pub(crate) fn holds_mlir(file: &Path) -> bool {
+    files::is_named_program(file) || file.is_file() && head(file).is_some_and(|head| is_mlir(&decode(&head.bytes)))
+}
+
 /// Tells the user of files that hold no program, by their commonest endings.
 pub(crate) fn say_left_out(folder: &Path, files: &[PathBuf]) {
     let mut counts = BTreeMap::<_, usize>::new();

@@ -23,6 +23,7 @@ mod tracker;
 mod versions;
 mod words;
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -31,11 +32,11 @@ use lazy_regex::regex;
 use crate::files;
 use crate::signature::{Kind, Signature};
 use crate::store::Bucket;
-use crate::tool::Invocation;
+use crate::tool::{self, Invocation, Target};
 use crate::verdict::Claim;
 pub(crate) use command::{Command, Expectation, Source};
 pub(crate) use flags::{scripts_unsafe_pass, unsafe_to_run};
-pub(crate) use folder::{Folder, say_left_out};
+pub(crate) use folder::{Folder, holds_mlir, say_left_out};
 pub(crate) use lit::{Features, Test, run_lines};
 pub(crate) use program::INPUT_HEADING;
 pub(crate) use tracker::Issue;
@@ -180,6 +181,17 @@ impl Report {
 /// The repaired text in which a report's failure is looked for. This is much cheaper than reading the whole report.
 pub(crate) fn log_of(bytes: &[u8]) -> String {
     Document::open(&envelope::text_of(bytes), &mut Notes::default()).log()
+}
+
+/// Commands are found by their tools' names. A driver of any other name gets one that says what it is.
+pub(crate) fn naming_the_driver<'t>(text: &'t str, target: &Target) -> Cow<'t, str> {
+    let name = target.identity().common_name();
+    if target.kind() != tool::Kind::Compiler || tool::Kind::of_name(name).is_some() {
+        return text.into();
+    }
+    regex!(r"[\w./-]+").replace_all(text, |word: &regex::Captures<'_>| {
+        if tool::common_name(&word[0]) == name { "driver-compile" } else { &word[0] }.to_owned()
+    })
 }
 
 /// Whether a file is a program or a test, with no report around it.

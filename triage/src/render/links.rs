@@ -37,18 +37,18 @@ pub(super) fn compiler_explorer(example: &Published) -> Option<String> {
     };
     let compilers = [json!({ "id": compiler, "options": shell_command(&example.args) })];
     let session =
-        json!({ "id": 1, "language": "mlir", "source": for_the_nightly_build(example), "compilers": compilers });
+        json!({ "id": 1, "language": "mlir", "source": for_the_nightly_build(&example.program, example.generic.as_deref()), "compilers": compilers });
     let state = URL_SAFE_NO_PAD.encode(json!({ "sessions": [session] }).to_string());
     Some(format!("https://godbolt.org/clientstate/{state}")).filter(|address| address.len() <= MAX_ADDRESS_BYTES)
 }
 
 /// LLVM's main refuses a property in a dictionary of attributes, and has other words for `linalg`'s elementwise ops.
 /// It shares their generic form with the releases.
-fn for_the_nightly_build(example: &Published) -> String {
-    let is_at_risk = regex!(r"\{\w+(?: =|[,}])|, \w+ = .*\}|linalg\.").is_match(&example.program);
-    let module = example.generic.as_ref().filter(|_| is_at_risk).and_then(|text| Module::parse(text).ok());
+fn for_the_nightly_build(program: &str, generic: Option<&str>) -> String {
+    let is_at_risk = regex!(r"\{\w+(?: =|[,}])|, \w+ = .*\}|linalg\.").is_match(program);
+    let module = generic.filter(|_| is_at_risk).and_then(|text| Module::parse(text).ok());
     let ported = |module| Port::to_elementwise().apply(module).print(PrintOptions::GENERIC);
-    module.map_or_else(|| example.program.clone(), ported)
+    module.map_or_else(|| program.to_owned(), ported)
 }
 
 /// Open and closed issues and pull requests that name the culprit.
@@ -76,4 +76,19 @@ pub(super) fn tracker_search(bucket: &Bucket, subject: &Subject) -> Option<Strin
             None => format!("https://github.com/search?type=issues&q={query}"),
         },
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_program_with_properties_in_its_custom_syntax_is_linked_in_generic_form() {
+        let linked = |program| for_the_nightly_build(program, Some(program));
+        let plain = "func.func @f() {\n  return\n}\n";
+        assert_eq!(linked(plain), plain);
+        let aligned = "%0 = memref.alloc() {alignment = 64 : i64} : memref<2xi32>";
+        assert!(linked(aligned).contains("\"memref.alloc\"() <{alignment = 64"));
+        assert_eq!(for_the_nightly_build(aligned, None), aligned);
+    }
 }

@@ -257,7 +257,7 @@ pub(crate) fn file(path: &Path, target: &Target) -> Result<Vec<Replay>> {
 fn test(name: &str, input: &str, target: &Target) -> Result<Replay> {
     let asserts = Some(target.identity().has_assertions() || target.is_built_in());
     let Test { mut commands, has_run_lines, is_expected_to_fail, unsupported } =
-        Test::read(input, Features { asserts });
+        Test::read(&crate::issue::naming_the_driver(input, target), Features { asserts });
     if let Some(line) = unsupported {
         return Ok(Replay {
             is_undone: false,

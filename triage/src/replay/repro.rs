@@ -95,6 +95,13 @@ pub(crate) fn replay(report: &Report, target: &Target, reruns: Reruns) -> Result
 
 fn commands(report: &Report, target: &Target, notes: &mut Vec<String>) -> Result<Vec<Command>> {
     let mut commands = report.commands.clone();
+    let text = if report.log.is_empty() { report.input().unwrap_or_default() } else { &report.log };
+    if commands.iter().all(|command| command.source == Source::Mention)
+        && let std::borrow::Cow::Owned(text) = crate::issue::naming_the_driver(text, target)
+    {
+        commands.splice(..0, Report::parse(&text).commands);
+        commands.dedup();
+    }
     for command in commands.iter_mut().filter(|command| command.source == Source::Mention) {
         *command = report.completed(command.clone(), target.help()?);
     }

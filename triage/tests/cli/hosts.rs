@@ -111,3 +111,29 @@ fn check_carries_an_example_over_to_a_build_with_other_syntax() {
     let rows = desk.json(&["check", "--target", &newer, "--dry-run"]);
     assert_eq!(rows[0]["outcome"], "fails", "{rows}");
 }
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn the_flags_of_a_driver_of_any_name_are_found() {
+    let desk = Desk::new();
+    let driver = driver(&desk);
+    desk.write("in.mlir", format!("// RUN: toyc --mlir-print-op-generic %s{LOOPS}"));
+    desk.write("issue.md", format!("It fails.\n```mlir{LOOPS}\n```\n```sh\nbin/toyc --mlir-print-op-generic a.mlir\n```\n"));
+    for file in ["in.mlir", "issue.md"] {
+        let run = &desk.json(&["repro", file, "--target", &driver])["runs"][0];
+        assert_eq!((&run["outcome"], &run["args"]), (&json!("crash"), &json!(["--mlir-print-op-generic"])), "{run}");
+    }
+    assert_eq!(desk.json(&["check", "in.mlir", "--target", &driver])[0]["outcome"], "fails");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_campaign_screens_a_drivers_programs_on_its_opt_tool() {
+    let desk = Desk::new();
+    let driver = driver(&desk);
+    desk.write("tests/loops.test", LOOPS);
+    let only = ["--oracles", "crash", "--seeds", "tests", "--seed", "1", "-j1", "--max-runs", "400", "--no-minimize"];
+    let outcome = desk.json(&[&["fuzz", "--target", &driver], &only[..]].concat());
+    assert!(outcome["programs"].as_u64() > Some(3 * desk.read("runs").len() as u64), "{outcome}");
+    assert!(desk.run(&["list"]).success().contains("segmentation fault"));
+}

@@ -35,7 +35,8 @@ impl Draft {
             _ => Some(Place::inside_one_of(parents.iter().map(String::as_str), from)?),
         };
         let op = Sketch::new(name, &place.as_ref().map(Place::types).unwrap_or_default(), from);
-        let place = place.unwrap_or(if op.has_trait("SymbolOpInterface") { Place::Module } else { Place::Function });
+        let is_top_level = op.has_trait("SymbolOpInterface") || from.vocabulary.names.lacks_func;
+        let place = place.unwrap_or(if is_top_level { Place::Module } else { Place::Function });
         Some(Self { is_last: op.has_trait("IsTerminator"), op, place, symbol: None })
     }
 

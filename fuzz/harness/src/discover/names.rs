@@ -27,6 +27,8 @@ static CLASS: Lazy<BytesRegex> = bytes_lazy_regex!(r"(?-u)(Pattern|5Model)IN(?:S
 pub struct Names {
     /// Sorted. Some are the names of types or attributes, or of nothing.
     pub(super) all: Vec<String>,
+    /// The tool has no `func.func` to put an op into.
+    pub(super) lacks_func: bool,
     /// The ops that patterns are for, as `spellings` gives them.
     rewritten: BTreeSet<(String, String)>,
 }
@@ -90,7 +92,7 @@ impl Found<'_> {
     }
 
     fn into_names(self) -> Names {
-        let mut all = BTreeSet::new();
+        let (mut all, lacks_func) = (BTreeSet::new(), !self.strings.contains_key("func"));
         for (dialect, names) in self.strings {
             let (space, spelled) = (squeezed(dialect), BTreeSet::from_iter(names.iter().flat_map(|it| spellings(it))));
             // A compiler may merge a short string into another, or into the code.
@@ -103,7 +105,7 @@ impl Found<'_> {
         }
         let rewritten = self.classes.into_iter().filter(|&(.., has_pattern)| has_pattern);
         let rewritten = rewritten.map(|(space, class, _)| (space, squeezed(&class))).collect();
-        Names { all: Vec::from_iter(all), rewritten }
+        Names { all: Vec::from_iter(all), lacks_func, rewritten }
     }
 }
 

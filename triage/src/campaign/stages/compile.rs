@@ -30,8 +30,8 @@ const PROBES: [&str; 2] = [
 /// Each stretch is this part of the passes, and has so many programs in a run. The driver comes after them.
 const STRETCHES: [(usize, usize); 3] = [(16, 64), (4, 16), (1, 4)];
 const DRIVER: usize = STRETCHES.len();
-/// Only the driver generates code, so it gets as much time as two stretches.
-const SHARES: [f32; 4] = [1.0, 1.0, 1.0, 2.0];
+/// The first stretch sees every program, and only the driver generates code.
+const SHARES: [f32; 4] = [2.0, 1.0, 1.0, 2.0];
 const MOST_WAITING: usize = 256;
 /// Passes that fail on the probe are left out, up to so many. The rest is then cut off.
 const MOST_LEFT_OUT: usize = 8;

@@ -18,7 +18,7 @@ use crate::campaign::tuning::TUNING;
 use crate::exec::{Exit, RunOptions};
 use crate::tool::flags::{flag_name, with_flags};
 use crate::tool::pack::split;
-use crate::tool::{Case, IMPORT_LLVM, Kind, PassInfo, first_error};
+use crate::tool::{Case, IMPORT_LLVM, Kind, PassInfo, first_error, passes_to_llvm};
 
 const SPIRV: &str = "serialize-spirv";
 const NO_MODULE: &str = "--no-implicit-module";
@@ -28,12 +28,7 @@ const SPIRV_ATTRIBUTES: &str = "addressing_model = #spirv.addressing_model<Logic
 
 /// A translation, the dialect that it is known to take, and the way to that. A pass that the opt tool lacks is left out.
 const LOWERINGS: [(&str, &str, &str); 3] = [
-    (
-        "mlir-to-llvmir",
-        "llvm",
-        "convert-linalg-to-loops convert-vector-to-scf expand-strided-metadata lower-affine convert-scf-to-cf \
-         convert-vector-to-llvm convert-to-llvm convert-openmp-to-llvm reconcile-unrealized-casts",
-    ),
+    ("mlir-to-llvmir", "llvm", "convert-to-llvm convert-openmp-to-llvm reconcile-unrealized-casts"),
     (
         SPIRV,
         "spirv",
@@ -49,7 +44,12 @@ const LOWERINGS: [(&str, &str, &str); 3] = [
 ];
 
 pub(in crate::campaign) fn is_lowering(pass: &str) -> bool {
-    LOWERINGS.iter().any(|(.., passes)| passes.split(' ').any(|name| name == pass))
+    LOWERINGS.iter().flat_map(way).any(|name| name == pass)
+}
+
+/// The row for LLVM has only what follows the usual conversions.
+fn way(&(_, dialect, own): &(&str, &'static str, &'static str)) -> impl Iterator<Item = &'static str> + use<> {
+    passes_to_llvm().filter(move |_| dialect == "llvm").chain(own.split(' '))
 }
 
 /// Offers random testcases to the lower stage, each on the way to one of the translations.
@@ -59,14 +59,14 @@ impl Stage for PlanLowering {
     fn step(&mut self, state: &State<'_>, queues: &mut Queues, rng: &mut Rng) -> Result<bool> {
         let is_fuzzed = |name: &str| state.campaign.scope.passes.iter().any(|pass| pass.name == name);
         let ways = LOWERINGS.iter().filter(|(translation, ..)| is_fuzzed(translation)).collect::<Vec<_>>();
-        let Some((.., names)) = rng.choice(ways).filter(|_| queues.to_lower.len() < TUNING.lowered_a_run) else {
+        let Some(lowering) = rng.choice(ways).filter(|_| queues.to_lower.len() < TUNING.lowered_a_run) else {
             return Ok(false);
         };
         let nested = |name| {
             let pass = state.packer.passes.iter().position(|pass| pass.name == name)?;
             Some(state.packer.nested(pass, PassCall::new(name)))
         };
-        let passes: Vec<_> = names.split(' ').filter_map(nested).collect();
+        let passes: Vec<_> = way(lowering).filter_map(nested).collect();
         let (corpus, before) = (read(&state.corpus), queues.to_lower.len());
         // A program that a pass refuses takes its batch with it.
         let alone = |program: &Arc<Testcase>| Batch { passes: passes.clone(), programs: vec![Arc::clone(program)] };

@@ -53,7 +53,7 @@ impl Change {
             let whole = change.root.join(&path);
             if !whole.is_file() || store.as_ref().is_some_and(|store| whole.starts_with(store)) {
                 continue;
-            } else if files::is_named_program(&whole) {
+            } else if crate::issue::holds_mlir(&whole) {
                 change.tests.push(whole);
             } else if let Some(source) = Source::read(&whole, &path, &before)? {
                 change.sources.push(source);
@@ -114,7 +114,7 @@ impl Diff {
         }
         // A new file belongs to the change if git knows its folder. Build folders and stores are not known.
         let new = git.listed(&["ls-files", "--others", "--exclude-standard", "--directory", "-z"])?;
-        let new = new.iter().filter(|name| is_cpp(name) || files::is_named_program(Path::new(name)));
+        let new = new.iter().filter(|name| is_cpp(name) || crate::issue::holds_mlir(&git.folder.join(name)));
         self.paths.extend(new.map(|name| format!("{prefix}{name}")));
         Ok(())
     }
