@@ -36,8 +36,7 @@ pub(super) fn compiler_explorer(example: &Published) -> Option<String> {
         _ => return None,
     };
     let compilers = [json!({ "id": compiler, "options": shell_command(&example.args) })];
-    let session =
-        json!({ "id": 1, "language": "mlir", "source": for_the_nightly_build(&example.program, example.generic.as_deref()), "compilers": compilers });
+    let session = json!({ "id": 1, "language": "mlir", "source": for_the_nightly_build(&example.program, example.generic.as_deref()), "compilers": compilers });
     let state = URL_SAFE_NO_PAD.encode(json!({ "sessions": [session] }).to_string());
     Some(format!("https://godbolt.org/clientstate/{state}")).filter(|address| address.len() <= MAX_ADDRESS_BYTES)
 }
@@ -45,10 +44,12 @@ pub(super) fn compiler_explorer(example: &Published) -> Option<String> {
 /// LLVM's main refuses a property in a dictionary of attributes, and has other words for `linalg`'s elementwise ops.
 /// It shares their generic form with the releases.
 fn for_the_nightly_build(program: &str, generic: Option<&str>) -> String {
-    let is_at_risk = regex!(r"\{\w+(?: =|[,}])|, \w+ = .*\}|linalg\.").is_match(program);
-    let module = generic.filter(|_| is_at_risk).and_then(|text| Module::parse(text).ok());
-    let ported = |module| Port::to_elementwise().apply(module).print(PrintOptions::GENERIC);
-    module.map_or_else(|| program.to_owned(), ported)
+    let Some(module) = generic.and_then(|text| Module::parse(text).ok()) else { return program.to_owned() };
+    let keys = Vec::from_iter(regex!(r"(?:\{|, )(\w+)").captures_iter(program));
+    let is_listed = |name: &str| keys.iter().any(|key| &key[1] == name);
+    let lists_a_property = module.walk().any(|op| op.properties().entries().iter().any(|(name, _)| is_listed(name)));
+    let is_at_risk = lists_a_property || module.walk().any(|op| op.dialect() == "linalg");
+    if is_at_risk { Port::to_elementwise().apply(module).print(PrintOptions::GENERIC) } else { program.to_owned() }
 }
 
 /// Open and closed issues and pull requests that name the culprit.

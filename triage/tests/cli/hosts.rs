@@ -118,7 +118,10 @@ fn the_flags_of_a_driver_of_any_name_are_found() {
     let desk = Desk::new();
     let driver = driver(&desk);
     desk.write("in.mlir", format!("// RUN: toyc --mlir-print-op-generic %s{LOOPS}"));
-    desk.write("issue.md", format!("It fails.\n```mlir{LOOPS}\n```\n```sh\nbin/toyc --mlir-print-op-generic a.mlir\n```\n"));
+    desk.write(
+        "issue.md",
+        format!("It fails.\n```mlir{LOOPS}\n```\n```sh\nbin/toyc --mlir-print-op-generic a.mlir\n```\n"),
+    );
     for file in ["in.mlir", "issue.md"] {
         let run = &desk.json(&["repro", file, "--target", &driver])["runs"][0];
         assert_eq!((&run["outcome"], &run["args"]), (&json!("crash"), &json!(["--mlir-print-op-generic"])), "{run}");
@@ -132,7 +135,7 @@ fn a_campaign_screens_a_drivers_programs_on_its_opt_tool() {
     let desk = Desk::new();
     let driver = driver(&desk);
     desk.write("tests/loops.test", LOOPS);
-    let only = ["--oracles", "crash", "--seeds", "tests", "--seed", "1", "-j1", "--max-runs", "400", "--no-minimize"];
+    let only = ["--oracles", "crash", "--seeds", "tests", "--seed", "1", "-j1", "--max-runs", "400", "--no-reduce"];
     let outcome = desk.json(&[&["fuzz", "--target", &driver], &only[..]].concat());
     assert!(outcome["programs"].as_u64() > Some(3 * desk.read("runs").len() as u64), "{outcome}");
     assert!(desk.run(&["list"]).success().contains("segmentation fault"));
