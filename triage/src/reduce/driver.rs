@@ -63,6 +63,7 @@ pub(super) fn reduce(driver: &Target, original: &Case, settings: &Settings<'_>) 
                     (result.args, failure) = (fewer, same);
                 }
             }
+            tracing::info!("{} did the search, and the driver confirms its result", reader.name());
             let (needs, runs) = (flaws::find(&result.input), driver.runs());
             return Ok(Some(Reduction {
                 case: result,

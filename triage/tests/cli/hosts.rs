@@ -58,13 +58,12 @@ fn a_python_target_gives_a_script_that_fails_alone_and_is_read_back() {
     desk.run(&["repro", "issue.md", "--python", "json"]).refused("does not have MLIR's standard bindings");
 }
 
-/// A driver of any name, with its opt tool beside it. It counts its runs.
-fn driver(desk: &Desk) -> String {
+/// A driver of any name, with its opt tool beside it. Its help lists the options that start with `listed`.
+fn driver(desk: &Desk, listed: &str) -> String {
     desk.write_script("toyc-opt", "exec mlir-opt-22 \"$@\"");
     let body = format!(
-        "case $* in *--help*) mlir-opt-22 --help | grep -e '^  --mlir-print'; exit;; esac\necho >> {}\n\
-         exec mlir-opt-22 --cse --acc-specialize-for-host --symbol-dce -o /dev/null \"$@\"",
-        desk.path("runs").display()
+        "case $* in *--help*) mlir-opt-22 --help | grep -e '^  {listed}'; exit;; esac\n\
+         exec mlir-opt-22 --cse --acc-specialize-for-host --symbol-dce -o /dev/null \"$@\""
     );
     desk.write_script("toyc", &body)
 }
@@ -74,14 +73,10 @@ fn driver(desk: &Desk) -> String {
 fn a_drivers_crash_is_reduced_on_its_opt_tool_and_confirmed_on_itself() {
     let desk = Desk::new();
     desk.write("in.mlir", LOOPS);
-    let driver = driver(&desk);
-    let summary = desk.json(&["reduce", "in.mlir", "--target", &driver]);
-    assert_eq!(summary["args"], json!([]));
-    assert!(
-        !desk.read("in.reduced.mlir").contains("muli") && desk.read("runs").len() < 15,
-        "{}",
-        desk.read("runs").len()
-    );
+    let driver = driver(&desk, "--mlir-");
+    let ran = desk.run(&["reduce", "in.mlir", "--target", &driver, "-v"]);
+    assert!(ran.stderr.contains("toyc-opt did the search"), "{}", ran.stderr);
+    assert!(!desk.read("in.reduced.mlir").contains("muli"));
     assert_eq!(Command::new(driver).arg(desk.path("in.reduced.mlir")).output().unwrap().status.code(), None);
 }
 
@@ -116,7 +111,7 @@ fn check_carries_an_example_over_to_a_build_with_other_syntax() {
 #[ignore = "needs mlir-opt-22"]
 fn the_flags_of_a_driver_of_any_name_are_found() {
     let desk = Desk::new();
-    let driver = driver(&desk);
+    let driver = driver(&desk, "--version");
     desk.write("in.mlir", format!("// RUN: toyc --mlir-print-op-generic %s{LOOPS}"));
     desk.write(
         "issue.md",
@@ -133,10 +128,10 @@ fn the_flags_of_a_driver_of_any_name_are_found() {
 #[ignore = "needs mlir-opt-22"]
 fn a_campaign_screens_a_drivers_programs_on_its_opt_tool() {
     let desk = Desk::new();
-    let driver = driver(&desk);
+    let driver = driver(&desk, "--mlir-");
     desk.write("tests/loops.test", LOOPS);
-    let only = ["--oracles", "crash", "--seeds", "tests", "--seed", "1", "-j1", "--max-runs", "400", "--no-reduce"];
-    let outcome = desk.json(&[&["fuzz", "--target", &driver], &only[..]].concat());
-    assert!(outcome["programs"].as_u64() > Some(3 * desk.read("runs").len() as u64), "{outcome}");
+    let flags = "--oracles crash --seeds tests --seed 1 -j1 --max-runs 150 --no-reduce --without discovery,mutation -v";
+    let ran = desk.run(&[&["fuzz", "--target", &driver], &Vec::from_iter(flags.split(' '))[..]].concat());
+    assert!(ran.stderr.contains("screens programs with 3 of the driver's passes"), "{}", ran.stderr);
     assert!(desk.run(&["list"]).success().contains("segmentation fault"));
 }

@@ -29,6 +29,8 @@ const PROBES: [&str; 2] = [
 ];
 /// Each stretch is this part of the passes, and has so many programs in a run. The driver comes after them.
 const STRETCHES: [(usize, usize); 3] = [(16, 64), (4, 16), (1, 4)];
+/// Reading a program costs as much as so many passes do.
+const FEWEST_PASSES: usize = 8;
 const DRIVER: usize = STRETCHES.len();
 /// The first stretch sees every program, and only the driver generates code.
 const SHARES: [f32; 4] = [2.0, 1.0, 1.0, 2.0];
@@ -67,7 +69,7 @@ impl Stage for Compile {
                 let program = self.waiting[DRIVER].pop();
                 program.iter().try_for_each(|(_, program)| compile(state, program))?;
             }
-            Some(stretch) => self.screen(state, stretch, &passes[..passes.len().div_ceil(STRETCHES[stretch].0)])?,
+            Some(stretch) => self.screen(state, stretch, &passes[..length(stretch, passes.len())])?,
             None => {}
         }
         turn.inspect(|&turn| self.turns.charge(turn, state.campaign.seconds_since(start) as f32));
@@ -113,6 +115,10 @@ impl Compile {
         }
         self.changes.len() - before
     }
+}
+
+fn length(stretch: usize, all: usize) -> usize {
+    all.div_ceil(STRETCHES[stretch].0).max(FEWEST_PASSES).min(all)
 }
 
 fn compile(state: &State<'_>, program: &Arc<Testcase>) -> Result<()> {

@@ -11,7 +11,7 @@ use shakedown_passes::syntax::PassCall;
 
 use super::{Queues, Stage, State};
 use crate::campaign::corpus::features::{Key, OpKey};
-use crate::campaign::corpus::{Batch, Testcase};
+use crate::campaign::corpus::{Batch, Origin, Testcase};
 use crate::campaign::known::ObservedFailure;
 use crate::campaign::sync::{lock, read, write};
 use crate::campaign::tuning::TUNING;
@@ -100,12 +100,16 @@ impl Translations {
         for translation in &self.0 {
             let Translation { waiting, tries } = &mut *lock(translation);
             let in_vain = dialects(program).filter_map(|dialect| *tries.entry(dialect).or_insert(Some(0))).max();
-            if rng.f32() * (1.0 + in_vain.unwrap_or(0) as f32 / TUNING.tries_a_dialect).powi(2) < 1.0 {
+            // The user's own tests all go, and first.
+            if program.origin == Origin::Seed {
+                waiting.push_front(Arc::clone(program));
+            } else if rng.f32() * (1.0 + in_vain.unwrap_or(0) as f32 / TUNING.tries_a_dialect).powi(2) < 1.0 {
                 for dialect in dialects(program) {
                     tries.entry(dialect).and_modify(|tries| *tries = tries.map(|count| count.saturating_add(1)));
                 }
+                let seeds = waiting.partition_point(|other| other.origin == Origin::Seed);
                 waiting.push_back(Arc::clone(program));
-                waiting.drain(..waiting.len().saturating_sub(TUNING.hint_queue));
+                waiting.drain(seeds..waiting.len().saturating_sub(TUNING.hint_queue).max(seeds));
             }
         }
     }
