@@ -16,7 +16,7 @@ use super::Project;
 use crate::exec::{Run, RunOptions, Start};
 use crate::tool::flags::{GENERIC, NO_ALIASES, NO_THREADS, SPLIT};
 use crate::tool::pack::{parse, split};
-use crate::tool::{PassInfo, Target, reproducer_resource};
+use crate::tool::{Help, PassInfo, Target, reproducer_resource};
 
 /// A project's dialect may lead to another of its own, and that to a third.
 const MOST_STEPS: usize = 3;
@@ -139,13 +139,23 @@ impl<'t> Routes<'t> {
             }
         }
         for (dialects, mut group) in groups.into_iter().filter(|_| steps > 0) {
-            for candidate in self.candidates(&dialects)? {
+            let candidates = self.candidates(&dialects)?;
+            for &(promise, candidate) in &candidates {
                 let is_doubtful = matches!(self.learned().failures.get(&candidate.name), Some(Some(TRIES..)));
+                let is_proven = |name: &String| self.learned().failures.get(name) == Some(&None);
                 let inner = self.passes_of(&candidate.name)?;
+                // Such a pipeline can take a hundred times as long as a lowering.
+                let is_last_resort = promise == Promise::Unrelated;
+                if is_last_resort
+                    && !inner.iter().any(is_proven)
+                    && candidates.iter().any(|(_, it)| is_proven(&it.name))
+                {
+                    continue;
+                }
                 let mut open: Vec<_> = group.iter_mut().collect();
                 // A pipeline around a route is no second opinion.
                 open.retain(|it| !it.taken.iter().any(|taken| inner.contains(taken)));
-                open.retain(|it| wanted == Wanted::All || found[it.position].is_empty());
+                open.retain(|it| wanted == Wanted::All && !is_last_resort || found[it.position].is_empty());
                 open.retain(|it| !is_doubtful || it.is_novel && it.taken.is_empty());
                 for (position, routed) in self.follow(&candidate.name, &dialects, &mut open, steps)? {
                     found[position].push(routed);
@@ -236,17 +246,17 @@ impl<'t> Routes<'t> {
     }
 
     /// Passes come before pipelines, so that a route has no optimizations that it can do without.
-    fn candidates(&self, dialects: &BTreeSet<String>) -> Result<Vec<&'t PassInfo>> {
-        let passes = &self.target.help()?.passes;
+    fn candidates(&self, dialects: &BTreeSet<String>) -> Result<Vec<(Promise, &'t PassInfo)>> {
+        let Help { passes, dialects: listed, .. } = self.target.help()?;
         let is_own = dialects.iter().any(|dialect| self.project.owns_dialect(dialect));
         let rank = |pass: &PassInfo| {
-            let promise = dialects.iter().filter_map(|dialect| promise(pass, dialect)).min()?;
+            let promise = dialects.iter().filter_map(|dialect| promise(pass, dialect, listed)).min()?;
             let is_wanted = promise == Promise::Named || is_own && self.project.owns_pass(&pass.name);
             is_wanted.then_some((promise == Promise::Unrelated, pass.is_pipeline, promise))
         };
         let mut ranked: Vec<_> = passes.iter().filter_map(|pass| Some((rank(pass)?, pass))).collect();
         ranked.sort_by_key(|&(rank, _)| rank);
-        Ok(ranked.into_iter().take(MOST_CANDIDATES).map(|(_, pass)| pass).collect())
+        Ok(ranked.into_iter().take(MOST_CANDIDATES).map(|((.., promise), pass)| (promise, pass)).collect())
     }
 }
 
@@ -268,13 +278,13 @@ struct Searched<'a> {
 enum Promise {
     /// It names the dialect, and a goal that is interpreted.
     Named,
-    /// It names the dialect, and some other goal or none.
+    /// It names the dialect, and as its goal another dialect or none.
     FromDialect,
     /// It lowers something, or is a pipeline.
     Unrelated,
 }
 
-fn promise(pass: &PassInfo, dialect: &str) -> Option<Promise> {
+fn promise(pass: &PassInfo, dialect: &str, listed: &[String]) -> Option<Promise> {
     let (source, goal) = pass.name.rsplit_once("-to-").unwrap_or((&pass.name, ""));
     let names = |text: &str| format!("-{text}-").contains(&format!("-{}-", dialect.replace('_', "-")));
     let lowers =
@@ -284,10 +294,11 @@ fn promise(pass: &PassInfo, dialect: &str) -> Option<Promise> {
     {
         return None;
     }
+    let is_goal = |other: &String| goal.replace('-', "").starts_with(&other.replace('_', ""));
     Some(match names(source) {
         true if is_interpreted.is_match(goal) => Promise::Named,
-        true => Promise::FromDialect,
-        false => Promise::Unrelated,
+        true if lowers && (goal.is_empty() || listed.iter().any(is_goal)) => Promise::FromDialect,
+        _ => Promise::Unrelated,
     })
 }
 
@@ -297,10 +308,10 @@ mod tests {
 
     #[test]
     fn names_suggest_routes_out_of_a_dialect_and_never_into_it() {
-        let of = |name| promise(&PassInfo::named(name), "mod_int");
+        let of = |name| promise(&PassInfo::named(name), "mod_int", &["rns".to_owned()]);
         assert_eq!(of("mod-int-legalize-to-linalg"), Some(Promise::Named));
         assert_eq!([of("lower-mod-int"), of("convert-mod-int-to-rns")], [Some(Promise::FromDialect); 2]);
-        assert_eq!(of("lower-everything"), Some(Promise::Unrelated));
+        assert_eq!([of("lower-everything"), of("mod-int-lower-to-contract")], [Some(Promise::Unrelated); 2]);
         assert_eq!([of("arith-to-mod-int"), of("mod-int-to-llvm"), of("mod-int-simplify")], [None; 3]);
     }
 }

@@ -134,7 +134,7 @@ fn introduction(bucket: &Bucket, example: &Published) -> String {
         (kind == Kind::Slow, "The time grows much faster than the program."),
         (kind == Kind::WrongCode, "The program gives other results after the passes."),
         (
-            kind == Kind::WrongCode && example.evidence.as_ref().and_then(Evidence::real_runs).is_none(),
+            kind == Kind::WrongCode && !example.evidence.as_ref().is_some_and(Evidence::is_confirmed),
             "That is by Shakedown's interpreter; no real run confirms it.",
         ),
         (invalid_input, "The input is not valid IR, so a diagnostic is expected."),

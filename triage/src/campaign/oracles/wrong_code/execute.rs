@@ -34,6 +34,7 @@ impl Execute {
             Judge::expecting(&state.campaign.target, Kind::WrongCode).with_options(state.packer.options(STALLS));
         let machine = judge.machine(&state.campaign.scope.fixed.options)?;
         if let Err(why) = &machine
+            && !state.campaign.scope.project.is_downstream()
             && !std::mem::replace(&mut self.has_warned, true)
         {
             tracing::warn!("no program is executed, so wrong code stays unconfirmed: {why}");

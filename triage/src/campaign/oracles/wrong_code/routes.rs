@@ -21,6 +21,8 @@ use crate::verdict::routes::{Compared, Constants, Dispute, Meaning, Party, Refer
 /// With these a step takes about a fifth of a second.
 const DRAWN_A_STEP: usize = 12;
 const COMPARED_A_STEP: usize = 12;
+/// Each op of a program is lowered by every route.
+const MOST_OPS: usize = 48;
 /// The smallest of so many programs with an op is drawn.
 const RIVALS: usize = 2;
 
@@ -40,10 +42,10 @@ pub(super) fn count(state: &State<'_>, unchecked: Option<&str>) {
     });
 }
 
-/// Whether the tool may have a route for the program.
-pub(super) fn is_routed(routes: &Routes<'_>, module: &Module) -> bool {
+/// Whether the program is small, and the tool may have a route for it.
+fn is_routed(routes: &Routes<'_>, module: &Module) -> bool {
     let dialects = foreign_dialects(module);
-    !dialects.is_empty() && routes.may_lower(&dialects).unwrap_or(false)
+    module.op_count() <= MOST_OPS && !dialects.is_empty() && routes.may_lower(&dialects).unwrap_or(false)
 }
 
 impl Routed {
