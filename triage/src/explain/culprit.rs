@@ -63,7 +63,7 @@ pub(super) fn find(subject: &Subject<'_>, watcher: &mut Watcher<'_>) -> Result<C
     let culprit = if let Some(culprit) = search.cycle() {
         culprit
     } else if subject.takes_long() && run.stall().is_some() {
-        search.hot_function(&watch(0)?.0)
+        search.hot_function(&subject.stack_in_time()?, &subject.stack_in_time()?)
     } else if let Some(culprit) = search.undeclared_dialect() {
         culprit
     } else if let Some(culprit) = search.broke_the_program()? {
@@ -148,8 +148,8 @@ impl<'a> Search<'a> {
     }
 
     /// The innermost function that two stacks share, or the one that recurs most in them.
-    fn hot_function(&self, again: &Run) -> Culprit {
-        let [own, other] = [self.run, again].map(|run| own_frames(&run.frames));
+    fn hot_function(&self, one: &[Frame], other: &[Frame]) -> Culprit {
+        let [own, other] = [one, other].map(own_frames);
         let count = |frames: &[Frame], frame: &Frame| {
             frames.iter().filter(|it| it.own_function() == frame.own_function()).count()
         };
@@ -260,7 +260,7 @@ impl<'a> Search<'a> {
     fn running(&self) -> Culprit {
         let mut frames = own_frames(&self.run.frames);
         frames.truncate(MOST_FRAMES);
-        // A pattern that asks for a fold is not to blame for it, but a nameless adaptor says nothing.
+        // A pass that only runs others has no name.
         match self.trace.unfinished().find(|it| !it.by.name.is_empty()).or(self.trace.unfinished().next()) {
             Some(rewrite) => self.blame(rewrite, Guilt::Running, frames),
             None => {

@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::exec::watch::{Code, Watch, Watcher};
-use crate::exec::{Frame, RunOptions};
+use crate::exec::{Frame, RunOptions, Start};
 use crate::issue::unsafe_to_run;
 use crate::reduce::{self, Goal, Settings};
 use crate::signature::{Kind, Signature};
@@ -109,6 +109,12 @@ impl Subject<'_> {
         Ok(self.target.to_generic(program)?.is_ok())
     }
 
+    /// Where the tool is when it has worked for a while.
+    fn stack_in_time(&self) -> Result<Vec<Frame>> {
+        let options = RunOptions { timeout: Some(STALL), start: Start::Fork, ..RunOptions::default() };
+        Ok(self.target.run(&self.case.input, &self.watched_args(), &options)?.frames)
+    }
+
     fn watched_args(&self) -> Vec<&str> {
         with_flags(&self.case.args, &[NO_THREADS, GENERIC])
     }
@@ -143,7 +149,7 @@ fn without_module(program: &str) -> String {
 pub(crate) fn explain(target: &Target, case: &Case, signature: &Signature, time: Duration) -> Result<Explanation> {
     let needs_valid_input = target.to_generic(&case.input)?.is_ok();
     let subject = Subject { target, case: minimized(target, case, signature, time)?, signature, needs_valid_input };
-    let options = RunOptions { timeout: subject.takes_long().then_some(STALL), ..RunOptions::default() };
+    let options = RunOptions { stall: subject.takes_long().then_some(STALL), ..RunOptions::default() };
     let mut watcher = Watcher::new(target.executor(), options);
     let mut gaps = Vec::from_iter(watcher.is_none().then_some(Gap::NotTraced));
     let culprit = watcher.as_mut().map(|watcher| culprit::find(&subject, watcher)).transpose()?.unwrap_or_default();
@@ -153,7 +159,7 @@ pub(crate) fn explain(target: &Target, case: &Case, signature: &Signature, time:
     let neighbours = neighbours::find(&subject, op.as_deref(), Instant::now() + time, &mut gaps)?;
     tracing::debug!("tried {} neighbours", neighbours.len());
     let mut explanation = Explanation { time: Some(Time::now()), guilt, op, pass, ..Explanation::default() };
-    let mut nearest = neighbours.iter().find(|it| !it.fails);
+    let (saw_code, mut nearest) = (code.is_some(), neighbours.iter().find(|it| !it.fails));
     if let Some((watcher, code)) = watcher.as_mut().zip(code.filter(|code| !code.is_empty())) {
         let code = Arc::new(code);
         let (spectra, sampled) = spectra(&subject, watcher, &code, &neighbours)?;
@@ -165,7 +171,7 @@ pub(crate) fn explain(target: &Target, case: &Case, signature: &Signature, time:
         explanation.lines = ranking.lines(&frames.iter().filter_map(Frame::own_line).take(2).collect::<Vec<_>>());
         explanation.functions = ranking.functions(frames.iter().filter_map(Frame::own_function).take(1));
     }
-    if watcher.is_some() && explanation.lines.is_empty() {
+    if saw_code && explanation.lines.is_empty() {
         gaps.push(if explanation.functions.is_empty() { Gap::NoSymbols } else { Gap::NoLines });
     }
     let [before, after] = subject.printed([before, after])?;

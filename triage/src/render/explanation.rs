@@ -16,7 +16,8 @@ pub(crate) fn screen(explanation: &Explanation) -> String {
         let on = op.iter().map(|op| format!(" on `{op}`"));
         let within = pass.iter().filter(|pass| *pass != culprit).map(|pass| format!(" in {pass}"));
         let place: String = on.chain(within).collect();
-        let program = explanation.rewrite_diff().or_else(|| before.clone().filter(|_| explanation.passing.is_none()));
+        let is_news = |before: &String| explanation.passing.is_none() || *before != explanation.input;
+        let program = explanation.rewrite_diff().or_else(|| before.clone().filter(is_news));
         let why = guilt.map(|guilt| format!("  {guilt}\n")).unwrap_or_default();
         let heading = one_line(&format!("Culprit: {culprit}{place}"), 2 * WIDTH);
         sections.push(format!("{heading}\n{why}{}", indented(program.unwrap_or_default().lines(), MOST_PROGRAM_LINES)));
@@ -26,7 +27,7 @@ pub(crate) fn screen(explanation: &Explanation) -> String {
         sections.push(format!("It takes:\n{}", indented(needed.iter().map(ToString::to_string), MOST_CONDITIONS)));
     }
     if !free.is_empty() {
-        let free = free.iter().map(|it| format!("{} is {} or {}", it.subject, it.value, it.fails.join(", ")));
+        let free = free.iter().map(|it| format!("{} is not {} but {}", it.subject, it.value, it.fails.join(" or ")));
         sections.push(format!("It fails all the same where:\n{}", indented(free, MOST_CONDITIONS / 2)));
     }
     if let Some(diff) = explanation.passing_diff() {

@@ -5,6 +5,7 @@ mod coverage;
 mod downstream;
 mod execution;
 mod executor;
+mod explain;
 mod fuzz;
 mod gate;
 mod guard;

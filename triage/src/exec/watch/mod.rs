@@ -4,6 +4,8 @@
 
 mod code;
 mod objects;
+#[cfg(test)]
+mod tests;
 
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
@@ -209,28 +211,5 @@ impl<'e> Watcher<'e> {
         let plan = Plan { arguments: arguments.to_vec(), at_input: AtInput::Serve, coverage: None, watch };
         let args: Vec<&str> = arguments.iter().map(String::as_str).collect();
         Process::start(self.executor.job(b"", &args, &self.options), Custody::Traced(Some(plan)))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn cycle(names: &str) -> String {
-        let rewrite = |name: char| Rewrite {
-            by: Arc::new(Rewriter { kind: EntryKind::Pattern, name: name.into(), methods: Vec::new() }),
-            op: None,
-            progress: if name.is_uppercase() { Progress::Declined } else { Progress::Applied },
-            parent: None,
-            before: None,
-            after: None,
-        };
-        let trace = Trace { rewrites: names.chars().map(rewrite).collect(), ..Trace::default() };
-        trace.cycle().iter().map(|rewrite| &*rewrite.by.name).collect()
-    }
-
-    #[test]
-    fn a_cycle_is_what_applied_three_times_over_at_the_end() {
-        assert_eq!(["xyabXabab", "xaaa", "abacabacabac", "xabab", ""].map(cycle), ["ab", "a", "abc", "", ""]);
     }
 }

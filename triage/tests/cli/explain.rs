@@ -1,0 +1,78 @@
+//! `shakedown explain`, and what `check` and `export` do about a fix.
+
+use serde_json::{Value, json};
+
+use crate::support::{Desk, Ran};
+
+const EMPTY: &str = "\
+func.func @f(%a: tensor<0xi32>) -> tensor<0xi32> {
+  %0 = arith.addi %a, %a : tensor<0xi32>
+  return %0 : tensor<0xi32>
+}
+";
+
+/// The built-in pipeline, whose `--cse` fails an assertion on a program that matches `$BROKEN`.
+fn breakable(desk: &Desk) -> String {
+    desk.write("empty.mlir", EMPTY);
+    desk.write_script(
+        "toy-opt",
+        r#"case "$*" in *--version*) printf 'LLVM version 22.0\n  Optimized build with assertions.\n'; exit ;; esac
+input=$(cat "$1"); shift
+case "$*" in *--cse*) if printf %s "$input" | grep -Eq "$BROKEN"; then
+  echo "toy-opt: /src/Pass.cpp:7: void mlir::merge(): Assertion \`size' failed." >&2; kill -s ABRT $$
+fi ;; esac
+printf %s "$input" | "$SHAKEDOWN" opt - "$@""#,
+    )
+}
+
+fn on(desk: &Desk, broken: &str, args: &[&str]) -> Ran {
+    let tool = breakable(desk);
+    Ran::of(desk.command(&[&args[..1], &["--target", &tool], &args[1..]].concat()).env("BROKEN", broken))
+}
+
+fn only_bucket(desk: &Desk) -> Value {
+    let buckets = desk.json(&["list"]);
+    assert_eq!(buckets.as_array().unwrap().len(), 1, "{buckets}");
+    buckets[0].clone()
+}
+
+#[test]
+fn conditions_are_tested_and_a_bucket_keeps_them() {
+    let (desk, broken) = (Desk::new(), "[<x]0x");
+    on(&desk, broken, &["repro", "--add", "empty.mlir", "--", "--cse"]).success();
+    let id = only_bucket(&desk)["id"].as_str().unwrap().to_owned();
+    let said = on(&desk, broken, &["explain", &id, "--json", "--time", "1h"]).json();
+    let conditions = said["conditions"].as_array().unwrap();
+    let (needed, free) = conditions.split_first().unwrap();
+    assert_eq!([&needed["family"], &needed["fails"]], [&json!("a size is 0"), &json!([])], "{said}");
+    assert!(free.len() >= 3 && free.iter().all(|it| it["passes"] == json!([])), "{said}");
+    assert!(said["passing"].as_str().unwrap().contains("tensor<1xi32>"), "{said}");
+    let shown = desk.run(&["show", &id]).success();
+    assert!(shown.contains("every size is 0; it passes with 1"), "{shown}");
+    on(&desk, "never", &["explain", &id]).refused("does not fail");
+}
+
+#[test]
+fn a_fix_for_the_stored_input_alone_is_no_fix() {
+    let desk = Desk::new();
+    on(&desk, "[<x]0x", &["repro", "--add", "empty.mlir", "--", "--cse"]).success();
+    let outcome = |broken| on(&desk, broken, &["check", "--json"]).json()[0]["outcome"].clone();
+    assert_eq!(outcome("[<x]0xi16"), "fails");
+    let id = only_bucket(&desk)["id"].as_str().unwrap().to_owned();
+    // The variant has joined the bucket, so it is in the test, and the half fix cannot finish that.
+    on(&desk, "[<x]0xi16", &["export", &id, "--format", "lit"]).refused("does not show bucket");
+    assert_eq!(outcome("never"), "fixed");
+}
+
+#[test]
+fn wrong_code_is_traced_to_the_values_that_it_takes() {
+    let desk = Desk::new();
+    desk.write(
+        "a.mlir",
+        "func.func @f(%a: i32) -> i32 {\n%c = arith.constant 4 : i32\n%0 = arith.divsi %a, %c : i32\nreturn %0 : i32\n}",
+    );
+    let said = desk.json(&["explain", "a.mlir", "--faults=division-as-shift", "--time=1h", "--", "--canonicalize"]);
+    let constant = said["conditions"].as_array().unwrap().iter().find(|it| it["subject"] == "`arith.constant`").unwrap();
+    assert_eq!([&constant["fails"], &constant["passes"][0]], [&json!(["8", "2"]), &json!("3")], "{said}");
+    assert_eq!([&said["kind"], &said["gaps"]], [&json!("wrong-code"), &json!(["not-traced"])]);
+}
