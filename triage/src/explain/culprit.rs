@@ -14,6 +14,7 @@ use crate::exec::{Frame, Run};
 use crate::signature::Kind;
 use crate::store::Guilt;
 use crate::tool::first_error;
+use crate::verdict::undeclared_dialect;
 
 /// A program that takes more rewrites than this, and as many again for every ten lines, may be going round in circles.
 const MOST_REWRITES: usize = 40;
@@ -40,7 +41,8 @@ pub(super) struct Culprit {
 /// What every run of this subject is watched with.
 pub(super) fn limit(subject: &Subject<'_>) -> Watch {
     let most = MOST_REWRITES * (1 + subject.case.input.lines().count() / 10);
-    Watch { most_rewrites: subject.takes_long().then_some(most), ..Watch::default() }
+    let may_cycle = subject.kind().is_stall() || subject.kind() == Kind::NonConvergence;
+    Watch { most_rewrites: may_cycle.then_some(most), ..Watch::default() }
 }
 
 pub(super) fn find(subject: &Subject<'_>, watcher: &mut Watcher<'_>) -> Result<Culprit> {
@@ -62,9 +64,9 @@ pub(super) fn find(subject: &Subject<'_>, watcher: &mut Watcher<'_>) -> Result<C
     let search = Search { subject, trace: &trace, run: &run };
     let culprit = if let Some(culprit) = search.cycle() {
         culprit
-    } else if subject.takes_long() && run.stall().is_some() {
+    } else if subject.is_late(&run) {
         search.hot_function(&subject.stack_in_time()?, &subject.stack_in_time()?)
-    } else if let Some(culprit) = search.undeclared_dialect() {
+    } else if let Some(culprit) = search.undeclared_dialect().or_else(|| search.unreported_change()) {
         culprit
     } else if let Some(culprit) = search.broke_the_program()? {
         culprit
@@ -133,7 +135,7 @@ impl<'a> Search<'a> {
     fn cycle(&self) -> Option<Culprit> {
         let is_endless = limit(self.subject).most_rewrites.is_some_and(|most| self.trace.applied().count() >= most);
         let cycle = self.trace.cycle();
-        let last = cycle.last().filter(|_| is_endless || self.subject.kind().name() == "non-convergence")?;
+        let last = cycle.last().filter(|_| is_endless || self.subject.kind() == Kind::NonConvergence)?;
         // The first time round is the one that has snapshots.
         let first =
             self.trace.applied().find(|it| cycle.iter().any(|member| member.by.name == it.by.name)).unwrap_or(last);
@@ -167,10 +169,7 @@ impl<'a> Search<'a> {
 
     /// The pattern that makes the op is innocent: only a pass can have a dialect loaded.
     fn undeclared_dialect(&self) -> Option<Culprit> {
-        let words = regex!(
-            r"isn't known in this MLIRContext|Loading a dialect \(\w+\) while in a multi-threaded|created with unregistered dialect|storage uniquer isn't initialized"
-        );
-        let inner = self.trace.unfinished().next().filter(|_| words.is_match(&self.run.stderr))?;
+        let inner = self.trace.unfinished().next().filter(|_| undeclared_dialect(&self.run.stderr).is_some())?;
         let pass = self.pass_of(inner)?;
         let code = Some(Code::of_method(&pass.by, "getDependentDialects"));
         let before = self.trace.snapshots.get(inner.before.unwrap_or(usize::MAX)).cloned();
@@ -180,6 +179,14 @@ impl<'a> Search<'a> {
             op: inner.op.as_deref().map(str::to_owned),
             ..self.blame(pass, Guilt::UndeclaredDialect, Vec::new())
         })
+    }
+
+    /// The oracle has named the pattern, in its own spelling.
+    fn unreported_change(&self) -> Option<Culprit> {
+        let class = |name: &str| name.split('<').next()?.rsplit("::").next().map(str::to_owned);
+        let named = class(self.subject.signature.function().filter(|_| self.subject.kind() == Kind::PatternApi)?);
+        let rewrite = self.trace.rewrites.iter().find(|it| class(&it.by.name) == named)?;
+        Some(self.blame(rewrite, Guilt::UnreportedChange, Vec::new()))
     }
 
     /// The snapshots that are programs by themselves: none is, in the middle of a conversion.
@@ -271,7 +278,7 @@ impl<'a> Search<'a> {
 
     /// Of the patterns that were offered the refused op, one that is offered no other.
     fn declined(&self) -> Option<Culprit> {
-        let is_refusal = matches!(self.subject.kind().name(), "refusal" | "error");
+        let is_refusal = matches!(self.subject.kind(), Kind::Refusal | Kind::Error);
         let pass = self
             .trace
             .rewrites

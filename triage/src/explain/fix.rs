@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use shakedown_fuzz::mutate::MUTATORS;
 use shakedown_ir::{Module, Op};
 
-use super::{Subject, variants};
+use super::{STALL, Subject, variants};
 use crate::signature::Signature;
 use crate::tool::{Case, Target};
 use crate::verdict::Failure;
@@ -29,7 +29,7 @@ pub(crate) fn failing_variant(
 ) -> Result<(Option<(Case, Failure)>, usize)> {
     let (started, mut rng, mut programs) = (Instant::now(), Rng::with_seed(0), Vec::new());
     for case in cases {
-        let subject = Subject { target, case: case.clone(), signature, needs_valid_input };
+        let subject = Subject { target, case: case.clone(), signature, needs_valid_input, patience: STALL };
         programs.extend(subject.program()?.map(|program| (subject, program)));
     }
     let single = programs

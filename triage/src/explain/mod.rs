@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::exec::watch::{Code, Watch, Watcher};
-use crate::exec::{Frame, RunOptions, Start};
+use crate::exec::{Frame, Run, RunOptions, Start};
 use crate::issue::unsafe_to_run;
 use crate::reduce::{self, Goal, Settings};
 use crate::signature::{Kind, Signature};
@@ -37,6 +37,7 @@ const SMALL: usize = 24;
 const STALL: Duration = Duration::from_millis(150);
 /// Of the failing neighbours, and of the passing ones.
 const MOST_SPECTRA: usize = 24;
+const TRIVIAL: &str = "func.func @f() {\n  return\n}\n";
 
 /// A case that fails, and the questions that are asked about it.
 struct Subject<'a> {
@@ -45,6 +46,8 @@ struct Subject<'a> {
     signature: &'a Signature,
     /// False for a failure on input that the verifier should refuse, for which a refusal is a pass.
     needs_valid_input: bool,
+    /// For a failure that is about time: a run that works this long has it.
+    patience: Duration,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,11 +64,17 @@ impl Subject<'_> {
     }
 
     fn dies(&self) -> bool {
-        self.kind().is_crash()
+        self.kind().is_crash() || self.kind() == Kind::UseAfterFree
     }
 
-    fn takes_long(&self) -> bool {
-        self.kind().is_stall()
+    fn options(&self) -> RunOptions {
+        let stall = self.kind().is_costly().then_some(self.patience);
+        RunOptions { stall, poisons_heap: self.kind() == Kind::UseAfterFree, ..RunOptions::default() }
+    }
+
+    /// Whether a run has gone on for too long, whatever stopped it.
+    fn is_late(&self, run: &Run) -> bool {
+        self.kind().is_costly() && (run.stall().is_some() || run.cpu >= self.patience)
     }
 
     /// The case's program as IR.
@@ -86,8 +95,10 @@ impl Subject<'_> {
 
     /// What the case's flags do with another program.
     fn ask(&self, input: &str) -> Result<Answer> {
-        if self.kind().is_stall() {
-            return Ok(if self.failure_of(input)?.is_some() { Answer::Fails } else { Answer::Passes });
+        if self.kind().is_costly() {
+            let run = self.target.run(input, &self.case.args, &self.options())?;
+            let other = if run.output().is_some() { Answer::Passes } else { Answer::Other };
+            return Ok(if self.is_late(&run) { Answer::Fails } else { other });
         }
         let found_on = Some(self.target.identity());
         let claim = Claim {
@@ -111,7 +122,7 @@ impl Subject<'_> {
 
     /// Where the tool is when it has worked for a while.
     fn stack_in_time(&self) -> Result<Vec<Frame>> {
-        let options = RunOptions { timeout: Some(STALL), start: Start::Fork, ..RunOptions::default() };
+        let options = RunOptions { timeout: Some(self.patience), start: Start::Fork, ..RunOptions::default() };
         Ok(self.target.run(&self.case.input, &self.watched_args(), &options)?.frames)
     }
 
@@ -148,9 +159,13 @@ fn without_module(program: &str) -> String {
 /// Explains a case that fails on this target with this signature. Minimizing and varying it each get `time`.
 pub(crate) fn explain(target: &Target, case: &Case, signature: &Signature, time: Duration) -> Result<Explanation> {
     let needs_valid_input = target.to_generic(&case.input)?.is_ok();
-    let subject = Subject { target, case: minimized(target, case, signature, time)?, signature, needs_valid_input };
-    let options = RunOptions { stall: subject.takes_long().then_some(STALL), ..RunOptions::default() };
-    let mut watcher = Watcher::new(target.executor(), options);
+    let case = minimized(target, case, signature, time)?;
+    let mut subject = Subject { target, case, signature, needs_valid_input, patience: STALL };
+    if signature.kind() == Kind::Slow {
+        let options = RunOptions { stall: Some(2 * STALL), start: Start::Fork, ..RunOptions::default() };
+        subject.patience = STALL.min(target.run(&subject.case.input, &subject.case.args, &options)?.cpu / 2);
+    }
+    let mut watcher = Watcher::new(target.executor(), subject.options());
     let mut gaps = Vec::from_iter(watcher.is_none().then_some(Gap::NotTraced));
     let culprit = watcher.as_mut().map(|watcher| culprit::find(&subject, watcher)).transpose()?.unwrap_or_default();
     let Culprit { name, guilt, op, pass, before, after, code, frames, saw_rewrites } = culprit;
@@ -209,7 +224,7 @@ fn minimized(target: &Target, case: &Case, signature: &Signature, time: Duration
     let is_small = case.input.lines().filter(|line| !line.trim_start().starts_with("//")).count() <= SMALL
         && pass_names(&case.args).len() <= 1;
     // Each candidate that still stalls would use up the whole time.
-    if is_small || signature.kind().is_stall() {
+    if is_small || signature.kind().is_costly() {
         return Ok(case.clone());
     }
     let settings =
@@ -228,11 +243,14 @@ fn spectra<'n>(
     neighbours: &'n [Neighbour],
 ) -> Result<(Vec<Spectrum>, Vec<&'n Neighbour>)> {
     let some = |fails| {
-        let most = if fails && subject.takes_long() { 2 } else { MOST_SPECTRA };
+        let most = if fails && subject.kind().is_costly() { 2 } else { MOST_SPECTRA };
         neighbours.iter().filter(move |it| it.fails == fails).take(most)
     };
     let sampled: Vec<&Neighbour> = some(false).chain(some(true)).collect();
-    let inputs = [(&subject.case.input, true)].into_iter().chain(sampled.iter().map(|it| (&it.input, it.fails)));
+    // What runs for any program at all is not suspect, even where every neighbour fails.
+    let trivial = (subject.ask(TRIVIAL)? == Answer::Passes).then_some((TRIVIAL, false));
+    let inputs = sampled.iter().map(|it| (&*it.input, it.fails));
+    let inputs = [(&*subject.case.input, true)].into_iter().chain(inputs).chain(trivial);
     let spectra = inputs.map(|(input, fails)| {
         let watch = Watch { code: Some(Arc::clone(code)), ..culprit::limit(subject) };
         let (_, trace) = watcher.run(input, &subject.watched_args(), watch)?;

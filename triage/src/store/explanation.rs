@@ -48,6 +48,7 @@ pub(crate) enum Guilt {
     Cycle,
     TookTheTime,
     UndeclaredDialect,
+    UnreportedChange,
 }
 
 impl fmt::Display for Guilt {
@@ -60,6 +61,7 @@ impl fmt::Display for Guilt {
             Self::Declined => "It was offered the op that is refused, and declined.",
             Self::Cycle => "These rewrites apply in turn, again and again.",
             Self::TookTheTime => "It was on the stack each time that the tool was stopped.",
+            Self::UnreportedChange => "It changes the program, and then returns failure.",
             Self::UndeclaredDialect => "It makes an op of a dialect that its `getDependentDialects` does not list.",
         })
     }

@@ -72,7 +72,8 @@ fn wrong_code_is_traced_to_the_values_that_it_takes() {
         "func.func @f(%a: i32) -> i32 {\n%c = arith.constant 4 : i32\n%0 = arith.divsi %a, %c : i32\nreturn %0 : i32\n}",
     );
     let said = desk.json(&["explain", "a.mlir", "--faults=division-as-shift", "--time=1h", "--", "--canonicalize"]);
-    let constant = said["conditions"].as_array().unwrap().iter().find(|it| it["subject"] == "`arith.constant`").unwrap();
+    let constant =
+        said["conditions"].as_array().unwrap().iter().find(|it| it["subject"] == "`arith.constant`").unwrap();
     assert_eq!([&constant["fails"], &constant["passes"][0]], [&json!(["8", "2"]), &json!("3")], "{said}");
     assert_eq!([&said["kind"], &said["gaps"]], [&json!("wrong-code"), &json!(["not-traced"])]);
 }

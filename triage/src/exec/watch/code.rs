@@ -79,7 +79,7 @@ impl Code {
 
     pub(crate) fn function(&self, block: usize) -> Option<String> {
         let Block { binary, range, .. } = &self.blocks[block];
-        Some(short_name(&demangle(binary.symbol_name(range.start)?)))
+        own_name(&demangle(binary.symbol_name(range.start)?))
     }
 
     /// The lines that a block runs, in order. Code from a library's header counts for the line that uses it.
@@ -105,13 +105,8 @@ impl Frame {
 
     /// Its function, unless that is nameless or part of a library.
     pub(crate) fn own_function(&self) -> Option<String> {
-        self.function.as_deref().filter(|function| !is_library(function)).map(short_name)
+        self.function.as_deref().and_then(own_name)
     }
-}
-
-/// A lambda has the name of the function that it is written in.
-fn short_name(function: &str) -> String {
-    without_parameters(&plain(function.rsplit_once("callback_fn<").map_or(function, |(_, lambda)| lambda))).to_owned()
 }
 
 fn own_line(binary: &Binary, address: u64) -> Option<Line> {
@@ -151,15 +146,19 @@ impl Rewriter {
     }
 }
 
-/// Whether a demangled function is part of C++, of LLVM, of MLIR's core or of what TableGen writes for an op.
-fn is_library(function: &str) -> bool {
-    let function = function.rsplit_once("callback_fn<").map_or(function, |(_, lambda)| lambda);
-    let name = without_parameters(function);
-    let outside = name.split('<').next().unwrap_or_default();
-    let core = regex!(
-        r"(?:^| )(?:std|llvm|__gnu_cxx)::|^operator|^_|mlir::(?:detail|OpTrait|function_interface_impl)::|mlir::[A-Z]\w*(?:::~?\w+)?$|Op::(?:build|create|getODS\w+)$"
+/// A demangled function's name, unless it is part of C++, of LLVM, of MLIR's core or of what TableGen writes for an op.
+/// A library's template that calls a lambda has the name of the function in which the lambda is written.
+fn own_name(function: &str) -> Option<String> {
+    let function = function.replace("(anonymous namespace)::", "");
+    let library = regex!(
+        r"(?x)(?:^|\ )(?:std|llvm|__gnu_cxx)::|^operator|^_|mlir::(?:detail|OpTrait|function_interface_impl)::
+        |mlir::[A-Z]\w*(?:::~?\w+)?$|Op::(?:build|create|getODS\w+)$"
     );
-    core.is_match(outside) || name.len() == function.len()
+    let authors = regex!(r"([\w:]+)\([^()]*\)(?: const)?::(?:\{lambda|'lambda|\$_)").captures_iter(&function);
+    let itself = Some(without_parameters(&function)).filter(|name| name.len() < function.len());
+    let mut names = itself.into_iter().chain(authors.filter_map(|found| Some(found.get(1)?.as_str())));
+    let is_own = |name: &&str| !name.starts_with("::") && !library.is_match(name.split('<').next().unwrap_or_default());
+    names.find(is_own).map(plain)
 }
 
 fn blocks_from(roots: impl Iterator<Item = Place>) -> Vec<Block> {
@@ -169,7 +168,9 @@ fn blocks_from(roots: impl Iterator<Item = Place>) -> Vec<Block> {
         let bounds = binary.function_bounds(start).filter(|bounds| bounds.start == start);
         let Some(bounds) = bounds.filter(|_| seen.insert((Arc::as_ptr(&binary), start))) else { continue };
         let Some(name) = binary.symbol_name(start).map(demangle) else { continue };
-        let Some(bytes) = binary.read(bounds.clone()).filter(|_| depth == 0 || !is_library(&name)) else { continue };
+        let Some(bytes) = binary.read(bounds.clone()).filter(|_| depth == 0 || own_name(&name).is_some()) else {
+            continue;
+        };
         // A lambda or a cold part belongs to the function that uses it.
         let is_part = regex!(r"lambda|\$_[0-9]|\.cold").is_match(&name);
         let depth = depth.saturating_sub(usize::from(is_part));
@@ -206,13 +207,12 @@ fn target(instruction: &Instruction) -> Option<u64> {
 mod tests {
     #[test]
     fn a_lambda_belongs_to_its_author_and_not_to_the_library_that_calls_it() {
-        let own = [
-            "mlir::tosa::resize(int)",
-            "helper(mlir::Value)",
-            "void llvm::function_ref<void ()>::callback_fn<A::run()::$_0>(long)",
-        ];
+        let walk = "void llvm::function_ref<void (mlir::Operation*)>::callback_fn<mlir::detail::walk<\
+                    (anonymous namespace)::A::run()::{lambda(mlir::Value)#1}>(int)::{lambda(int)#1}>(long)";
+        let own = ["mlir::tosa::resize(int)", "helper(mlir::Value)", walk];
+        assert_eq!(own.map(|name| super::own_name(name).unwrap()), ["tosa::resize", "helper", "A::run"]);
         let library =
             ["llvm::APInt::sext(unsigned)", "mlir::Value::getDefiningOp() const", "toy::AddOp::build(int)", "memcpy"];
-        assert_eq!((own.map(super::is_library), library.map(super::is_library)), ([false; 3], [true; 4]));
+        assert_eq!(library.map(super::own_name), [const { None }; 4]);
     }
 }
