@@ -313,6 +313,12 @@ fn own_frames(frames: &[Frame]) -> Vec<Frame> {
     let is_driver = |name: &str| {
         regex!(r"PatternApplicator::|OpToOpPassAdaptor::|mlir::Operation::fold\(|MlirOptMain").is_match(name)
     };
-    let inner = frames.iter().take_while(|frame| !frame.function.as_deref().is_some_and(is_driver));
-    inner.filter(|frame| frame.own_function().is_some()).cloned().collect()
+    let inner = &frames[..frames.iter().take_while(|frame| !frame.function.as_deref().is_some_and(is_driver)).count()];
+    // The tool's handler comes first, and returns through the C library.
+    inner
+        .iter()
+        .skip(inner.iter().position(Frame::is_in_libc).unwrap_or(0))
+        .filter(|frame| frame.own_function().is_some())
+        .cloned()
+        .collect()
 }

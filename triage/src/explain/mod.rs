@@ -184,7 +184,10 @@ pub(crate) fn explain(target: &Target, case: &Case, signature: &Signature, time:
         nearest = passing.min_by_key(|(spectrum, _)| distance(spectrum)).map(|(_, neighbour)| neighbour);
         let ranking = Ranking::new(&code, &spectra);
         explanation.lines = ranking.lines(&frames.iter().filter_map(Frame::own_line).take(2).collect::<Vec<_>>());
-        explanation.functions = ranking.functions(frames.iter().filter_map(Frame::own_function).take(1));
+        // The responsible frame, where that is in the guilty code, has been chosen with more care.
+        let mut on_stack: Vec<String> = frames.iter().filter_map(Frame::own_function).collect();
+        on_stack.sort_by_key(|function| Some(&**function) != signature.function());
+        explanation.functions = ranking.functions(on_stack.into_iter().take(1));
     }
     if saw_code && explanation.lines.is_empty() {
         gaps.push(if explanation.functions.is_empty() { Gap::NoSymbols } else { Gap::NoLines });

@@ -43,7 +43,9 @@ fn conditions_are_tested_and_a_bucket_keeps_them() {
     let id = only_bucket(&desk)["id"].as_str().unwrap().to_owned();
     let said = on(&desk, broken, &["explain", &id, "--json", "--time", "1h"]).json();
     let conditions = said["conditions"].as_array().unwrap();
-    let (needed, free) = conditions.split_first().unwrap();
+    // Dropping the only dimension drops the zero too.
+    let [needed, rank, free @ ..] = &conditions[..] else { panic!("{said}") };
+    assert_eq!(rank["subject"], "the rank");
     assert_eq!([&needed["family"], &needed["fails"]], [&json!("a size is 0"), &json!([])], "{said}");
     assert!(free.len() >= 3 && free.iter().all(|it| it["passes"] == json!([])), "{said}");
     assert!(said["passing"].as_str().unwrap().contains("tensor<1xi32>"), "{said}");

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use lazy_regex::regex;
 use rustc_hash::FxHashSet;
 
-use super::objects::{plain, without_parameters};
+use super::objects::plain;
 use super::{Place, Rewriter};
 use crate::exec::binary::Binary;
 use crate::exec::coverage::{EntryKind, find_blocks};
@@ -98,6 +98,10 @@ impl Frame {
         Some((Binary::open(Path::new(&**path))?, address.saturating_sub(1)))
     }
 
+    pub(crate) fn is_in_libc(&self) -> bool {
+        self.module.as_ref().is_some_and(|(path, _)| Binary::is_libc(Path::new(&**path)))
+    }
+
     /// As [`Code::lines`] counts it.
     pub(crate) fn own_line(&self) -> Option<Line> {
         self.call().and_then(|(binary, address)| own_line(&binary, address))
@@ -149,16 +153,30 @@ impl Rewriter {
 /// A demangled function's name, unless it is part of C++, of LLVM, of MLIR's core or of what TableGen writes for an op.
 /// A library's template that calls a lambda has the name of the function in which the lambda is written.
 fn own_name(function: &str) -> Option<String> {
-    let function = function.replace("(anonymous namespace)::", "");
+    let function = regex!(r"\(anonymous namespace\)::|decltype ?\(auto\) ").replace_all(function, "");
     let library = regex!(
-        r"(?x)(?:^|\ )(?:std|llvm|__gnu_cxx)::|^operator|^_|mlir::(?:detail|OpTrait|function_interface_impl)::
-        |mlir::[A-Z]\w*(?:::~?\w+)?$|Op::(?:build|create|getODS\w+)$"
+        r"(?x)^(?:std::|llvm::|__gnu_cxx::|operator|decltype|_|::|$)|^mlir::(?:detail::|OpTrait::|function_interface_impl::|m_)
+        |^mlir::[A-Z]\w*(?:::~?\w+)?$|Op::(?:build|create|getODS\w+)$|Adaptor(?:Base)?::"
     );
     let authors = regex!(r"([\w:]+)\([^()]*\)(?: const)?::(?:\{lambda|'lambda|\$_)").captures_iter(&function);
-    let itself = Some(without_parameters(&function)).filter(|name| name.len() < function.len());
-    let mut names = itself.into_iter().chain(authors.filter_map(|found| Some(found.get(1)?.as_str())));
-    let is_own = |name: &&str| !name.starts_with("::") && !library.is_match(name.split('<').next().unwrap_or_default());
-    names.find(is_own).map(plain)
+    let mut names = bare_name(&function).into_iter().chain(authors.map(|found| found[1].to_owned()));
+    names.find(|name| !library.is_match(name)).map(|name| plain(&name))
+}
+
+/// Without the type that it returns, template arguments and parameters. `None` for a function of C.
+fn bare_name(function: &str) -> Option<String> {
+    let (mut depth, mut name) = (0_usize, String::new());
+    for character in function.chars() {
+        match (character, depth) {
+            ('(', 0) => return Some(name),
+            ('<', _) => depth += 1,
+            ('>', _) => depth = depth.saturating_sub(1),
+            (' ', 0) if !name.ends_with("operator") => name.clear(),
+            (_, 0) => name.push(character),
+            _ => {}
+        }
+    }
+    None
 }
 
 fn blocks_from(roots: impl Iterator<Item = Place>) -> Vec<Block> {
@@ -209,7 +227,7 @@ mod tests {
     fn a_lambda_belongs_to_its_author_and_not_to_the_library_that_calls_it() {
         let walk = "void llvm::function_ref<void (mlir::Operation*)>::callback_fn<mlir::detail::walk<\
                     (anonymous namespace)::A::run()::{lambda(mlir::Value)#1}>(int)::{lambda(int)#1}>(long)";
-        let own = ["mlir::tosa::resize(int)", "helper(mlir::Value)", walk];
+        let own = ["mlir::tosa::resize(int)", "mlir::Value helper<A<int, int> >(mlir::Value)", walk];
         assert_eq!(own.map(|name| super::own_name(name).unwrap()), ["tosa::resize", "helper", "A::run"]);
         let library =
             ["llvm::APInt::sext(unsigned)", "mlir::Value::getDefiningOp() const", "toy::AddOp::build(int)", "memcpy"];

@@ -128,6 +128,6 @@ pub(super) fn plain(name: &str) -> String {
     regex!(r"\(anonymous namespace\)::|\{anonymous\}::|\bmlir::").replace_all(name, "").replace(" >", ">")
 }
 
-pub(super) fn without_parameters(name: &str) -> &str {
+fn without_parameters(name: &str) -> &str {
     regex!(r"[\w>]\(").find(name).map_or(name, |found| &name[..found.end() - 1])
 }
