@@ -65,7 +65,7 @@ fn the_rules_of_patterns_and_passes_are_checked() {
 
 #[test]
 fn work_that_doubles_with_each_op_is_slow() {
-    let (lit, _) = follow(&squares(24, "i8"), "--ponder", "slow", "`ponder`: slow");
+    let (lit, _) = follow(&squares(26, "i8"), "--ponder", "slow", "`ponder`: slow");
     assert!(lit.contains("| timeout 4 devious-opt --ponder --split-input-file"), "{lit}");
 }
 
@@ -90,7 +90,7 @@ fn a_pipe_of_bytecode_is_followed() {
     }";
     let title = |program: &str, flag| repro(&Desk::new(), "mlir-opt-22", program, flag)["signature"]["title"].clone();
     for flag in ["--emit-bytecode", "--symbol-dce"] {
-        assert_eq!(title(program, flag), "round trip: the bytecode changes llvm.alias_scope_domain");
+        assert_eq!(title(program, flag), "round trip: the bytecode changes which attributes are distinct");
         assert_eq!(title(&squares(2, "i8"), flag), Value::Null);
     }
 }

@@ -63,7 +63,10 @@ impl Stage for Slow {
                 return state.confirmer.report(failure, case, false).map(drop);
             }
             *self.stalls.entry((passes[0].pass, *axis)).or_default() += 1;
-            state.confirmer.defer_explanations(&format!("{} {axis:?}", packed::topic(passes)), &case);
+            // One fault shows in chains of both kinds and in the main runs, so they share a topic.
+            let is_chain = matches!(axis, Axis::Chain | Axis::Diamonds);
+            let topic = packed::topic(passes) + &if is_chain { String::new() } else { format!(" {axis:?}") };
+            state.confirmer.defer_explanations(&topic, &case);
             Ok(())
         })?;
         Ok(!batches.is_empty())

@@ -68,6 +68,9 @@ fn through_text(judge: &Judge<'_>, custom: &str, generic: &str, checked: &mut Ch
 fn changed_part<'a>(before: &'a str, after: &str) -> &'a str {
     let (line, other) = before.lines().zip(after.lines()).find(|(one, other)| one != other).unwrap_or_default();
     let at = line.bytes().zip(other.bytes()).take_while(|(one, other)| one == other).count();
+    if line.get(..at).is_some_and(|start| start.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with("distinct[")) {
+        return "which attributes are distinct";
+    }
     let is_open = |start: usize| {
         let count = |bracket| line.as_bytes()[start..at].iter().filter(|&&byte| byte == bracket).count();
         count(b'<') > count(b'>')

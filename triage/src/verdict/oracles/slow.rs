@@ -12,7 +12,7 @@ use shakedown_ir::Module;
 
 use super::crash::DUMP_BEFORE_EACH_PASS;
 use super::{Check, Subject};
-use crate::exec::{RunOptions, Start};
+use crate::exec::{Exit, RunOptions, Start};
 use crate::signature::{Kind, Signature, functions_on_stack};
 use crate::tool::flags::{NO_THREADS, pass_names, with_flags};
 use crate::tool::{Case, Target};
@@ -161,7 +161,9 @@ fn growth(meter: &mut Meter<'_>) -> Result<Option<Growth>> {
 fn find(judge: &Judge<'_>, case: &Case) -> Result<Option<Failure>> {
     let (least, margin) = if judge.is_claimed { (LEAST_WHEN_CLAIMED, MARGIN_WHEN_CLAIMED) } else { (LEAST, 1.0) };
     let quick = judge.with_options(RunOptions { stall: Some(MOST), start: Start::Fork, ..RunOptions::default() });
-    let time = quick.rerun(case, &[NO_THREADS])?.cpu;
+    let run = quick.rerun(case, &[NO_THREADS])?;
+    // A wrapper that is killed has not counted the time of its tool.
+    let time = if run.exit == Exit::TimedOut { MOST } else { run.cpu };
     let generic = if time >= least { judge.target.to_generic(&case.input)?.ok() } else { None };
     let Some(module) = generic.and_then(|generic| Module::parse(&generic).ok()) else { return Ok(None) };
     for series in Series::of(&module) {
