@@ -6,9 +6,9 @@ use super::{Goal, Outcome, Progress, Reduction, Settings, Size, flaws, search_on
 use crate::exec::RunOptions;
 use crate::signature::Signature;
 use crate::tool::flags::NO_THREADS;
-use crate::tool::pack::{NestedPass, pass_flags};
+use crate::tool::pack::{NestedPass, Packer, pass_flags};
 use crate::tool::{Case, Kind, Target};
-use crate::verdict::{Failure, Judge, Stages, is_same_bug};
+use crate::verdict::{Failure, Judge, Stages, buildable, is_same_bug};
 
 /// `None` unless the opt tool shows the same crash, and leads to a program on which the driver has it too.
 pub(super) fn reduce(driver: &Target, original: &Case, settings: &Settings<'_>) -> Result<Option<Reduction>> {
@@ -28,11 +28,18 @@ pub(super) fn reduce(driver: &Target, original: &Case, settings: &Settings<'_>) 
         input: input.to_owned(),
         args: [vec![NO_THREADS.to_owned()], pass_flags(passes)].concat(),
     };
-    let is_reached = stages.leading.last() == Some(&last);
-    let from_the_start = is_reached.then(|| case(&original.input, &stages.leading));
-    for start in [case(&dump, &[last])].into_iter().chain(from_the_start) {
+    let is_reached = stages.leading.last().is_some_and(|pass| pass.call.name == last.call.name);
+    // The driver may not take the dump as its input.
+    for is_from_dump in [true, false].into_iter().filter(|&is_from_dump| is_from_dump || is_reached) {
+        let start = match is_from_dump {
+            true => case(&dump, std::slice::from_ref(&last)),
+            false => case(
+                &original.input,
+                &buildable(&Packer::new(&reader, Vec::new(), &[], true)?, stages.leading.clone())?,
+            ),
+        };
         let Some(own) = same_crash(&reader, &start, signature)? else { continue };
-        if on_driver(&start.input, &original.args)?.is_none() {
+        if is_from_dump && on_driver(&start.input, &original.args)?.is_none() {
             continue;
         }
         let condition = settings.condition;

@@ -8,7 +8,7 @@ use shakedown_passes::syntax::PassCall;
 use super::dumps::{Dump, WHOLE_PROGRAMS, dumps};
 use crate::exec::{Run, RunOptions};
 use crate::tool::flags::with_flags;
-use crate::tool::pack::NestedPass;
+use crate::tool::pack::{self, NestedPass, Output, Pack, Packer, nested_steps};
 use crate::tool::{Case, Target};
 
 const DUMP_BEFORE_EACH_PASS: &str = "--mlir-print-ir-before-all";
@@ -55,13 +55,42 @@ impl Stages {
         }
         let mut last = None;
         if let Some(dump) = all.last().filter(|dump| known.has_pass(dump.pass))
-            && let Some(module) = reader.read_module(dump.program)?
+            && let Some(module) = module_in(dump, &reader)?
         {
             let pass = |anchors| NestedPass { pass: 0, model: 0, call: call(dump), anchors };
             last = path(&module, place(dump)).map(|anchors| (pass(anchors), dump.program.trim().to_owned() + "\n"));
         }
         Ok(Some(Self { run, leading, last }))
     }
+}
+
+fn module_in(dump: &Dump<'_>, reader: &Target) -> Result<Option<Module>> {
+    match Module::parse(dump.program) {
+        Ok(module) => Ok(Some(module)),
+        Err(_) => Ok(reader.to_generic(dump.program)?.ok().and_then(|generic| pack::parse(&generic))),
+    }
+}
+
+/// Those of the passes that the opt tool can make.
+pub(crate) fn buildable(packer: &Packer<'_>, mut passes: Vec<NestedPass>) -> Result<Vec<NestedPass>> {
+    if passes.is_empty() || !packer.packs() {
+        return Ok(passes);
+    }
+    let are_built = |passes: &[NestedPass]| {
+        let mut pack = Pack::default();
+        passes.iter().for_each(|pass| pack.add([], vec![nested_steps(std::slice::from_ref(pass), false)], false));
+        let run = packer.run_packed(&pack, Output::Nothing)?;
+        anyhow::Ok(Vec::from_iter(pack::reports(&pack, &run.stderr).iter().map(|part| part.started)))
+    };
+    // Not every option reads back as it is printed.
+    for (is_built, pass) in are_built(&passes)?.into_iter().zip(&mut passes) {
+        if !is_built {
+            pass.call = PassCall::new(&pass.call.name);
+        }
+    }
+    let mut built = are_built(&passes)?.into_iter();
+    passes.retain(|_| built.next() == Some(true));
+    Ok(passes)
 }
 
 /// The name of the op that the pass runs on, and its symbol.

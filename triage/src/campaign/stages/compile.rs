@@ -8,7 +8,6 @@ use std::sync::Arc;
 use anyhow::Result;
 use fastrand::Rng;
 use rustc_hash::{FxHashMap, FxHashSet};
-use shakedown_passes::syntax::{PassCall, Step};
 
 use super::translate::run_all;
 use super::{Queues, Stage, State};
@@ -20,7 +19,7 @@ use crate::exec::Exit;
 use crate::signature::Site;
 use crate::tool::Case;
 use crate::tool::pack::{self, NestedPass, Output, Pack, ProgramReport, nested_steps};
-use crate::verdict::Stages;
+use crate::verdict::{Stages, buildable};
 
 /// The first that the driver compiles shows its passes. A compiler of tensors skips most of them without one.
 const PROBES: [&str; 2] = [
@@ -135,7 +134,7 @@ fn learn_passes(state: &State<'_>) -> Result<Vec<NestedPass>> {
         let case = Case { input: probe.to_owned(), args: campaign.scope.fixed.options.clone() };
         let Some(stages) = Stages::of(&campaign.target, &case)? else { break };
         if stages.run.exit == Exit::Code(0) {
-            let passes = runnable(state, &format!("module {{\n{probe}}}"), stages.leading)?;
+            let passes = runnable(state, &format!("module {{\n{probe}}}"), buildable(&state.packer, stages.leading)?)?;
             tracing::info!(
                 "{} screens programs with {} of the driver's passes",
                 campaign.scope.reader.name(),
@@ -148,22 +147,6 @@ fn learn_passes(state: &State<'_>) -> Result<Vec<NestedPass>> {
 }
 
 fn runnable(state: &State<'_>, probe: &str, mut passes: Vec<NestedPass>) -> Result<Vec<NestedPass>> {
-    let are_built = |passes: &[NestedPass]| {
-        let mut pack = Pack::default();
-        passes
-            .iter()
-            .for_each(|pass| pack.add([], Vec::<Step>::from([nested_steps(std::slice::from_ref(pass), false)]), false));
-        let run = state.packer.run_packed(&pack, Output::Nothing)?;
-        anyhow::Ok(Vec::from_iter(pack::reports(&pack, &run.stderr).iter().map(|part| part.started)))
-    };
-    // Not every option reads back as it is printed.
-    for (is_built, pass) in are_built(&passes)?.into_iter().zip(&mut passes) {
-        if !is_built {
-            pass.call = PassCall::new(&pass.call.name);
-        }
-    }
-    let mut built = are_built(&passes)?.into_iter();
-    passes.retain(|_| built.next() == Some(true));
     for left_out in 0..=MOST_LEFT_OUT {
         let mut pack = Pack::default();
         pack.add([probe], vec![nested_steps(&passes, true)], false);
