@@ -371,3 +371,9 @@ fn each_group_of_an_expanded_tensor_multiplies_to_its_dimension() {
     assert_eq!(result(program, &["[[1], [2]]", "2", "1"]), "[[[1]], [[2]]]");
     assert!(result(program, &["[[1], [2]]", "1", "2"]).starts_with("undefined behaviour"));
 }
+
+#[test]
+fn what_follows_from_the_nan_of_an_approximate_function_is_known() {
+    let twice = "func.func @f(%a: f32) -> f32 { %0 = math.log %a : f32  %1 = math.exp %0 : f32  return %1 : f32 }";
+    assert!(result(twice, &["-2"]).contains("NaN") && result(twice, &["2"]).contains("unknown"));
+}

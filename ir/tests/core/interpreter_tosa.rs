@@ -95,3 +95,15 @@ fn booleans_have_no_arithmetic() {
         assert!(outcome.starts_with("inconclusive"), "{op}: {outcome}");
     }
 }
+
+#[test]
+fn overflow_and_subnormals_are_left_open_and_a_nan_is_the_largest() {
+    let sum = |terms| tosa("reduce_sum {axis = 0 : i32}", &[(terms, "3xi32")], &[], "1xi32");
+    assert_eq!([sum("[2147483647, 1, -1]"), sum("[2147483647, -1, 1]")], ["[unknown]", "[2147483647]"]);
+    assert_eq!(tosa("add", &[("[1e-40, 1]", "2xf32"), ("0", "2xf32")], &[], "2xf32"), "[unknown, 1.0]");
+    let argmax = |mode, terms| {
+        tosa(&format!("argmax {{axis = 1 : i32, nan_mode = {mode}}}"), &[(terms, "1x3xf32")], &[], "1xi32")
+    };
+    assert_eq!(argmax("PROPAGATE", "[[1, nan, 5]]"), "[1]");
+    assert_eq!([argmax("IGNORE", "[[1, nan, 5]]"), argmax("IGNORE", "[[nan, nan, nan]]")], ["[2]", "[0]"]);
+}

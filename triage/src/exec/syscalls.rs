@@ -22,6 +22,8 @@ const ALLOWED: &[c_long] = {
     &[
         SYS_brk, SYS_madvise, SYS_membarrier, SYS_mmap, SYS_mprotect, SYS_mremap, SYS_munmap,
         SYS_close, SYS_dup, SYS_dup3, SYS_lseek, SYS_pipe2, SYS_ppoll, SYS_pread64, SYS_read, SYS_readv, SYS_write, SYS_writev,
+        // A runtime waits for its own threads with these.
+        SYS_epoll_create1, SYS_epoll_ctl, SYS_epoll_pwait, SYS_eventfd2,
         SYS_faccessat, SYS_faccessat2, SYS_fstat, SYS_fstatfs, SYS_getcwd, SYS_getdents64, SYS_newfstatat, SYS_readlinkat,
         SYS_statfs, SYS_statx,
         SYS_futex, SYS_rseq, SYS_sched_getaffinity, SYS_sched_yield, SYS_set_robust_list, SYS_set_tid_address,
@@ -37,7 +39,18 @@ const ALLOWED: &[c_long] = {
 #[cfg(target_arch = "x86_64")]
 const ALLOWED_HERE: &[c_long] = {
     use libc::*;
-    &[SYS_access, SYS_arch_prctl, SYS_dup2, SYS_getpgrp, SYS_lstat, SYS_pipe, SYS_poll, SYS_readlink, SYS_stat]
+    &[
+        SYS_access,
+        SYS_arch_prctl,
+        SYS_dup2,
+        SYS_epoll_wait,
+        SYS_getpgrp,
+        SYS_lstat,
+        SYS_pipe,
+        SYS_poll,
+        SYS_readlink,
+        SYS_stat,
+    ]
 };
 #[cfg(not(target_arch = "x86_64"))]
 const ALLOWED_HERE: &[c_long] = &[];

@@ -228,3 +228,19 @@ func.func @f(%cell: memref<i32>, %any: index) {
     let run = repro(&Desk::new(), report, &["--execute"]);
     assert!(says(&run, "Confirmed by real execution"), "{run:#}");
 }
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_fold_of_complex_numbers_is_held_to_their_lowering() {
+    let program = "// RUN: mlir-opt %s --canonicalize
+    func.func @f(%small: f32, %large: f32) -> f32 {
+      %a = complex.create %large, %small : complex<f32>
+      %b = complex.create %small, %large : complex<f32>
+      %difference = complex.sub %a, %b : complex<f32>
+      %sum = complex.add %difference, %b : complex<f32>
+      %0 = complex.im %sum : complex<f32>
+      return %0 : f32
+    }";
+    assert!(says(&repro(&Desk::new(), program, &[]), "disagrees with the fold of complex.add"));
+    assert!(repro(&Desk::new(), &program.replace("complex.sub", "complex.add"), &[])["signature"].is_null());
+}

@@ -86,10 +86,11 @@ fn a_private_function_is_judged_only_through_its_callers() {
 }
 
 #[test]
-fn a_transform_script_may_change_what_a_program_computes() {
+fn a_transform_that_its_user_vouches_for_may_change_what_a_program_computes() {
     let is_judged = |text: &str| !Baseline::of(&Module::parse(text).unwrap()).is_empty();
     assert!(is_judged(SCALE));
-    assert!(!is_judged(&format!("{SCALE} \"transform.named_sequence\"() : () -> ()")));
+    assert!(!is_judged(&format!("{SCALE} \"transform.loop.fuse_sibling\"() : () -> ()")));
+    assert!(is_judged(&format!("{SCALE} \"transform.loop.unroll\"() : () -> ()")));
 }
 
 #[test]

@@ -152,12 +152,19 @@ impl Machine<'_> {
             op.as_ref().and_then(|name| Some(Generic::read(&state.program)?.count(|op| op.name() == name)))
         };
         let lowers_it = states.windows(2).position(|pair| count(&pair[1]) < count(&pair[0])).map(|before| before + 1);
+        let last = states
+            .last()
+            .filter(|_| followed.is_some() && states.len() > 1)
+            .and_then(|last| Generic::read(&last.program));
+        let is_lowered = last.is_some_and(|last| last.count(|op| op.dialect() != "llvm") == 1);
         match (last_right.map(|position| position + 1), lowers_it) {
             (Some(next), _) if next == first_wrong => {
                 Ok(rewrite_of(Some(&states[next].pass), op.as_deref().filter(|_| lowers_it == Some(next))))
             }
             (_, Some(position)) => Ok(rewrite_of(Some(&states[position].pass), op.as_deref())),
             (Some(_), None) => Ok(rewrite_of(None, None)),
+            // The command is all of the lowering, so the fault is in a pass that the interpreter could not follow.
+            (None, None) if is_lowered => Ok(rewrite_of((states.len() == 2).then(|| &*states[1].pass), None)),
             (None, None) => not_tried(match op {
                 Some(op) => format!("the lowering that a run needs gets `{op}` wrong, whatever these passes do"),
                 None => "a run goes wrong in the lowering, and no pass of the command could be blamed".to_owned(),

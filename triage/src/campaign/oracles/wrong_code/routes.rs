@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 
 use anyhow::Result;
 use fastrand::Rng;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use shakedown_ir::Module;
 
 use crate::campaign::corpus::features::OpKey;
@@ -29,10 +29,10 @@ const RIVALS: usize = 2;
 #[derive(Default)]
 pub(super) struct Routed {
     constants: Constants,
-    /// The hashes of the ops that were audited, each with its types and settings.
-    audited: FxHashSet<u64>,
-    /// By op, what may get it wrong.
-    suspects: FxHashMap<String, Vec<Party>>,
+    /// By the hash of an op with its types and settings, what may get it wrong.
+    audited: FxHashMap<u64, Vec<Party>>,
+    /// By the name of an op, the suspects of each bug that was reported for it.
+    reported: FxHashMap<String, Vec<Vec<Party>>>,
 }
 
 pub(super) fn count(state: &State<'_>, unchecked: Option<&str>) {
@@ -60,13 +60,8 @@ impl Routed {
         let ops = corpus.choice(|op, _| f32::from(own.contains(&op.dialect())));
         let small = |_| {
             let op = ops.pick(rng)?;
-            Generic::read(
-                &(0..RIVALS)
-                    .filter_map(|_| corpus.with(op, rng))
-                    .filter(|it| !it.is_unusual)
-                    .min_by_key(|it| it.text.len())?
-                    .text,
-            )
+            let rivals = (0..RIVALS).filter_map(|_| corpus.with(op, rng)).filter(|it| !it.is_unusual);
+            Generic::read(&rivals.min_by_key(|it| it.text.len())?.text)
         };
         let drawn: Vec<_> = (0..DRAWN_A_STEP).filter_map(small).filter(|it| is_routed(&routes, &it.module)).collect();
         drop(corpus);
@@ -84,7 +79,8 @@ impl Routed {
 
     fn audit(&mut self, state: &State<'_>, routes: &Routes<'_>, meaning: &Meaning) -> Result<()> {
         for unit in meaning.units.iter().filter(|unit| !unit.is_constant).take_while(|_| !state.campaign.is_over()) {
-            if !self.audited.insert(FxBuildHasher.hash_one(&unit.text)) {
+            let key = FxBuildHasher.hash_one(&unit.text);
+            if self.audited.contains_key(&key) {
                 continue;
             }
             let disputes = unit.audit(routes, &self.constants)?;
@@ -93,15 +89,19 @@ impl Routed {
                 _ => format!("'{}' has no two lowerings or folds whose results are fixed", unit.op),
             };
             count(state, disputes.is_none().then_some(&why));
+            self.audited.insert(key, disputes.iter().flatten().flat_map(|it| it.suspects.clone()).collect());
             disputes.into_iter().flatten().for_each(|dispute| self.report(state, dispute));
         }
         Ok(())
     }
 
+    /// With other types an op may have fewer opinions, and the same bug would get a second bucket.
     fn report(&mut self, state: &State<'_>, dispute: Dispute) {
-        let known = self.suspects.entry(dispute.op.clone()).or_default();
-        if dispute.suspects.iter().all(|suspect| !known.contains(suspect)) {
-            known.extend(dispute.suspects.iter().cloned());
+        let known = self.reported.entry(dispute.op.clone()).or_default();
+        if dispute.suspects.iter().all(|suspect| known.iter().all(|other| !other.contains(suspect))) {
+            known.push(dispute.suspects.clone());
+        }
+        if known.contains(&dispute.suspects) {
             state.confirmer.defer(Kind::WrongCode, &dispute.signature().id(), dispute.case);
         }
     }
@@ -171,7 +171,7 @@ impl Routed {
             let route = before.routes().into_iter().find(|route| !self.is_in_doubt(before, after, Some(route)));
             let compared = match Reference::of(routes, before, route) {
                 _ if self.is_in_doubt(before, after, route) => {
-                    Compared::Open("a lowering of one of its ops is in doubt".into())
+                    Compared::Open("the fold or the lowering of one of its ops is in doubt".into())
                 }
                 Ok(reference) => reference.compare(after),
                 Err(why) => Compared::Open(why),
@@ -180,7 +180,7 @@ impl Routed {
             if let Compared::Different(_) = compared {
                 [before, after].into_iter().try_for_each(|meaning| self.audit(state, routes, meaning))?;
                 if !self.is_in_doubt(before, after, route) {
-                    self.suspect_passes(state, before, after, args);
+                    suspect_passes(state, before, after, args);
                 }
             }
         }
@@ -189,19 +189,18 @@ impl Routed {
 
     fn is_in_doubt(&self, before: &Meaning, after: &Meaning, route: Option<&str>) -> bool {
         before.units.iter().chain(&after.units).any(|unit| {
-            let suspects = self.suspects.get(&unit.op).map_or(&[][..], Vec::as_slice);
-            unit.preferring(route).is_some_and(|routed| suspects.contains(&Party::Route(routed.name.clone())))
+            let suspects = self.audited.get(&FxBuildHasher.hash_one(&unit.text)).map_or(&[][..], Vec::as_slice);
+            let taken = unit.preferring(route).map(|routed| Party::Route(routed.name.clone()));
+            suspects.iter().any(|suspect| *suspect == Party::Fold || Some(suspect) == taken.as_ref())
         })
     }
+}
 
-    /// Programs in which the same passes rewrite the same ops are taken to show one bug.
-    fn suspect_passes(&self, state: &State<'_>, before: &Meaning, after: &Meaning, args: &[String]) {
-        let uses = |meaning: &Meaning, op: &str| meaning.program.count(|it| it.name() == op);
-        let ops = before.units.iter().filter(|unit| !unit.is_constant).map(|unit| &*unit.op);
-        let rewritten: BTreeSet<_> = ops.filter(|op| uses(before, op) != uses(after, op)).collect();
-        if !rewritten.iter().any(|op| self.suspects.get(*op).is_some_and(|known| known.contains(&Party::Fold))) {
-            let case = Case { input: before.program.text(), args: args.to_vec() };
-            state.confirmer.defer(Kind::WrongCode, &format!("{:?} {rewritten:?}", pass_names(args)), case);
-        }
-    }
+/// Programs in which the same passes rewrite the same ops are taken to show one bug.
+fn suspect_passes(state: &State<'_>, before: &Meaning, after: &Meaning, args: &[String]) {
+    let uses = |meaning: &Meaning, op: &str| meaning.program.count(|it| it.name() == op);
+    let ops = before.units.iter().filter(|unit| !unit.is_constant).map(|unit| &*unit.op);
+    let rewritten: BTreeSet<_> = ops.filter(|op| uses(before, op) != uses(after, op)).collect();
+    let case = Case { input: before.program.text(), args: args.to_vec() };
+    state.confirmer.defer(Kind::WrongCode, &format!("{:?} {rewritten:?}", pass_names(args)), case);
 }
