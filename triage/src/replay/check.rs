@@ -292,7 +292,8 @@ fn test(name: &str, input: &str, target: &Target) -> Result<Replay> {
 fn as_lit_sees_it(command: &Command, Trial { outcome, failure, detail, .. }: Trial) -> (Outcome, String) {
     use verdict::Outcome::{Passes, Refused, UnknownPass, Unreadable};
     let kind = failure.map(|failure| failure.signature.kind());
-    let is_error = matches!(outcome, Refused | Unreadable | UnknownPass) || kind == Some(Kind::InvalidOutput);
+    let is_error = matches!(outcome, Refused | Unreadable | UnknownPass)
+        || matches!(kind, Some(Kind::InvalidOutput | Kind::Refusal));
     match command.expects {
         Expectation::Crash if kind.is_some_and(|kind| kind.is_crash()) => {
             (Outcome::Passes, format!("it crashes, as `not --crash` expects: {detail}"))
