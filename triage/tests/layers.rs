@@ -141,6 +141,12 @@ fn no_module_imports_from_one_above_it() {
 }
 
 #[test]
+fn no_files_import_each_other_in_a_circle() {
+    let circles = circles(&own_imports());
+    assert!(circles.is_empty(), "{circles:#?}");
+}
+
+#[test]
 fn imports_are_followed_through_lists_exports_and_inline_paths() {
     let files = [
         ("tool/mod.rs", "pub(crate) use a::A;\npub(crate) use b::B;\nstruct Shared(A);"),

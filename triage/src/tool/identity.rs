@@ -5,7 +5,6 @@ use std::path::Path;
 use lazy_regex::regex;
 use serde::{Deserialize, Serialize};
 
-use super::Python;
 use crate::text::{self};
 
 /// The hidden subcommand as which this executable is the built-in pipeline.
@@ -22,6 +21,17 @@ pub(crate) struct Identity {
     /// The package that is tested. The executable is then its interpreter.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) python: Option<Python>,
+}
+
+/// A Python package as a tool: what a script needs to do as the adapter does.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Python {
+    /// As the user named it: a package, or a file that defines `run`.
+    pub(crate) module: String,
+    /// The one that has `ir` and `passmanager`. `None` for a file.
+    pub(super) package: Option<String>,
+    /// The calls that register dialects and passes, such as `_circt.register_dialects(context)`.
+    pub(super) setup: Vec<String>,
 }
 
 impl Identity {

@@ -31,12 +31,12 @@ pub(crate) use diagnostics::{first_error, usage_error};
 use flags::TO_GENERIC;
 pub(crate) use generic::{Generic, reproducer_resource};
 pub(crate) use help::{Help, OptionInfo, PassInfo, nearest};
-pub(crate) use identity::{Identity, common_name};
+pub(crate) use identity::{Identity, Python, common_name};
 pub(crate) use llvm_ir::{IMPORT_LLVM, is_llvm_ir};
 pub(crate) use lowering::{Lowered, Lowering, RUNTIME_CHECKS, passes_to_llvm};
 pub(crate) use module_runner::{Called, ModuleRunner};
 pub(crate) use pipe::{Invocation, Pipe};
-pub(crate) use python::{INTERPRETER, Python};
+pub(crate) use python::INTERPRETER;
 pub(crate) use runner::{Executed, Runner};
 
 const MOST_PORTABLE_BYTES: usize = 4 << 10;

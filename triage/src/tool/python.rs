@@ -4,27 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use lazy_regex::regex;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use shakedown_passes::syntax::{PassCall, Pipeline, Step};
 
 use super::flags::{ALLOW_UNREGISTERED, Flags, GENERIC, NO_THREADS, NO_VERIFY_EACH, flag_name, has_flag};
-use super::{Case, Identity, Target, naming, version_in};
+use super::{Case, Identity, Python, Target, naming, version_in};
 use crate::exec::{Executor, Exit, Limits, RunOptions};
 use crate::text::one_line;
 
 const ADAPTER: &str = include_str!("adapter.py");
 pub(crate) const INTERPRETER: &str = "python3";
-
-/// What a script needs to do as the adapter does.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Python {
-    /// As the user named it: a package, or a file that defines `run`.
-    pub(crate) module: String,
-    /// The one that has `ir` and `passmanager`. `None` for a file.
-    package: Option<String>,
-    /// The calls that register dialects and passes, such as `_circt.register_dialects(context)`.
-    setup: Vec<String>,
-}
 
 #[derive(Deserialize)]
 struct Description {

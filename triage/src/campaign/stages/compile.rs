@@ -93,7 +93,7 @@ impl Compile {
                 next.insert(next.partition_point(|(other, _)| *other <= novelty), (novelty, Arc::clone(program)));
                 next.drain(..next.len().saturating_sub(MOST_WAITING));
                 if stretch > 0 {
-                    state.translations.note_taken(state, 0, program);
+                    state.translations.note_taken(&state.corpus, 0, program);
                 }
             }
         }
@@ -122,7 +122,7 @@ fn length(stretch: usize, all: usize) -> usize {
 
 fn compile(state: &State<'_>, program: &Arc<Testcase>) -> Result<()> {
     if run_all(state, 0, Vec::new(), std::slice::from_ref(&program.text))? == [true] {
-        state.translations.note_taken(state, 0, program);
+        state.translations.note_taken(&state.corpus, 0, program);
     }
     Ok(())
 }

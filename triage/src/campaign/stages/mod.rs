@@ -11,6 +11,7 @@ mod samples;
 pub(super) mod seed;
 mod state;
 pub(super) mod translate;
+mod translations;
 mod unread;
 
 use anyhow::Result;

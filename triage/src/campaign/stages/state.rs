@@ -13,7 +13,7 @@ use shakedown_ir::{Module, Op};
 use super::confirm::Confirmer;
 use super::discover::Vocabulary;
 use super::samples::Samples;
-use super::translate::{Translations, is_lowering};
+use super::translations::{Translations, is_lowering};
 use super::unread::Unread;
 use crate::campaign::context::Campaign;
 use crate::campaign::corpus::features::{Describer, Feature, Key, OpKey, key};

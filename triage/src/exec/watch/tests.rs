@@ -1,7 +1,7 @@
 use std::time::Duration;
 
 use super::*;
-use crate::exec::Limits;
+use crate::exec::{Executor, Limits, RunOptions};
 
 const SUMS: &str = "func.func @f(%x: i32) -> i32 {
   %zero = arith.constant 0 : i32
