@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use indexmap::IndexSet;
+use lazy_regex::{Captures, regex};
 use shakedown_fuzz::generic::{self, CAST};
 use shakedown_ir::{AttrKind, Attribute, Dim, Module, NewOp, Op, Position, Shaped, Type, Use, Value, ValueId};
 
@@ -54,6 +55,7 @@ pub(super) fn of(module: &Module, focus: Option<&str>) -> Vec<Variant> {
     let types: IndexSet<Type> = module.walk().flat_map(generic::types_around).collect();
     variants.sizes(&types);
     variants.elements(&types);
+    variants.parameters(&types);
     variants.ranks(&types);
     ops.iter().for_each(|&op| variants.operands(op, &name(op)));
     let mut all: Vec<_> = variants.lists.into_iter().flat_map(|list| list.into_iter().enumerate()).collect();
@@ -145,6 +147,37 @@ impl Variants<'_> {
             let names = if old.is_float() { &FLOATS[..] } else { &INTEGERS };
             let others = names.iter().filter_map(|name| Some((format!("`{name}`"), name.parse::<Type>().ok()?)));
             self.add(property, others, |module, new| generic::retype(module, |ty| (ty == old).then(|| new.clone())));
+        }
+    }
+
+    /// The numbers and the scalar types in the text of a dialect's own types.
+    fn parameters(&mut self, types: &IndexSet<Type>) {
+        let word = regex!(r"\?|\b(?:[su]?i|b?f)?\d+\b");
+        let texts: Vec<String> = types.iter().filter(|ty| ty.as_opaque().is_some()).map(Type::to_string).collect();
+        let words: IndexSet<&str> = texts.iter().flat_map(|text| word.find_iter(text)).map(|it| it.as_str()).collect();
+        for old in words.into_iter().take(2 * MOST_ITEMS) {
+            let others: Vec<String> = match (old.parse::<i64>(), old.trim_end_matches(|c: char| c.is_ascii_digit())) {
+                (Ok(number), _) => [number - 1, number.saturating_add(1), 1, 0]
+                    .iter()
+                    .map(i64::to_string)
+                    .chain(["?".into()])
+                    .collect(),
+                (_, "?") => vec!["4".into(), "1".into()],
+                (_, "f" | "bf") => ["f32", "f64", "f16", "si32", "i32"].map(String::from).into(),
+                (_, sign) => [32, 8, 64]
+                    .iter()
+                    .map(|width| format!("{sign}{width}"))
+                    .chain(["f32".into(), "i1".into()])
+                    .collect(),
+            };
+            let family = matches!(old, "?" | "0" | "i1").then(|| format!("a parameter of a type is `{old}`"));
+            let property = Property { subject: "a parameter of a type".into(), value: format!("`{old}`"), family };
+            self.add(property, others.iter().map(|new| (format!("`{new}`"), new)), |module, new| {
+                let replace = |found: &Captures<'_>| if &found[0] == old { new.clone() } else { found[0].to_owned() };
+                generic::retype(module, |ty| {
+                    ty.as_opaque().and_then(|_| word.replace_all(&ty.to_string(), replace).parse().ok())
+                })
+            });
         }
     }
 
@@ -350,6 +383,16 @@ fn words(attribute: &Attribute) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_parameters_of_a_dialects_type_change_throughout() {
+        let program =
+            r#"func.func @f(%a: !toy.list<[6],si64>) -> !toy.list<[6],si64> { return %a : !toy.list<[6],si64> }"#;
+        let texts: Vec<_> = of(&Module::parse(program).unwrap(), None).iter().map(|it| it.module.to_string()).collect();
+        for ty in ["!toy.list<[5],si64>", "!toy.list<[?],si64>", "!toy.list<[6],si8>"] {
+            assert!(texts.iter().any(|text| text.matches(ty).count() == 3), "{ty}: {texts:?}");
+        }
+    }
 
     #[test]
     fn each_variant_does_what_its_words_say() {

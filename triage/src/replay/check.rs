@@ -12,6 +12,7 @@ use crate::files::{self, Member};
 use crate::issue::{Command, Expectation, Features, Source, Test, unsafe_to_run};
 use crate::signature::Kind;
 use crate::store::{Bucket, Example, Finding, Marks, Status, Store};
+use crate::text::counted;
 use crate::tool::{Case, Target};
 use crate::verdict::{self, Claim, Failure, Judge, Oracle, Reruns, Trial, is_newer_name, try_claim};
 
@@ -162,7 +163,7 @@ pub(crate) fn bucket(id: &str, target: &Target, store: &Store, is_recorded: bool
             if bucket.status() != Status::Fixed {
                 update(&|bucket| bucket.fix_now(target.identity()))?;
             }
-            (Outcome::Fixed, Some(trial.detail_with_runs() + &about_variants.unwrap_or_default()), false)
+            (Outcome::Fixed, Some(about_variants.unwrap_or_default() + &trial.detail_with_runs()), false)
         }
         (_, None) => (Outcome::Skipped, Some(trial.detail), false),
     };
@@ -185,7 +186,7 @@ fn look_further(bucket: &Bucket, example: &Example, trial: &mut Trial) -> Result
     let cases: Vec<Case> = bucket.examples().iter().map(|example| bucket.case(example)).collect::<Result<_>>()?;
     let (found, tried) = failing_variant(&target, &cases, &bucket.signature, !example.marks.invalid_input)?;
     let Some((case, failure)) = found else {
-        return Ok((tried > 0).then(|| format!("; no variant fails so, of {tried} that were tried")));
+        return Ok((tried > 0).then(|| format!("{} did not fail so; ", counted(tried, "variant"))));
     };
     (trial.outcome, trial.case, trial.failure) = (verdict::Outcome::Same, case, Some(failure));
     Ok(Some("the stored inputs pass, but a variant of one still fails".to_owned()))

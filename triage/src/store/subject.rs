@@ -56,6 +56,10 @@ impl Bucket {
     fn with_culprit(&self, title: String) -> String {
         let culprit = self.explanation.as_ref().and_then(Explanation::guilty_rewrite);
         match culprit.filter(|culprit| !title.contains(culprit.split('<').next().unwrap_or(culprit))) {
+            // The name of a pass says less.
+            Some(culprit) if !self.signature.kind().is_crash() => {
+                format!("`{}`: {}", one_line(culprit, 80), title.split_once("`: ").map_or(&*title, |(_, what)| what))
+            }
             Some(culprit) => format!("`{}`, then {title}", one_line(culprit, 80)),
             None => title,
         }

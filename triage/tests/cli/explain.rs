@@ -79,3 +79,39 @@ fn wrong_code_is_traced_to_the_values_that_it_takes() {
     assert_eq!([&constant["fails"], &constant["passes"][0]], [&json!(["8", "2"]), &json!("3")], "{said}");
     assert_eq!([&said["kind"], &said["gaps"]], [&json!("wrong-code"), &json!(["not-traced"])]);
 }
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_crash_in_a_stripped_build_is_traced_to_its_fold_and_its_operand() {
+    let desk = Desk::new();
+    let program = "func.func @f() -> (i32, i1) {
+      %p = ub.poison : i32
+      %c = arith.constant 5 : i32
+      %0:2 = arith.addui_extended %p, %c : i32, i1
+      return %0#0, %0#1 : i32, i1
+    }";
+    desk.write("a.mlir", program);
+    let said = desk.json(&["explain", "a.mlir", "--target=mlir-opt-22", "--time=1h", "--", "--canonicalize"]);
+    let named = ["culprit", "guilt", "op", "pass"].map(|field| said[field].as_str().unwrap());
+    assert_eq!(named, ["arith::AddUIExtendedOp::fold", "running", "arith.addui_extended", "Canonicalizer"]);
+    assert_eq!(
+        [&said["conditions"][0]["family"], &said["gaps"]],
+        [&json!("an operand is `ub.poison`"), &json!(["no-lines"])]
+    );
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_fix_that_is_a_diagnostic_becomes_an_expected_error() {
+    let desk = Desk::new();
+    let crash =
+        r#"case "$*" in *--convert-*) if [ "$BROKEN" ]; then kill -s SEGV $$; fi ;; esac; exec mlir-opt-22 "$@""#;
+    let tool = desk.write_script("my-opt", crash);
+    desk.write("a.mlir", "func.func @f(%a: tensor<2xf32>) -> tensor<2xf32> {\n  %0 = math.sin %a : tensor<2xf32>\n  return %0 : tensor<2xf32>\n}");
+    let flag = "--convert-math-to-libm";
+    Ran::of(desk.command(&["repro", "--add", "a.mlir", "--target", &tool, "--", flag]).env("BROKEN", "1")).success();
+    let id = only_bucket(&desk)["id"].as_str().unwrap().to_owned();
+    let test = desk.run(&["export", &id, "--format", "lit", "--target", &tool]).success();
+    assert!(test.starts_with(&format!("// RUN: my-opt %s {flag} --split-input-file --verify-diagnostics\n")), "{test}");
+    assert!(test.contains("  // expected-error @below {{failed to legalize operation 'math.sin'"), "{test}");
+}

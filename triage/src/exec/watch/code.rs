@@ -156,7 +156,7 @@ fn own_name(function: &str) -> Option<String> {
     let function = regex!(r"\(anonymous namespace\)::|decltype ?\(auto\) ").replace_all(function, "");
     let library = regex!(
         r"(?x)^(?:std::|llvm::|__gnu_cxx::|operator|decltype|_|::|$)|^mlir::(?:detail::|OpTrait::|function_interface_impl::|m_)
-        |^mlir::[A-Z]\w*(?:::~?\w+)?$|Op::(?:build|create|getODS\w+)$|Adaptor(?:Base)?::"
+        |^mlir::[A-Z]\w*(?:::~?\w+)?$|Op::(?:build|create|getODS\w+)$|Adaptor(?:Base)?::|::Model::"
     );
     let authors = regex!(r"([\w:]+)\([^()]*\)(?: const)?::(?:\{lambda|'lambda|\$_)").captures_iter(&function);
     let mut names = bare_name(&function).into_iter().chain(authors.map(|found| found[1].to_owned()));

@@ -9,7 +9,7 @@ use lazy_regex::regex;
 use rustc_hash::FxHashMap;
 
 use super::{Place, Rewriter};
-use crate::exec::binary::AddressSpace;
+use crate::exec::binary::{AddressSpace, Binary};
 use crate::exec::coverage::EntryKind;
 use crate::exec::demangle;
 
@@ -51,6 +51,7 @@ impl Objects {
         self.named(peek, space, model, EntryKind::Fold, name.to_string(), |methods| {
             let class = |symbol: String| Some(regex!(r"Model<(.+?) ?>::").captures(&symbol)?[1].to_owned());
             let class = methods.iter().skip(FIRST_METHOD).take(1).filter_map(symbol).find_map(class);
+            let class = class.or_else(|| folding_class(&methods.first()?.0, &name));
             Some(class.map_or_else(|| format!("fold of {name}"), |class| format!("{class}::fold")))
         })
     }
@@ -88,6 +89,17 @@ impl Objects {
         };
         Arc::clone(self.rewriters.entry(key).or_insert_with(read))
     }
+}
+
+/// A stripped library has lost the hook's name, but exports the fold of a class that is named like the op.
+fn folding_class(binary: &Binary, op: &str) -> Option<String> {
+    let letters = |name: &str| name.replace(['.', '_', ':'], "").to_lowercase();
+    let (own, whole) = (letters(op.split_once('.')?.1) + "op4fold", letters(op) + "op");
+    let folds = binary.symbols().map(|(_, symbol)| symbol).filter(|symbol| symbol.contains("Op4foldE"));
+    let folds = folds.filter(|symbol| letters(symbol).contains(&own)).map(demangle);
+    folds
+        .filter_map(|fold| Some(fold.split_once("::fold(")?.0.to_owned()))
+        .find(|class| letters(class).ends_with(&whole))
 }
 
 /// Each `StringRef` among an object's first words.
