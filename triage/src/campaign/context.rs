@@ -141,7 +141,7 @@ impl Campaign {
         self.now().saturating_sub(start).as_secs_f64().max(SECONDS_A_PROGRAM)
     }
 
-    /// The seconds to charge for a start of the target that was measured to take `time`.
+    /// The seconds to charge for a run of the target that was measured to take `time`.
     pub(super) fn cost_of(&self, time: Duration) -> f32 {
         if self.is_repeatable() { SECONDS_A_RUN as f32 } else { time.as_secs_f32() }
     }
@@ -307,7 +307,8 @@ impl Campaign {
                 None => is_on_aim,
             };
             let can_wait = !is_urgent
-                || (finding.marks.invalid_input || finding.marks.upstream) && age != Some(Age::Regression)
+                || (finding.marks.invalid_input || finding.marks.upstream || finding.is_unusual())
+                    && age != Some(Age::Regression)
                 || is_slow && self.settings.watches(Oracle::Crash);
             self.backlog.push(&bucket.id, if can_wait { Priority::Aside } else { Priority::First });
         }

@@ -223,6 +223,10 @@ tuning! {
 
     /// The programs of a batch. Loading its dialects costs as much as thirty.
     batch_programs: usize = 120,
+    /// Those of the first batch for a project's pass, whose speed is unknown.
+    first_batch: usize = 4,
+    /// Later ones are made to last so long.
+    seconds_a_turn: f32 = 0.1,
     /// The bytes of a batch.
     batch_bytes: usize = 120 << 10,
     /// The batches of a run. A crash ends it, and the later ones wait for the next.

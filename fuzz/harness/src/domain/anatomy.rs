@@ -19,6 +19,8 @@ pub struct Anatomy {
     pub sizes: Option<Vec<Dim>>,
     /// The first scalar type in it. Empty if there is none.
     pub element: String,
+    /// For a dialect's type, its text without sizes, scalar types, and any numbers but zero.
+    pub(super) skeleton: String,
     text: String,
     sizes_at: Range<usize>,
     element_at: Range<usize>,
@@ -39,7 +41,7 @@ impl Anatomy {
     fn read(text: String) -> Self {
         let scalar = regex!(r"(?:^|[<,( ]|[\d?*\]]x)([su]?i\d+|bf16|tf32|f\d+\w*|index)\b").captures(&text);
         let element_at = scalar.and_then(|found| found.get(1)).map_or(0..0, |found| found.range());
-        let sizes = regex!(r"<\[([\d?, ]*)\],|<((?:[\d?]+x)+)|^(?:tensor|memref|vector)<()[^*\[]").captures(&text);
+        let sizes = regex!(r"<\[([\d?, ]*)\],|<((?:[\d?]+x)+)|^(?:tensor|memref|vector)<()[a-z!]").captures(&text);
         let sizes_at = sizes.and_then(|found| Some(found.iter().skip(1).flatten().next()?.range()));
         let listed = |at: Range<usize>| text[at].split([',', 'x', ' ']).filter(|size| !size.is_empty());
         let names = regex!(r"![\w.]+|\b(?:tensor|memref|vector|complex|tuple|none)\b|<\*").find_iter(&text);
@@ -49,6 +51,12 @@ impl Anatomy {
             element: text[element_at.clone()].to_owned(),
             sizes_at: sizes_at.unwrap_or(0..0),
             element_at,
+            skeleton: match text.contains('!') {
+                true => regex!(r"\[[\d?, ]*\]|(?:[\d?]+x)*(?:[su]?i|[bt]?f)\d\w*|(?:[\d?]+x)+|\b[1-9]\d*")
+                    .replace_all(&text, "")
+                    .into(),
+                false => String::new(),
+            },
             text,
         }
     }

@@ -61,12 +61,20 @@ struct Account {
     /// In new bugs, fading with every batch.
     reward: f32,
     slowness: f32,
+    /// Some of a project's passes take a thousand times as long as others.
+    batch_size: usize,
 }
 
 impl Accounts {
     fn open(&mut self, base_weight: f32) {
         self.turns.join(base_weight);
-        self.passes.push(Account { base_weight, promise: 1.0, reward: 0.0, slowness: 1.0 });
+        self.passes.push(Account {
+            base_weight,
+            promise: 1.0,
+            reward: 0.0,
+            slowness: 1.0,
+            batch_size: TUNING.first_batch,
+        });
     }
 }
 
@@ -150,6 +158,7 @@ impl<'c> Scheduler<'c> {
         let programs = match transform {
             _ if !packer.packs() => 1,
             Some(_) => TUNING.batch_payloads,
+            None if self.campaign.scope.project.is_downstream() => lock(&self.accounts).passes[pass].batch_size,
             None => TUNING.batch_programs,
         };
         let room = Room { programs, bytes: TUNING.batch_bytes };
@@ -228,6 +237,16 @@ impl<'c> Scheduler<'c> {
         for (pass, expected) in expected.into_iter().filter(|_| total > 0.0 && seconds > TUNING.shortest_timed_run) {
             let slowness = &mut accounts[pass].slowness;
             *slowness = (*slowness * (seconds / total).powf(expected / total)).clamp(least, most);
+        }
+    }
+
+    /// For a run of one batch, whose time is all its own.
+    pub(super) fn time_alone(&self, batch: &Batch, programs: usize, seconds: f32) {
+        let (Accounts { turns, passes }, pass) = (&mut *lock(&self.accounts), batch.passes[0].model);
+        turns.charge(pass, (seconds - work(batch, programs)).max(0.0));
+        let (size, fitting) = (&mut passes[pass].batch_size, programs as f32 * TUNING.seconds_a_turn / seconds);
+        if seconds > TUNING.seconds_a_turn || programs >= *size / 2 {
+            *size = (fitting as usize).clamp(1, TUNING.batch_programs.min(*size * 4));
         }
     }
 

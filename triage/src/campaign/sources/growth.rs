@@ -28,7 +28,7 @@ impl Source for Growth {
     }
 
     fn make(&mut self, state: &State<'_>, wanted: usize, rng: &mut Rng) -> Vec<Candidate> {
-        let tested = Vec::from_iter(read(&state.campaign.domains).ops.elements().iter().cloned());
+        let tested = Vec::from_iter(read(&state.campaign.domains).ops.elements().cloned());
         let elements = if tested.is_empty() { ELEMENTS.map(str::to_owned).to_vec() } else { tested };
         gather(state, wanted, || {
             self.family(state, state.samples.next(self.name()).or_else(|| any_test(state, rng))?, &elements, rng)

@@ -15,7 +15,7 @@ use crate::campaign::corpus::{HintId, Origin, Testcase};
 use crate::campaign::feedback::ALWAYS_SURVIVED;
 use crate::campaign::known::ObservedFailure;
 use crate::campaign::stages::State;
-use crate::campaign::sync::{lock, read};
+use crate::campaign::sync::{lock, read, write};
 use crate::campaign::technique::Technique;
 use crate::campaign::tuning::TUNING;
 use crate::exec::Exit;
@@ -223,6 +223,9 @@ impl Validation<'_> {
 
     /// The message usually names the op at fault.
     fn refuse(&mut self, candidate: Candidate, message: &str, cost: f32) {
+        if self.state.campaign.scope.project.is_downstream() {
+            write(&self.state.campaign.domains).ops.learn_from_error(message);
+        }
         if let Some(repaired) = candidate.repaired(self.state, message, self.rng) {
             return self.repaired.push(repaired);
         }

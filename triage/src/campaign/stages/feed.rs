@@ -7,13 +7,13 @@ use fastrand::Rng;
 
 use super::{Queues, Stage, State};
 use crate::campaign::corpus::features::Describer;
-use crate::campaign::corpus::{Origin, Testcase, by_function};
+use crate::campaign::corpus::{Batch, HintId, Origin, Testcase, by_function};
 use crate::campaign::sync::{read, write};
 use crate::campaign::tuning::TUNING;
 use crate::project::OwnPipeline;
 use crate::tool::pack::NestedPass;
 
-const PROGRAMS_A_STEP: usize = 16;
+const PROGRAMS_A_STEP: usize = 6;
 
 #[derive(Default)]
 pub(in crate::campaign) struct Feed {
@@ -22,19 +22,15 @@ pub(in crate::campaign) struct Feed {
 
 impl Stage for Feed {
     fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {
-        if !state.has_read_seeds() || !state.packer.packs() {
+        if !state.campaign.scope.project.is_downstream() || !state.has_read_seeds() || !state.packer.packs() {
             return Ok(false);
         }
-        let Some(pipeline) = rng.choice(state.campaign.scope.project.pipelines()?) else { return Ok(false) };
-        let entries = entries(state, pipeline, rng);
-        // Those of the passes that are not fuzzed have no place of their own, which running them does not need.
-        let nested = |(call, anchors): &(_, _)| NestedPass {
-            pass: 0,
-            model: 0,
-            call: Clone::clone(call),
-            anchors: Clone::clone(anchors),
+        let pipeline = rng.choice(state.campaign.scope.project.pipelines()?).filter(|_| rng.bool());
+        let chosen = match pipeline {
+            Some(pipeline) => Some(of_pipeline(state, pipeline, rng)),
+            None => of_run_line(state, rng),
         };
-        let passes: Vec<_> = pipeline.passes.iter().map(nested).collect();
+        let Some(Batch { passes, programs: entries }) = chosen else { return Ok(false) };
         let fuzzed = |(position, NestedPass { call, .. }): (usize, &NestedPass)| {
             let pass = state.packer.passes.iter().position(|pass| pass.name == call.name)?;
             state.campaign.scope.project.owns_pass(&call.name).then_some((position, pass))
@@ -61,10 +57,32 @@ impl Stage for Feed {
     }
 }
 
-fn entries(state: &State<'_>, pipeline: &OwnPipeline, rng: &mut Rng) -> Vec<Arc<Testcase>> {
-    let (corpus, domains) = (read(&state.corpus), read(&state.campaign.domains));
-    let drawn = (0..10 * PROGRAMS_A_STEP).filter_map(|_| corpus.any_with_hints(rng));
-    let fitting =
-        drawn.filter(|it| !it.is_unusual && it.origin != Origin::Fed && domains.takes(&pipeline.name, &it.vocabulary));
-    fitting.take(PROGRAMS_A_STEP).cloned().collect()
+fn of_pipeline(state: &State<'_>, pipeline: &OwnPipeline, rng: &mut Rng) -> Batch {
+    // A pass that is not fuzzed has no place of its own, which running it does not need.
+    let nested = |(call, anchors)| NestedPass { pass: 0, model: 0, call, anchors };
+    let domains = read(&state.campaign.domains);
+    let takes = |program: &Testcase| domains.takes(&pipeline.name, &program.vocabulary);
+    Batch { passes: pipeline.passes.iter().cloned().map(nested).collect(), programs: entries(state, takes, rng) }
+}
+
+/// A `RUN:` line with several passes is a pipeline too.
+fn of_run_line(state: &State<'_>, rng: &mut Rng) -> Option<Batch> {
+    let hints = &state.scheduler.hints;
+    let is_long = |hint: &&HintId| hints.passes(**hint).len() > 1;
+    let test = entries(state, |program| program.hints.iter().any(|hint| is_long(&hint)), rng).pop()?;
+    let hint = *test.hints.iter().find(is_long)?;
+    let mut programs = entries(state, |program| program.hints.contains(&hint), rng);
+    programs.push(test);
+    Some(Batch { passes: hints.passes(hint), programs })
+}
+
+fn entries(state: &State<'_>, fits: impl Fn(&Testcase) -> bool, rng: &mut Rng) -> Vec<Arc<Testcase>> {
+    let corpus = read(&state.corpus);
+    let drawn: Vec<_> = (0..10 * PROGRAMS_A_STEP).filter_map(|_| corpus.any_with_hints(rng).cloned()).collect();
+    drop(corpus);
+    drawn
+        .into_iter()
+        .filter(|it| !it.is_unusual && it.origin != Origin::Fed && fits(it))
+        .take(PROGRAMS_A_STEP)
+        .collect()
 }

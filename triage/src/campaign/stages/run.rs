@@ -36,7 +36,12 @@ impl Default for RunPasses {
 impl Stage for RunPasses {
     fn step(&mut self, state: &State<'_>, queues: &mut Queues, rng: &mut Rng) -> Result<bool> {
         let packs = state.packer.packs();
-        let wanted = if packs { TUNING.batches_a_run.min((self.reach * TUNING.batches_ahead) as usize) } else { 1 };
+        // A project's pass runs alone, so that its time is known.
+        let wanted = if packs && !state.campaign.scope.project.is_downstream() {
+            TUNING.batches_a_run.min((self.reach * TUNING.batches_ahead) as usize)
+        } else {
+            1
+        };
         for _ in self.waiting.len()..wanted {
             let (corpus, dialects) = (read(&state.corpus), read(&state.dialects));
             self.waiting.extend(state.scheduler.next(&corpus, &dialects, &state.models, &state.packer, rng));
@@ -150,7 +155,9 @@ fn settle(state: &State<'_>, pass: &NestedPass, merit: &Merit) {
 }
 
 fn time(state: &State<'_>, batches: &[Batch], reports: &[PartReport<'_>], run: &Run) {
-    if !matches!(run.exit, Exit::TimedOut | Exit::OutOfMemory) && !state.campaign.is_repeatable() {
+    if let ([batch], [report], true) = (batches, reports, state.campaign.scope.project.is_downstream()) {
+        state.scheduler.time_alone(batch, report.programs.len(), state.campaign.cost_of(run.cpu));
+    } else if !matches!(run.exit, Exit::TimedOut | Exit::OutOfMemory) && !state.campaign.is_repeatable() {
         let ran = batches.iter().zip(reports.iter().map(|report| report.programs.len()));
         state.scheduler.time(ran, run.cpu.saturating_sub(state.packer.overhead).as_secs_f32());
     }
