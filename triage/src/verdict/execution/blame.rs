@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use shakedown_fuzz::oracle::Sample;
+use shakedown_ir::interpret::Printout;
 
 use super::probes::{first_wrong_op, with_probes};
 use super::{Depth, Floats, Machine, Observed, Runnable};
@@ -50,15 +51,29 @@ impl Judge<'_> {
                 }
             }
         }
-        self.run_and_blame(machine, case, &all)
+        match self.run_and_blame(machine, case, &all)? {
+            None if self.is_alleged && samples.iter().any(|sample| sample.outcome.has_unknown()) => {
+                Ok(self.varying(&machine.with_bare_heap(), case, generic).optional()?.flatten())
+            }
+            finding => Ok(finding),
+        }
+    }
+
+    /// A value that the program leaves open may be any, but not another in each run where the input's own is steady.
+    fn varying(&self, machine: &Machine<'_>, case: &Case, generic: &str) -> Attempt<Option<Finding>> {
+        let own = machine.own_reference(generic)?;
+        let Observed::Wrong(_, first) = machine.after(&case.args, &own)? else { return Ok(None) };
+        match machine.after(&case.args, &own)? {
+            Observed::Wrong(_, second) if Printout::comparable(&first) == Printout::comparable(&second) => Ok(None),
+            _ => self.run_and_blame(machine, case, &own),
+        }
     }
 
     fn run_and_blame(&self, machine: &Machine<'_>, case: &Case, runnable: &Runnable) -> Attempt<Option<Finding>> {
         match machine.after(&case.args, runnable)? {
             // One pattern in all new memory can hide that a program reads it, as when it compares two such values.
             Observed::Right(..) if self.is_alleged && !machine.options.bare_heap => {
-                let bare = Machine { options: RunOptions { bare_heap: true, ..machine.options }, ..machine.clone() };
-                return Ok(self.run_and_blame(&bare, case, runnable).optional()?.flatten());
+                return self.run_and_blame(&machine.with_bare_heap(), case, runnable);
             }
             Observed::Right(..) => return Ok(None),
             Observed::NotRun(why) => return not_tried(why),
@@ -88,6 +103,10 @@ impl Judge<'_> {
 }
 
 impl Machine<'_> {
+    fn with_bare_heap(&self) -> Self {
+        Self { options: RunOptions { bare_heap: true, ..self.options }, ..self.clone() }
+    }
+
     pub(super) fn after(&self, args: &[String], runnable: &Runnable) -> Result<Observed> {
         self.apply(&runnable.text, args)
             .settle()?
