@@ -55,6 +55,19 @@ fn blame_takes_a_third_opinion_and_spares_a_command_that_is_right() {
 }
 
 #[test]
+fn a_random_op_may_differ_between_routes() {
+    let desk = Desk::new();
+    desk.write(
+        "report.md",
+        format!("A miscompilation.\n```mlir\n{}\n```\n", program("i32").replace("minus", "rand_int")),
+    );
+    let target = fixture("targets/routed-opt");
+    let mut command = desk.command(&["repro", "report.md", "--runs=1", "--target", &target, "--", "--lower-toy"]);
+    let said = Ran::of(command.env("ROUTES", THREE_ROUTES)).stdout;
+    assert!(said.contains("'toy.rand_int' may give other values each time"), "{said}");
+}
+
+#[test]
 fn without_a_route_nothing_is_called_right() {
     assert_eq!(repro("i32", "--toy-simplify", "", "toy-simplify")["outcome"], "not-tried");
 }

@@ -3,11 +3,11 @@
 use std::fmt;
 
 use anyhow::Result;
-use shakedown_fuzz::oracle::{Answer, Split, Vote, constants_in, exposing_arguments};
+use shakedown_fuzz::oracle::{Answer, Split, Vote};
 use shakedown_ir::interpret::Data;
 
 use super::constants::Constants;
-use super::meaning::{Unit, functions};
+use super::meaning::{Unit, arguments_for, functions};
 use super::unit::UNIT;
 use crate::project::routes::Routes;
 use crate::signature::{Kind, Signature};
@@ -81,8 +81,8 @@ impl Unit {
             self.lowerings.iter().filter_map(|it| Some((it, functions(&it.module).next()?))).collect();
         let own = functions(&self.program.module).next().filter(|_| !self.is_constant);
         let Some(((_, first), own)) = lowered.first().zip(own) else { return Ok(None) };
-        let calls =
-            exposing_arguments(&first.ty().inputs, &constants_in(&self.program.module), self.float_range(routes));
+        let (units, floats) = (std::slice::from_ref(self), self.float_range(routes));
+        let calls = arguments_for(units, &first.ty().inputs, &self.program.module, floats);
         let folded = constants.folded_answers(routes, &self.program, own, &calls)?;
         let folds = folded.iter().any(|answer| !matches!(answer, Answer::Open(_)));
         if lowered.len() + usize::from(folds) < 2 {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use indexmap::{IndexMap, IndexSet};
+use lazy_regex::regex;
 use shakedown_fuzz::generic::{inputs, is_constant};
 use shakedown_fuzz::oracle::{FloatRange, constants_in, exposing_arguments};
-use shakedown_ir::interpret::{Data, knows_dialect_of};
+use shakedown_ir::interpret::{Data, Scalar, knows_dialect_of};
 use shakedown_ir::{
     Attribute, Function, Mapping, Module, NewOp, Op, OpId, Position, SymbolRef, Type, ValueId, Visibility,
 };
@@ -42,6 +43,31 @@ pub(crate) fn functions(module: &Module) -> impl Iterator<Item = Function<'_>> {
     let top = module.op(module.root()).into_iter().flat_map(Op::children);
     let public = top.filter(|op| op.name() == "func.func" && op.visibility() == Visibility::Public);
     public.filter_map(Op::as_function).filter(|function| function.entry().is_some())
+}
+
+/// Routes treat a position out of range each in their own way, and may not even call it undefined.
+pub(super) fn arguments_for(units: &[Unit], types: &[Type], program: &Module, floats: FloatRange) -> Vec<Vec<Data>> {
+    let is_indexing = |op: Op<'_>| match op.name() {
+        "arith.index_cast" | "arith.index_castui" => op.result_types().any(|ty| ty.element_or_self().is_index()),
+        name => name == "tosa.gather",
+    };
+    let mut lowerings = units.iter().filter(|unit| unit.lowerings.len() > 1).flat_map(|unit| unit.lowerings.iter());
+    let mut calls = exposing_arguments(types, &constants_in(program), floats);
+    if lowerings.any(|routed| routed.module.walk().any(is_indexing)) {
+        let integers = calls.iter_mut().flatten().filter(|data| !data.ty.element_or_self().is_bool());
+        for element in integers.flat_map(|data| &mut data.elements) {
+            if let Scalar::Int(value) = element {
+                *value &= 1;
+            }
+        }
+    }
+    calls
+}
+
+/// A route may draw the numbers as it compiles, so nothing but the name tells.
+fn is_random(op: Op<'_>) -> bool {
+    regex!(r"(?i)[._](?:rand(?:om|n|int|perm)?|rng|uniform|normal|bernoulli|multinomial|dropout|rrelu)(?:[._]|$)")
+        .is_match(op.name())
 }
 
 fn outermost_foreign_ops(module: &Module) -> impl Iterator<Item = Op<'_>> {
@@ -88,6 +114,9 @@ impl Meaning {
             // Such an op may change a list or an object, which a copy in each of its users would not show.
             let may_update = (op.result_count() == 0 || !gives_data && op.is_unused())
                 && inputs(op).any(|value| !is_data(value.ty()) && !value.defining_op().is_some_and(is_constant));
+            if is_random(op) {
+                return Err(format!("'{}' may give other values each time", one_line(op.name(), 100)));
+            }
             if !is_in_function || may_update {
                 return Err(cannot());
             }
@@ -121,7 +150,7 @@ impl Meaning {
             _ => FloatRange::Extreme,
         };
         let types: Vec<_> = function.ty().inputs.iter().map(|ty| self.types.get(ty).unwrap_or(ty).clone()).collect();
-        exposing_arguments(&types, &constants_in(&self.program.module), floats)
+        arguments_for(&self.units, &types, &self.program.module, floats)
     }
 
     /// The program for the interpreter, by the lowering that `choose` takes for each op. Or else why there is none.

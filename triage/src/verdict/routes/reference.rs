@@ -1,6 +1,7 @@
 //! What a program computes by one route, to hold a later program to.
 
-use shakedown_fuzz::oracle::{Answer, Vote};
+use shakedown_fuzz::oracle::{Answer, Split, Vote};
+use shakedown_ir::Module;
 use shakedown_ir::interpret::Data;
 
 use super::audit::report;
@@ -18,6 +19,8 @@ pub(crate) struct Reference {
     /// An op that it does not lower takes another.
     pub(super) route: Option<String>,
     pub(crate) functions: Vec<Calls>,
+    /// The program by the other routes.
+    others: Vec<Module>,
 }
 
 pub(crate) enum Compared {
@@ -39,7 +42,9 @@ impl Reference {
         let functions: Vec<_> = functions.collect();
         let answers = || functions.iter().flat_map(|calls| &calls.answers);
         if answers().any(|answer| matches!(answer, Answer::Returned(_))) {
-            return Ok(Self { route: route.map(str::to_owned), functions });
+            let others = meaning.routes().into_iter().filter(|other| Some(*other) != route);
+            let others = others.filter_map(|other| meaning.by(|unit| unit.preferring(Some(other))).ok()).collect();
+            return Ok(Self { route: route.map(str::to_owned), functions, others });
         }
         Err(match answers().next() {
             Some(Answer::Open(why)) => format!("its lowering is {why}"),
@@ -57,8 +62,18 @@ impl Reference {
         for Calls { function: name, arguments, answers } in &self.functions {
             let Some(function) = functions(&module).find(|function| function.name() == name) else { continue };
             let after = Answer::to_all(function, arguments);
-            let vote = Vote::of(&[answers, &after]);
-            if let Some(call) = vote.splits.first().map(|split| split.call) {
+            let mut vote = Vote::of(&[answers, &after]);
+            if !vote.splits.is_empty() {
+                // Another route may leave undefined what these two happen to define.
+                let others = self.others.iter().flat_map(functions).filter(|other| other.name() == name);
+                let others: Vec<_> = others.map(|other| Answer::to_all(other, arguments)).collect();
+                vote = Vote::of(&Vec::from_iter([answers, &after].into_iter().chain(&others).map(Vec::as_slice)));
+            }
+            let parts_them = |split: &&Split| {
+                let side = |version| split.sides.iter().position(|side| side.contains(&version));
+                side(0).zip(side(1)).is_some_and(|(before, after)| before != after)
+            };
+            if let Some(call) = vote.splits.iter().find(parts_them).map(|split| split.call) {
                 let before = self.route.as_ref().map_or("before".to_owned(), |route| format!("before, by {route}"));
                 let shown = [(before, &answers[call]), ("after".to_owned(), &after[call])];
                 return Compared::Different(report(&format!("@{name}"), &arguments[call], &shown));
