@@ -135,3 +135,14 @@ fn a_campaign_screens_a_drivers_programs_on_its_opt_tool() {
     assert!(ran.stderr.contains("screens programs with 3 of the driver's passes"), "{}", ran.stderr);
     assert!(desk.run(&["list"]).success().contains("segmentation fault"));
 }
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_campaign_imports_llvm_ir_and_its_mutants() {
+    let desk = Desk::new();
+    desk.write("tests/a.ll", "define i32 @f(i32 %x) {\n  %y = add nsw i32 %x, 3\n  ret i32 %y\n}\n");
+    let flags = "fuzz --target mlir-translate-22 --passes import-llvm --seeds tests --seed 1 -j1 --max-runs 200 --no-reduce \
+                 --without coverage,discovery,mutation,generation";
+    let pass = &desk.json(&Vec::from_iter(flags.split(' ')))["passes"][0];
+    assert!(pass["changed"].as_u64() > Some(30) && pass["refused"].as_u64() > Some(0), "{pass}");
+}

@@ -87,7 +87,9 @@ pub(super) fn run_all(state: &State<'_>, position: usize, args: Vec<String>, inp
         let failure = ObservedFailure::of(&run);
         // LLVM's verifier does not call its complaints errors.
         let is_refused = run.stderr.contains("error: ")
-            || run.exit != Exit::Code(0) && !run.stderr.trim().is_empty() && !run.stderr.contains("warning: ");
+            || run.exit != Exit::Code(0)
+                && run.stderr.contains(char::is_alphabetic)
+                && !run.stderr.contains("warning: ");
         accepted.push(failure.is_none() && !is_refused);
         if let Some(failure) = failure {
             let case = Case { input: input.clone(), args: args.clone() };

@@ -60,19 +60,21 @@ pub(crate) fn run_until_failure(
 fn logs(log: &str, count: usize) -> Vec<&str> {
     let mut logs = Vec::new();
     let mut start = None;
-    let mut position = 0;
+    let (mut position, mut previous) = (0, 0);
     let mut next = format!("{MARK}0_");
     let mut current = None;
     for line in log.split_inclusive('\n') {
         let end = position + line.len();
         if line.contains(&next) && logs.len() + usize::from(start.is_some()) < count {
-            logs.extend(start.replace(end).map(|start| &log[start..position]));
+            // LLVM's parser names no op, so its diagnostic began on the line before the one that it quotes.
+            let cut = if line.trim_end() == next { previous } else { position };
+            logs.extend(start.replace(end).map(|start| &log[start..cut.max(start)]));
             current = Some(std::mem::replace(&mut next, format!("{MARK}{}_", logs.len() + 1)));
         } else if start == Some(position) && current.as_ref().is_some_and(|mark| line.contains(mark)) {
             // The diagnostic goes on to quote its line.
             start = Some(end);
         }
-        position = end;
+        (previous, position) = (position, end);
     }
     logs.extend(start.map(|start| &log[start..]));
     logs
@@ -117,6 +119,8 @@ mod tests {
             "noise\nerror: op '{MARK}0_' is unknown\n{MARK}0_\nerror: first\nerror: '{MARK}1_'\nerror: '{MARK}2_'\nstack\n"
         );
         assert_eq!(logs(&log, 9), ["error: first\n", "", "stack\n"]);
+        let unnamed = format!("error: what\n{MARK}0_\nown\nerror: what\n{MARK}1_\n");
+        assert_eq!(logs(&unnamed, 2), ["own\n", ""]);
         assert_eq!(logs("Unknown command line argument", 9), [""; 0]);
     }
 }
