@@ -17,10 +17,11 @@ pub(super) struct RoundTrips;
 
 impl Stage for RoundTrips {
     fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {
+        // A tool that cannot pack takes several processes for each program.
+        let count = if state.packer.packs() { TUNING.round_trips_a_step } else { 1 };
         let corpus = read(&state.corpus);
         let ops = corpus.choice(|_, programs| (programs as f32).sqrt());
-        let programs: Vec<_> =
-            (0..TUNING.round_trips_a_step).filter_map(|_| corpus.with(ops.pick(rng)?, rng).cloned()).collect();
+        let programs: Vec<_> = (0..count).filter_map(|_| corpus.with(ops.pick(rng)?, rng).cloned()).collect();
         drop(corpus);
         let texts: Vec<_> = programs.iter().map(|program| &*program.text).collect();
         if texts.is_empty() {
