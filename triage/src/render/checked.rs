@@ -20,7 +20,8 @@ type Passes = [(String, PassTally)];
 pub(super) fn summary(outcome: &Outcome, extent: Extent) -> String {
     let seconds = outcome.elapsed.as_secs_f64();
     let (programs, rate) = (counted(outcome.programs, "program"), outcome.programs as f64 / seconds);
-    let mut lines = oracles(outcome);
+    // A campaign on the built-in pipeline counts neither by pass nor by oracle.
+    let mut lines = if outcome.passes.is_empty() { Vec::new() } else { oracles(outcome) };
     lines.extend(seeds(&outcome.seeds, extent));
     lines.extend(outcome.coverage.iter().flat_map(|it| coverage(it, extent)));
     if outcome.is_aimed && (1..=extent.at_most(PASSES_IN_A_TABLE)).contains(&outcome.passes.len()) {
