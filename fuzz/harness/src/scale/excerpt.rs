@@ -1,5 +1,7 @@
 //! A few ops of a program as a program of their own.
 
+use std::collections::hash_map::Entry;
+
 use shakedown_ir::{Mapping, Module, NewOp, Op, Position};
 
 use crate::generic::{inputs, is_constant, mend_signature, new_function};
@@ -16,8 +18,8 @@ pub fn excerpt(op: Op<'_>, depth: usize) -> Option<Module> {
     let mut mapping = Mapping::default();
     for &op in &ops {
         for value in inputs(op) {
-            if !mapping.values.contains_key(&value.id()) {
-                mapping.values.insert(value.id(), module.add_argument(body, value.ty().clone()).ok()?);
+            if let Entry::Vacant(slot) = mapping.values.entry(value.id()) {
+                slot.insert(module.add_argument(body, value.ty().clone()).ok()?);
             }
         }
         module.import_op(op, Position::End(body), &mut mapping).ok()?;
