@@ -215,7 +215,7 @@ fn where_writes_are_not_confined_no_pass_gets_a_script_that_names_a_file() {
     let tool = wrapped(&desk, "scripted-opt", &first);
     desk.write("seeds/script.mlir", format!("// RUN: opt --tidy %s\n{script}"));
     desk.write("seeds/plain.mlir", "// RUN: opt --tidy %s\n\"toy.plain\"() : () -> ()");
-    let args = ["fuzz", "--target", &tool, "--seeds=seeds", "--passes=tidy", "--time=8s", "-j1"];
+    let args = ["fuzz", "--target", &tool, "--seeds=seeds", "--passes=tidy", "--max-runs=35", "--seed=1", "-j1"];
     Ran::of(desk.command(&args).env("SHAKEDOWN_WRITABLE", "/")).success();
     assert!(desk.read("inputs").contains("toy.plain") && !desk.read("inputs").contains("filename=out"));
 }
