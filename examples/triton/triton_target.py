@@ -1,11 +1,16 @@
 """Triton as a target: shakedown fuzz --python triton_target.py --seeds triton/test/Triton"""
+
 import tempfile
 
 from triton._C.libtriton import ir
 from triton._C.libtriton.passes import common, ttir
 
-PASSES = {name[4:].replace("_", "-"): getattr(group, name) for group in (common, ttir) for name in dir(group)
-          if name.startswith("add_") and name != "add_convert_to_ttgpuir"}
+PASSES = {
+    name[4:].replace("_", "-"): getattr(group, name)
+    for group in (common, ttir)
+    for name in dir(group)
+    if name.startswith("add_") and name != "add_convert_to_ttgpuir"
+}
 DIALECTS = ["arith", "builtin", "cf", "math", "scf", "tt", "ub"]
 context = ir.context()
 ir.load_dialects(context)

@@ -2,6 +2,7 @@
 
 With `--serve`, the flags are the first line of standard input, so that one fork server does for all of them.
 """
+
 import gc
 import importlib
 import importlib.util
@@ -16,7 +17,9 @@ FLAGS = """allow-unregistered-dialect dump-pass-pipeline mlir-disable-threading 
     mlir-print-debuginfo mlir-print-ir-after-all mlir-print-ir-after-failure mlir-print-ir-before-all
     mlir-print-ir-module-scope mlir-print-local-scope mlir-print-op-generic mlir-print-op-on-diagnostic
     mlir-print-skip-regions pass-pipeline run-reproducer split-input-file verify-each""".split()
-REPRODUCER = re.compile(r'\{-#\s*external_resources\s*:\s*\{\s*mlir_reproducer\s*:\s*\{\s*pipeline\s*:\s*"([^"]*)"[^#]*#-\}')
+REPRODUCER = re.compile(
+    r'\{-#\s*external_resources\s*:\s*\{\s*mlir_reproducer\s*:\s*\{\s*pipeline\s*:\s*"([^"]*)"[^#]*#-\}'
+)
 PIPELINE_TOKEN = re.compile(r""""[^"]*"|'[^']*'|[(){},]|[^(){},"']+""")
 PLACE = re.compile(r'"([^"]*)":(\d+):(\d+)')
 # A linker may keep a short name only as the end of a longer string.
@@ -115,7 +118,9 @@ class Bindings:
         self.source, self.lines, self.first_line = source, None, first_line
         try:
             is_bytecode = source.startswith("ML\udcefR")
-            return self.ir.Module.parse(source.encode(errors="surrogateescape" if is_bytecode else "replace"), self.context)
+            return self.ir.Module.parse(
+                source.encode(errors="surrogateescape" if is_bytecode else "replace"), self.context
+            )
         except self.ir.MLIRError:
             raise Refused() from None
 
@@ -205,7 +210,7 @@ class Function:
             return self.own.run(source, passes, "mlir-print-op-generic" in self.flags)
         except MemoryError:
             raise
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - by the contract, any exception refuses the program
             raise Refused(f"<unknown>:0: error: {error}") from None
 
     def parse(self, source, _first_line):
@@ -313,8 +318,8 @@ def version_text():
             lines.append(f"{package.metadata['Name']} {package.version}")
     lines.append("Python " + sys.version.split()[0])
     if any(b"cast<Ty>() argument of incompatible type" in constants(path) for path in paths):
-        lines.append("Built with assertions.")
-    return "\n".join(lines) + "\n"
+        lines.append("with assertions")
+    return ", ".join(lines) + "\n"
 
 
 def read_flags(compiler, arguments):
