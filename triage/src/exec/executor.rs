@@ -237,7 +237,11 @@ impl Executor {
 
     /// An error is Ctrl-C, a tool that could not be started, or a run that the machine spoiled at every try.
     pub(crate) fn run(&self, input: &[u8], args: &[&str], options: &RunOptions) -> Result<Run> {
-        self.with_retries(|| self.attempt(input, args, options))
+        let mut run = self.with_retries(|| self.attempt(input, args, options))?;
+        if options.as_pasted {
+            run.stderr = run.stderr.replace(INPUT_FILE, "input.mlir");
+        }
+        Ok(run)
     }
 
     fn attempt(&self, input: &[u8], args: &[&str], options: &RunOptions) -> Result<Run> {

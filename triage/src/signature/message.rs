@@ -41,6 +41,14 @@ pub(super) fn general(text: &str) -> String {
     shortened(text.trim_end_matches([' ', '.', ':']))
 }
 
+/// A `general` message with the widths of its `text` back in, if it had any: "1-bit" names a condition.
+pub(super) fn with_widths(general: &str, text: &str) -> Option<String> {
+    let mut widths = regex!(r"\b\d+-bit").find_iter(text);
+    let restored =
+        regex!(r"\bN-bit").replace_all(general, |_: &Captures| widths.next().map_or("N-bit", |it| it.as_str()));
+    (restored != general).then(|| restored.into_owned())
+}
+
 /// The text of `LLVM ERROR`. An op in single quotes is whichever one was at hand, while one in backticks, as in
 /// "Building op", is the one that the code asks for, and tells bugs apart.
 pub(super) fn fatal(text: &str) -> String {

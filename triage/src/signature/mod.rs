@@ -68,8 +68,9 @@ pub(crate) struct Signature {
 impl Signature {
     /// The signature of a failure that has no stack, such as invalid output or wrong code.
     pub(crate) fn new(kind: Kind, pass: Option<&str>, message: &str) -> Self {
-        let (message, function) = (message::general(message), pass.map(str::to_owned));
-        Self { kind, message, function, place: None, detail: None, passed_over: None, fault: None, planted: None }
+        let (general, function) = (message::general(message), pass.map(str::to_owned));
+        let (detail, message) = (message::with_widths(&general, message), general);
+        Self { kind, message, function, place: None, detail, passed_over: None, fault: None, planted: None }
     }
 
     /// The same signature, with the name of the planted fault that `log` announces, if any.
@@ -214,6 +215,9 @@ impl Signature {
             (message, Kind::Assertion) if !message.is_empty() => self.detail.as_deref().unwrap_or(message).to_owned(),
             ("", kind) => self.detail.clone().unwrap_or_else(|| kind.to_string()),
             (message, Kind::Signal | Kind::Sanitizer) => message.to_owned(),
+            (message, kind @ (Kind::InvalidOutput | Kind::Error | Kind::RoundTrip | Kind::Refusal)) => {
+                format!("{kind}: {}", self.detail.as_deref().unwrap_or(message))
+            }
             (message, kind) => format!("{kind}: {message}"),
         };
         let what = self.fault.iter().fold(what, |what, fault| format!("{what} (at {fault})"));

@@ -455,3 +455,10 @@ fn two_faults_of_one_function_differ_only_within_one_build() {
     let differs = |offset, shift| fault(0x1010, 0).differs_from(&fault(offset, shift));
     assert_eq!([differs(0x1010, 0), differs(0x1540, 0), differs(0x1540, 16)], [Some(false), Some(true), None]);
 }
+
+#[test]
+fn a_title_keeps_a_width_that_the_id_does_not_depend_on() {
+    let [one, eight] =
+        [1, 8].map(|width| Signature::new(Kind::InvalidOutput, None, &format!("#0 must be {width}-bit")));
+    assert!(one == eight && one.title().ends_with("must be 1-bit"), "{}", one.title());
+}

@@ -78,6 +78,10 @@ impl Bucket {
             (Some((_, what)), Some(caller), _) => format!("{culprit}: {what} under `{caller}`"),
             (Some((_, what)), None, _) => format!("{culprit}: {what}"),
             (None, _, Some(op)) if signature.is_anonymous() && !title.contains(op) => format!("`{op}`: {title}"),
+            // One template may be the pattern for hundreds of ops.
+            (None, Some(pattern), Some(op)) if pattern.contains("::matchAndRewrite") && !is_scaffolding(op) => {
+                title.replacen("`: ", &format!("` on `{op}`: "), 1)
+            }
             _ => title,
         }
     }
