@@ -71,7 +71,7 @@ struct Cli {
 /// A command's help is the doc comment of its `Args`.
 #[derive(Subcommand)]
 enum Command {
-    Fuzz(fuzz::Args),
+    Fuzz(Box<fuzz::Args>),
     Repro(repro::Args),
     Reduce(reduce::Args),
     Explain(explain::Args),
@@ -101,7 +101,7 @@ enum Command {
 impl Command {
     fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Fuzz(args) => fuzz::run(args),
+            Self::Fuzz(args) => fuzz::run(*args),
             Self::Repro(args) => repro::run(args),
             Self::Reduce(args) => reduce::run(args),
             Self::Explain(args) => explain::run(args),
