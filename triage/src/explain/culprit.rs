@@ -75,7 +75,7 @@ pub(super) fn find(subject: &Subject<'_>, watcher: &mut Watcher<'_>) -> Result<C
     } else if let Some(culprit) = search.declined() {
         culprit
     } else {
-        search.last_to_fail()?.unwrap_or_default()
+        search.last_to_fail()?.or_else(|| search.last_to_change()).unwrap_or_default()
     };
     Ok(Culprit { saw_rewrites: !trace.rewrites.is_empty(), ..culprit })
 }
@@ -300,6 +300,15 @@ impl<'a> Search<'a> {
     /// Once a rewrite has done its harm, what is left of the pipeline does no more.
     fn last_to_fail(&self) -> Result<Option<Culprit>> {
         self.turning_point(Guilt::LastToFail, |program| Ok(self.subject.ask(program)? == Answer::Fails))
+    }
+
+    /// For a failure that is lost once its program has been printed, as one that depends on addresses may be.
+    fn last_to_change(&self) -> Option<Culprit> {
+        let passes = self.trace.rewrites.iter().filter(|it| it.by.kind == EntryKind::Pass && !it.by.name.is_empty());
+        let changes =
+            |&(before, after): &(usize, usize)| self.trace.snapshots.get(before) != self.trace.snapshots.get(after);
+        let (before, after) = passes.filter_map(|pass| pass.before.zip(pass.after)).rfind(changes)?;
+        self.between(before, after, Guilt::Likeliest)
     }
 }
 

@@ -67,14 +67,18 @@ impl Subject<'_> {
         self.kind().is_crash() || self.kind() == Kind::UseAfterFree
     }
 
+    fn is_about_time(&self) -> bool {
+        self.kind().is_stall() || self.kind() == Kind::Slow
+    }
+
     fn options(&self) -> RunOptions {
-        let stall = self.kind().is_costly().then_some(self.patience);
+        let stall = self.is_about_time().then_some(self.patience);
         RunOptions { stall, poisons_heap: self.kind() == Kind::UseAfterFree, ..RunOptions::default() }
     }
 
     /// Whether a run has gone on for too long, whatever stopped it.
     fn is_late(&self, run: &Run) -> bool {
-        self.kind().is_costly() && (run.stall().is_some() || run.cpu >= self.patience)
+        self.is_about_time() && (run.stall().is_some() || run.cpu >= self.patience)
     }
 
     /// The case's program as IR.
@@ -95,7 +99,7 @@ impl Subject<'_> {
 
     /// What the case's flags do with another program.
     fn ask(&self, input: &str) -> Result<Answer> {
-        if self.kind().is_costly() {
+        if self.is_about_time() {
             let run = self.target.run(input, &self.case.args, &self.options())?;
             let other = if run.output().is_some() { Answer::Passes } else { Answer::Other };
             return Ok(if self.is_late(&run) { Answer::Fails } else { other });
@@ -142,7 +146,9 @@ impl Subject<'_> {
             if run.output().is_none() {
                 run = reader.run(&*program, &unchecked, &RunOptions::default())?;
             }
-            let Some(output) = run.output() else { return Ok(programs) };
+            let Some(output) = run.output().filter(|output| !output.contains("\"builtin.module\"(")) else {
+                return Ok(programs);
+            };
             *program = without_module(output);
         }
         Ok(custom)
@@ -226,7 +232,7 @@ pub(crate) fn explain_bucket(target: &Target, store: &Store, bucket: &Bucket, ti
 fn minimized(target: &Target, case: &Case, signature: &Signature, time: Duration) -> Result<Case> {
     let is_small = case.input.lines().filter(|line| !line.trim_start().starts_with("//")).count() <= SMALL
         && pass_names(&case.args).len() <= 1;
-    // Each candidate that still stalls would use up the whole time.
+    // A few candidates of a costly kind would use up the whole time.
     if is_small || signature.kind().is_costly() {
         return Ok(case.clone());
     }
@@ -246,7 +252,7 @@ fn spectra<'n>(
     neighbours: &'n [Neighbour],
 ) -> Result<(Vec<Spectrum>, Vec<&'n Neighbour>)> {
     let some = |fails| {
-        let most = if fails && subject.kind().is_costly() { 2 } else { MOST_SPECTRA };
+        let most = if fails && subject.is_about_time() { 2 } else { MOST_SPECTRA };
         neighbours.iter().filter(move |it| it.fails == fails).take(most)
     };
     let sampled: Vec<&Neighbour> = some(false).chain(some(true)).collect();

@@ -313,17 +313,11 @@ impl Source<'_> {
     }
 }
 
-/// Changes the shapes of all types. A constant whose elements no longer fit becomes a splat.
+/// Changes the shapes of all types.
 fn reshape(module: &mut Module, change: impl Fn(&[Dim]) -> Option<Vec<Dim>>) -> Option<()> {
     generic::retype(module, |ty| {
         Shaped { shape: Some(change(ty.shape()?)?), ..ty.as_shaped()?.clone() }.into_type().ok()
-    })?;
-    let stale = module.walk().filter(|&op| generic::is_constant(op)).filter_map(|op| {
-        let ty = op.result_types().next()?;
-        op.attr("value")?.as_dense().filter(|dense| dense.ty() != ty)?;
-        Some((op.id(), Attribute::number(1, ty).ok()?))
-    });
-    stale.collect::<Vec<_>>().into_iter().try_for_each(|(op, value)| module.set_attr(op, "value", value)).ok()
+    })
 }
 
 /// A number also takes the `usual` values.
@@ -404,7 +398,7 @@ mod tests {
         }"#;
         let variants = of(&Module::parse(program).unwrap(), None);
         for (subject, value, text) in [
-            ("every size", "1", "dense<1> : tensor<1xi8>"),
+            ("every size", "1", "dense<0> : tensor<1xi8>"),
             ("the rank", "2 (new first)", "() -> tensor<2x0xi8>"),
             ("a type", "`i16`", "dense<> : tensor<0xi16>"),
             ("`order` of `toy.roll`", "[1, 0]", "array<i64: 1, 0>"),

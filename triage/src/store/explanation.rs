@@ -57,7 +57,7 @@ impl fmt::Display for Guilt {
             Self::Running => "It was running when the tool failed.",
             Self::BrokeTheProgram => "The program is valid before it and invalid after it.",
             Self::LastToFail => "The program just before it still fails, and the one just after it does not.",
-            Self::Likeliest => "Several rewrites could not be tried apart, and this one fits the failure best.",
+            Self::Likeliest => "This is a guess: the rewrites could not be tried apart, and this one fits best.",
             Self::Declined => "It was offered the op that is refused, and declined.",
             Self::Cycle => "These rewrites apply in turn, again and again.",
             Self::TookTheTime => "It was on the stack each time that the tool was stopped.",
