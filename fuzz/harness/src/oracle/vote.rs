@@ -5,6 +5,9 @@ use shakedown_ir::{Function, Type};
 
 const FUEL: u64 = 50_000;
 
+/// Rows of values, each with its type.
+type Cells = Vec<Vec<(Scalar, Type)>>;
+
 /// What one version makes of one call.
 #[derive(Clone, Debug)]
 pub enum Answer {
@@ -43,7 +46,7 @@ impl Answer {
     }
 
     /// What it returned and printed, with each thing's sizes before its elements.
-    fn cells(&self) -> Option<Vec<Vec<(Scalar, Type)>>> {
+    fn cells(&self) -> Option<Cells> {
         let Self::Returned(outcome) = self else { return None };
         let observed = outcome.observed.iter().flat_map(|(_, data)| {
             let elements = data.elements.iter().map(|&value| (value, data.ty.element_or_self().clone()));
@@ -103,7 +106,7 @@ impl Vote {
         vote
     }
 
-    fn weigh(&mut self, call: usize, versions: &[(usize, Vec<Vec<(Scalar, Type)>>)]) {
+    fn weigh(&mut self, call: usize, versions: &[(usize, Cells)]) {
         let Some((_, first)) = versions.first() else { return };
         let mut is_compared = false;
         // Versions whose results differ in number, rank or type were not given a well-typed program.

@@ -51,8 +51,9 @@ impl Judge<'_> {
                 }
             }
         }
+        let is_left_open = |sample: &Sample| sample.outcome.has_unknown() || sample.outcome.printed.is_cut_short;
         match self.run_and_blame(machine, case, &all)? {
-            None if self.is_alleged && samples.iter().any(|sample| sample.outcome.has_unknown()) => {
+            None if self.is_alleged && samples.iter().any(is_left_open) => {
                 Ok(self.varying(&machine.with_bare_heap(), case, generic).optional()?.flatten())
             }
             finding => Ok(finding),
