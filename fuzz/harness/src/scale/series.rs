@@ -35,7 +35,7 @@ impl Series {
         repeats.sort_by_key(|&(position, _)| (position as u32).wrapping_mul(0x9e37_79b9));
         let repeats: Vec<_> = repeats.into_iter().map(|(_, op)| op).collect();
         let text = module.print(PrintOptions::GENERIC);
-        let extents = regex!(r"[<x]([0-9]+)x|[\[,]([0-9]+)[\],]|([0-9]+) : index").captures_iter(&text);
+        let extents = regex!(r"([0-9]+)x|[\[,]([0-9]+)[\],]|([0-9]+) : index").captures_iter(&text);
         let size = extents.filter_map(|found| found.iter().skip(1).flatten().next()?.as_str().parse().ok()).max();
         let sizes = size.filter(|&size| size >= LEAST_SIZE).map(|size| Members::Sizes(text.clone(), size));
         let repeats = (!repeats.is_empty()).then(|| Members::Repeats(Box::new(module.clone()), repeats));
