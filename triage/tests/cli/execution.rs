@@ -132,7 +132,10 @@ fn a_pass_that_goes_wrong_in_the_midst_of_a_lowering_is_named() {
 #[ignore = "needs mlir-opt-22"]
 fn a_program_beyond_the_interpreter_is_lowered_by_trial_and_compared_with_its_own_run() {
     let program = "func.func private @real(%z: complex<f32>) -> f32 {
-      %0 = complex.re %z : complex<f32>
+      %cell = memref.alloca() : memref<complex<f32>>
+      memref.store %z, %cell[] : memref<complex<f32>>
+      %kept = memref.load %cell[] : memref<complex<f32>>
+      %0 = complex.re %kept : complex<f32>
       return %0 : f32
     }
     func.func @main() {
