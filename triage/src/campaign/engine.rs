@@ -102,16 +102,24 @@ impl StageWorker<'_> {
         let campaign = self.state.campaign;
         let (yields, jobs) = (&campaign.yields, campaign.settings.jobs as f64);
         let crashes = yields.crash_rate(campaign.seconds_since(Duration::ZERO) * jobs);
+        let wanted = |oracle| match campaign.settings.watches(Oracle::Crash) {
+            true => oracle_weight(oracle, yields.get(Part::Oracle, oracle_name(oracle)).0 / crashes),
+            false => TUNING.lone_oracle_weight,
+        };
+        // A stall has no screen, so it seldom takes its turn.
+        let screened = campaign.settings.oracles - Oracle::Crash - Oracle::Hang - Oracle::OutOfMemory;
+        let all: f32 = screened.iter().map(wanted).sum();
+        let most = if campaign.settings.watches(Oracle::Crash) {
+            TUNING.all_oracles_weight
+        } else {
+            TUNING.lone_oracle_weight
+        };
         for (turn, &(share, _)) in self.stages.iter().enumerate() {
             match share {
                 Share::Fixed(_, weight) => self.turns.set_weight(turn, weight),
                 Share::ByYield(oracle) => {
-                    let (rate, seconds) = yields.get(Part::Oracle, oracle_name(oracle));
-                    let weight = match campaign.settings.watches(Oracle::Crash) {
-                        true => oracle_weight(rate / crashes),
-                        false => TUNING.lone_oracle_weight,
-                    };
-                    self.turns.set_weight(turn, weight);
+                    let seconds = yields.get(Part::Oracle, oracle_name(oracle)).1;
+                    self.turns.set_weight(turn, wanted(oracle) * (most / all).min(1.0));
                     self.turns.charge(turn, ((seconds - self.charged[turn]) / jobs) as f32);
                     self.charged[turn] = seconds;
                 }
@@ -133,6 +141,8 @@ impl StageWorker<'_> {
 }
 
 /// Beside the running of passes, for an oracle whose findings come `gain` times as fast as new crashes do.
-fn oracle_weight(gain: f64) -> f32 {
-    (TUNING.oracle_weight * gain as f32).clamp(TUNING.least_oracle_weight, TUNING.most_oracle_weight)
+fn oracle_weight(oracle: Oracle, gain: f64) -> f32 {
+    // Wrong code is a quarter of what maintainers fix, and each program of it takes several runs.
+    let worth = if oracle == Oracle::WrongCode { 4.0 } else { 1.0 };
+    worth * (TUNING.oracle_weight * gain as f32).clamp(TUNING.least_oracle_weight, TUNING.most_oracle_weight)
 }

@@ -27,11 +27,13 @@ tuning! {
     /// On a translator: lowering testcases to what it takes.
     lower_to_translate_weight: f32 = 0.16,
     /// An oracle that finds as much for its time as the whole campaign does of crashes.
-    oracle_weight: f32 = 0.12,
+    oracle_weight: f32 = 0.08,
     /// One that finds nothing still looks at what reached new code.
-    least_oracle_weight: f32 = 0.02,
-    /// And none takes the programs' time, on which all depend.
-    most_oracle_weight: f32 = 0.5,
+    least_oracle_weight: f32 = 0.01,
+    /// One that finds hundreds of alike things does not crowd out the others.
+    most_oracle_weight: f32 = 0.3,
+    /// All together leave half of the time to the programs, on which they depend.
+    all_oracles_weight: f32 = 2.0,
     /// Where crashes are not looked for.
     lone_oracle_weight: f32 = 4.0,
 

@@ -196,7 +196,7 @@ impl Store {
     /// The same, with what a baseline did with the finding's case.
     pub(crate) fn record_compared(&self, finding: &Finding, comparison: Option<&Comparison>) -> Result<Recorded> {
         let log = both_ends(&finding.log);
-        let example = Example {
+        let mut example = Example {
             input: Digest::of(&finding.case.input),
             input_bytes: finding.case.input.len(),
             args: finding.case.args.clone(),
@@ -217,6 +217,10 @@ impl Store {
         let parts = self.records_under(predecessors.iter().chain([&id]))?;
         let is_new = parts.is_empty();
         let mut bucket = parts.iter().cloned().reduce(Bucket::joined).unwrap_or(Bucket::empty(&finding.signature));
+        // Only a campaign knows the project's tests, and a smaller input is no likelier to be realistic.
+        if example.reach.is_none() && finding.count == 0 {
+            example.reach = bucket.examples.first().and_then(|best| best.reach.clone()).filter(Reach::is_unusual);
+        }
         if bucket.id != id && (predecessors.contains(&bucket.id) || !bucket.former_ids.contains(&id)) {
             bucket.revise(&finding.signature);
         }

@@ -27,7 +27,7 @@ fn a_crash_in_one_run_of_thirty_is_reproduced_and_is_not_called_fixed() {
 
     let fixed = tool(&desk, "fixed", ASSERTS, "false");
     let row = &desk.json(&["check", "--target", &fixed])[0];
-    assert!(row["outcome"] == "fixed" && row["detail"].as_str().unwrap().ends_with("275 runs"), "{row}");
+    assert!(row["outcome"] == "fixed" && row["detail"].as_str().unwrap().contains("in each of 275 runs"), "{row}");
     assert!(desk.run(&["repro", "report.md", "--target", &fixed]).success().contains("no crash in 90 runs"));
 }
 

@@ -138,7 +138,7 @@ fn repro_tries_both_commands_where_they_disagree() {
     let shown = repro(&Desk::new(), &(issue("--assert") + "0.\tProgram arguments: mlir-opt --cse b.mlir\n"), &[]);
     assert_eq!((&shown["args"], &shown["runs"][0]["verdict"]), (&json!(["--assert"]), &json!("same crash")));
     assert!(shown["notes"][0].as_str().unwrap().contains("disagree"));
-    assert_eq!(shown["runs"][0]["notes"][0], "With `--cse`: no crash.");
+    assert_eq!(shown["runs"][0]["notes"][0], "With `--cse`: no crash in 90 runs.");
 }
 
 #[test]
