@@ -144,8 +144,10 @@ fn untrusted_code_has_threads_and_a_server_but_changes_no_file_and_starts_no_pro
 
 #[test]
 fn a_pasted_command_names_a_file_about_as_long_as_the_path_that_is_printed() {
-    let (_folder, tool) = wrapped(r#"printf %s "$1" >&2; exec "$tool" "$@""#);
-    let given = tool.run(b"", &[], &RunOptions { as_pasted: true, ..RunOptions::default() }).unwrap().stderr;
+    let (_folder, tool) = wrapped(r#"printf %s "$1" >&2; printf %s "$1"; exec "$tool" "$@""#);
+    let run = tool.run(b"", &[], &RunOptions { as_pasted: true, ..RunOptions::default() }).unwrap();
+    assert_eq!(run.stderr, "input.mlir", "a log does not show the name");
+    let given = run.stdout.split_inclusive(".mlir").next().unwrap();
     let printed = "/home/someone/llvm-project/.shakedown/buckets/0123456789ab/0123456789abcdef.mlir";
     // The allocator's size classes are this far apart.
     assert!(given.ends_with(".mlir") && given.len().abs_diff(printed.len()) < 16, "{given}");
