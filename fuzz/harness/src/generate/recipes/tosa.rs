@@ -1,7 +1,7 @@
 //! TOSA, on static tensors of the types that its profiles have. Operands are first brought into the range in which the
 //! specification fixes the result.
 
-use shakedown_ir::{Attribute, NewOp, Result, Type, ValueId};
+use shakedown_ir::{AttrKind, Attribute, NewOp, Result, Type, ValueId};
 
 use crate::generate::builder::{Builder, Emit, op};
 use crate::generate::constants;
@@ -44,14 +44,30 @@ fn shape_value(b: &mut Builder<'_>, entries: &[i64]) -> Result<ValueId> {
     op("tosa.const_shape").attr("values", values).hidden(&format!("!tosa.shape<{}>", entries.len()).parse()?, b)
 }
 
+/// TOSA may flush a subnormal float to zero, and another dialect's tensor may hold one.
+fn is_normal(b: &Builder<'_>, value: ValueId) -> bool {
+    b.module.value(value).is_ok_and(|value| {
+        !value.ty().element_or_self().is_float() || value.defining_op().is_some_and(|op| op.dialect() == "tosa")
+    })
+}
+
+/// Neither the elements nor their products are subnormal.
+fn without_tiny_floats(values: Attribute, ty: &Type) -> Result<Attribute> {
+    let Some(dense) = values.as_dense().filter(|_| ty.element_or_self().is_float()) else { return Ok(values) };
+    let is_tiny = |element: &Attribute| matches!(element.kind(), AttrKind::Float(it) if it.to_f64() != 0.0 && it.to_f64().abs() < 1e-6);
+    let element = |own: Attribute| if is_tiny(&own) { Attribute::number(1, ty.element_or_self()) } else { Ok(own) };
+    let elements = (0..dense.count()).filter_map(|position| dense.get(position)).map(element);
+    Attribute::dense(ty.clone(), &elements.collect::<Result<Vec<_>>>()?)
+}
+
 fn of_shape(b: &mut Builder<'_>, shape: &[i64], element: &Type) -> Result<Tensor> {
     let ty = tensor_type(shape, element)?;
     match b.find(|known| known.ty == ty) {
-        Some(known) if !b.pick.one_in(4) => {
+        Some(known) if !b.pick.one_in(4) && is_normal(b, known.id) => {
             Ok(Tensor { id: known.id, shape: shape.to_vec(), element: element.clone() })
         }
         _ => {
-            let values = constants::of_type(&mut b.pick, &ty)?;
+            let values = without_tiny_floats(constants::of_type(&mut b.pick, &ty)?, &ty)?;
             emit(b, op("tosa.const").attr("values", values), shape, element)
         }
     }
@@ -64,7 +80,7 @@ fn any(b: &mut Builder<'_>, elements: &[Type]) -> Result<Tensor> {
         (1..=MOST_ELEMENTS).contains(&(count as i64)) && !dims(ty).is_empty() && elements.contains(ty.element_or_self())
     };
     match b.find(|known| fits(&known.ty)) {
-        Some(known) if !b.pick.one_in(8) => {
+        Some(known) if !b.pick.one_in(8) && is_normal(b, known.id) => {
             Ok(Tensor { id: known.id, shape: sizes(&known.ty), element: known.ty.element_or_self().clone() })
         }
         _ => {
