@@ -13,8 +13,8 @@ from pathlib import Path
 from campaign import buckets_of, fuzz
 from sites import sites_of
 
-TECHNIQUES = ["packing", "mutation", "sweeps", "exemplars", "scripts", "patterns", "generation", "discovery", "lowering",
-              "feedback", "coverage-feedback", "avoidance", "hints", "options"]
+TECHNIQUES = ["packing", "mutation", "sweeps", "exemplars", "growth", "scripts", "patterns", "generation", "discovery",
+              "lowering", "feedback", "coverage-feedback", "avoidance", "hints", "options"]
 
 
 def measure(variant: str, seed: int, store: Path, options: argparse.Namespace) -> list[float]:

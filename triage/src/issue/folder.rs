@@ -27,7 +27,7 @@ impl Folder {
     /// A file that is named itself is never left out.
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let mut folder = Self::default();
-        for file in files::under(path, |_| true)? {
+        for file in files::under(path, |file| !file.strip_prefix(path).is_ok_and(is_left_by_lit))? {
             let head = if files::is_named_program(&file) || !file.is_file() { None } else { head(&file) };
             // What cannot be read is taken, so that reading it gives the reason.
             let list = match head.filter(|head| !head.is_bytecode()).map(|head| decode(&head.bytes)) {
@@ -71,6 +71,12 @@ pub(crate) fn say_left_out(folder: &Path, files: &[PathBuf]) {
     }
 }
 
+/// lit keeps a test's `%t` and its script in `Output`, beside the tests unless it has a build folder.
+fn is_left_by_lit(file: &Path) -> bool {
+    let mut names = file.iter().skip_while(|name| *name != "Output").skip(1).map(|name| name.to_string_lossy());
+    names.any(|name| name.contains(".tmp") || name.ends_with(".script"))
+}
+
 fn head(path: &Path) -> Option<Member> {
     let mut bytes = Vec::new();
     File::open(path).ok()?.take(HEAD_BYTES).read_to_end(&mut bytes).ok()?;
@@ -102,7 +108,10 @@ mod tests {
             ("d.f90", "! RUN: bbc %s -o - | fir-opt\nend\n"),
             ("e.txt", "; RUN: mlir-translate --import-llvm %s\ndefine void @f() {\n}\n"),
             ("lit.cfg.py", "config.suffixes = ['.fir']\n"),
+            ("Output/b.test.tmp.generic", "func.func @f() {\n}\n"),
+            ("Output/b.test.script", "x-opt b.test\n"),
         ];
+        std::fs::create_dir(root.path().join("Output")).unwrap();
         files.iter().for_each(|(name, text)| std::fs::write(root.path().join(name), text).unwrap());
         let Folder { mlir, llvm_ir, others } = Folder::read(root.path()).unwrap();
         let names = |list: Vec<PathBuf>| {
