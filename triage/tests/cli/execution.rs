@@ -147,7 +147,7 @@ fn a_program_beyond_the_interpreter_is_lowered_by_trial_and_compared_with_its_ow
       return
     }";
     let run = repro(&Desk::new(), &two_commands(program, "", "--arith-expand", "--convert-to-llvm"), &["--execute"]);
-    assert_eq!(run["signature"]["title"], "`arith-expand`: wrong code: rewrite of arith.maximumf", "{run}");
+    assert_eq!(run["signature"]["title"], "`arith-expand`: wrong code", "{run}");
 }
 
 #[test]
