@@ -39,7 +39,7 @@ impl Check for NonConvergence {
     }
 
     fn applies_to(&self, target: &Target) -> bool {
-        target.is_opt() && !target.is_built_in() && target.help().is_ok_and(|help| help.has_option(LOG_ACTIONS))
+        target.is_opt() && !target.is_built_in()
     }
 
     fn explains(&self, kind: Kind) -> bool {
@@ -51,7 +51,8 @@ impl Check for NonConvergence {
     }
 
     fn examine(&self, judge: &Judge<'_>, subject: &Subject<'_>, checked: &mut Checked) -> Result<Option<Failure>> {
-        if !subject.is_accepted() || !subject.has_passes() {
+        // Asking for the help takes a run, which a crash has no need of.
+        if !subject.is_accepted() || !subject.has_passes() || !judge.target.help()?.has_option(LOG_ACTIONS) {
             return Ok(None);
         }
         checked.oracles |= Oracle::NonConvergence;
