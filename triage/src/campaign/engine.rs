@@ -17,7 +17,7 @@ use super::stages::{Queues, Stage, State, compile, discover, feed, import, lower
 use super::tuning::TUNING;
 use super::yields::Part;
 use crate::tool::Kind;
-use crate::verdict::{Oracle, oracle_name};
+use crate::verdict::{Oracle, free_oracles, oracle_name};
 
 const PAUSE_WHEN_IDLE: Duration = Duration::from_millis(20);
 const MOST_IDLE_STEPS: usize = 250;
@@ -102,24 +102,26 @@ impl StageWorker<'_> {
         let campaign = self.state.campaign;
         let (yields, jobs) = (&campaign.yields, campaign.settings.jobs as f64);
         let crashes = yields.crash_rate(campaign.seconds_since(Duration::ZERO) * jobs);
-        let wanted = |oracle| match campaign.settings.watches(Oracle::Crash) {
-            true => oracle_weight(oracle, yields.get(Part::Oracle, oracle_name(oracle)).0 / crashes),
-            false => TUNING.lone_oracle_weight,
+        let looks_for_crashes = campaign.settings.watches(Oracle::Crash);
+        let wanted = |&(share, _): &(Share, _)| match share {
+            Share::Fixed(..) => 0.0,
+            Share::ByYield(oracle) if looks_for_crashes => {
+                oracle_weight(oracle, yields.get(Part::Oracle, oracle_name(oracle)).0 / crashes)
+            }
+            Share::ByYield(_) => TUNING.lone_oracle_weight,
         };
+        let wanted: Vec<f32> = self.stages.iter().map(wanted).collect();
         // A stall has no screen, so it seldom takes its turn.
-        let screened = campaign.settings.oracles - Oracle::Crash - Oracle::Hang - Oracle::OutOfMemory;
-        let all: f32 = screened.iter().map(wanted).sum();
-        let most = if campaign.settings.watches(Oracle::Crash) {
-            TUNING.all_oracles_weight
-        } else {
-            TUNING.lone_oracle_weight
-        };
+        let is_screened =
+            |(share, _): &(Share, _)| matches!(share, Share::ByYield(it) if !free_oracles().contains(*it));
+        let all: f32 = self.stages.iter().zip(&wanted).filter(|(stage, _)| is_screened(stage)).map(|it| it.1).sum();
+        let most = if looks_for_crashes { TUNING.all_oracles_weight } else { TUNING.lone_oracle_weight };
         for (turn, &(share, _)) in self.stages.iter().enumerate() {
             match share {
                 Share::Fixed(_, weight) => self.turns.set_weight(turn, weight),
                 Share::ByYield(oracle) => {
                     let seconds = yields.get(Part::Oracle, oracle_name(oracle)).1;
-                    self.turns.set_weight(turn, wanted(oracle) * (most / all).min(1.0));
+                    self.turns.set_weight(turn, wanted[turn] * (most / all).min(1.0));
                     self.turns.charge(turn, ((seconds - self.charged[turn]) / jobs) as f32);
                     self.charged[turn] = seconds;
                 }

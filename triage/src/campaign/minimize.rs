@@ -4,6 +4,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use shakedown_ir::Module;
 
 use super::backlog::Priority;
 use super::context::{Campaign, Unconfirmed};
@@ -82,15 +83,19 @@ impl<'c> Minimizer<'c> {
     fn minimize(&self, bucket: &Bucket, time: Duration) -> Result<bool> {
         let campaign = self.campaign;
         let is_realistic = bucket.best().reach.as_ref().is_some_and(|reach| !reach.is_unusual());
+        // What is left without the project's ops and passes shows that the bug is MLIR's.
+        let is_lost = |case: &Case, module: Option<Module>| {
+            campaign.scope.project.is_needed_by(case)
+                && module.is_some_and(|module| campaign.reach_of(&module, &case.args).is_unusual())
+        };
+        let is_plainly_lost = |case: &Case| is_lost(case, Module::parse(&case.input).ok());
         let stays_realistic = |case: &Case| {
-            // What is left without the project's ops and passes shows that the bug is MLIR's.
-            let is_lost = is_realistic
-                && campaign.scope.project.is_needed_by(case)
-                && campaign.reach(case)?.is_some_and(|reach| reach.is_unusual());
+            let is_lost = is_realistic && is_lost(case, campaign.target.read_module(&case.input)?);
             Ok(!is_lost && campaign.is_valid(&case.input)?)
         };
         let settings = reduce::Settings {
             condition: if is_realistic || campaign.settings.valid.is_some() { Some(&stays_realistic) } else { None },
+            veto: if is_realistic { Some(&is_plainly_lost) } else { None },
             goal: Goal::Failure(Some(&bucket.signature)),
             deadline: Some(Instant::now() + time),
             stop: Some(&campaign.stopped),

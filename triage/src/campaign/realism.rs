@@ -3,6 +3,7 @@
 use std::process::Command;
 
 use anyhow::Result;
+use shakedown_ir::Module;
 use shakedown_passes::syntax::PassCall;
 
 use super::context::Campaign;
@@ -26,19 +27,21 @@ impl Campaign {
 
     /// `None` on MLIR itself, and where no test shows what is realistic.
     pub(super) fn reach(&self, case: &Case) -> Result<Option<Reach>> {
-        let project = &self.scope.project;
-        if !project.is_downstream() || read(&self.domains).ops.is_empty() {
+        if !self.scope.project.is_downstream() || read(&self.domains).ops.is_empty() {
             return Ok(None);
         }
-        let Some(module) = self.target.read_module(&case.input)? else { return Ok(None) };
+        Ok(self.target.read_module(&case.input)?.map(|module| self.reach_of(&module, &case.args)))
+    }
+
+    pub(super) fn reach_of(&self, module: &Module, args: &[String]) -> Reach {
         // A RUN line's later passes get what its first makes.
-        let calls: Vec<PassCall> = Flags::parse(&case.args).passes().into_iter().cloned().collect();
+        let calls: Vec<PassCall> = Flags::parse(args).passes().into_iter().cloned().collect();
         let is_pipeline = |call: &&PassCall| self.scope.passes.iter().any(|it| it.is_pipeline && it.name == call.name);
-        Ok(Some(match (read(&self.domains).oddity_for(project, &module, &calls), calls.first().filter(is_pipeline)) {
+        match (read(&self.domains).oddity_for(&self.scope.project, module, &calls), calls.first().filter(is_pipeline)) {
             (Some(oddity), _) => Reach::Unusual(oddity),
             (None, Some(pipeline)) => Reach::Pipeline(pipeline.name.clone()),
             (None, None) => Reach::Domain,
-        }))
+        }
     }
 
     /// Gives a minimized finding its evidence. That is strongest if a whole pipeline fails on the program in the same way.

@@ -19,7 +19,7 @@ use crate::exec::{Frame, Run, RunOptions, Start};
 use crate::issue::unsafe_to_run;
 use crate::reduce::{self, Goal, Settings};
 use crate::signature::{Kind, Signature};
-use crate::store::{Bucket, Explanation, Gap, Store, Time};
+use crate::store::{Bucket, Explanation, Gap, Guilt, Store, Time};
 use crate::tool::flags::{ALLOW_UNREGISTERED, GENERIC, NO_THREADS, UNVERIFIED, pass_names, with_flags};
 use crate::tool::{Case, Generic, Target};
 use crate::verdict::{Claim, Failure, Judge, Outcome, Reruns, is_same_bug, try_claim};
@@ -175,6 +175,8 @@ pub(crate) fn explain(target: &Target, case: &Case, signature: &Signature, time:
     let mut gaps = Vec::from_iter(watcher.is_none().then_some(Gap::NotTraced));
     let culprit = watcher.as_mut().map(|watcher| culprit::find(&subject, watcher)).transpose()?.unwrap_or_default();
     let Culprit { name, guilt, op, pass, before, after, code, frames, saw_rewrites } = culprit;
+    // It shows the rewrite on this command's side, and the other side may be the wrong one.
+    let guilt = guilt.map(|guilt| if signature.is_disagreement() { Guilt::OneOfTwo } else { guilt });
     gaps.extend((watcher.is_some() && !saw_rewrites && needs_valid_input).then_some(Gap::NoRewrites));
     tracing::debug!(name, "found the culprit");
     let neighbours = neighbours::find(&subject, op.as_deref(), Instant::now() + time, &mut gaps)?;

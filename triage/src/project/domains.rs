@@ -101,7 +101,7 @@ mod tests {
         domains.learn_pipeline(&OwnPipeline { name: "all".to_owned(), passes: vec![(early.clone(), Vec::new())] });
         let oddity = |module, call: &PassCall| domains.oddity_for(&toy(), module, std::slice::from_ref(call));
         assert_eq!([oddity(&tensor, &early), oddity(&buffer, &late), oddity(&tensor, &all)], [None, None, None]);
-        assert_eq!(oddity(&tensor, &late).unwrap(), "no test or pipeline gives `late` the type `tensor`");
+        assert_eq!(oddity(&tensor, &late).unwrap(), "no test or pipeline gives `late` a type with `tensor<`");
         assert!(oddity(&tensor, &PassCall::from_flag("--early=size=0").unwrap()).unwrap().ends_with("`size=0`"));
     }
 }

@@ -7,8 +7,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::Result;
+use indexmap::IndexMap;
 use lazy_regex::{regex, regex_captures};
 use rustc_hash::FxHashMap;
+use shakedown_fuzz::generic::is_constant;
 use shakedown_ir::interpret::{knows_dialect_of, may_run};
 use shakedown_ir::{Module, Op, Type};
 
@@ -20,9 +22,9 @@ use crate::tool::{Help, PassInfo, Target, reproducer_resource};
 
 /// A project's dialect may lead to another of its own, and that to a third.
 const MOST_STEPS: usize = 3;
-const MOST_CANDIDATES: usize = 24;
-/// A candidate that has failed on so many programs and lowered none is tried only on ops that nothing else lowers.
-const TRIES: usize = 16;
+const MOST_CANDIDATES: usize = 32;
+/// A candidate that lowers fewer than one in so many programs is tried only on new ops, and only if no other is proven.
+const TRIES: usize = 24;
 const MOST_REMEMBERED: usize = 4_000;
 /// The programs are a few ops each.
 const PATIENCE: Duration = Duration::from_secs(2);
@@ -50,10 +52,33 @@ struct Learned {
     lowered: FxHashMap<(String, Wanted), Arc<[Routed]>>,
     /// Each candidate as it stands in a pipeline on a module, if it can.
     nested: FxHashMap<String, Option<String>>,
-    /// By candidate, on how many programs it has failed. `None` once it has lowered one.
-    failures: FxHashMap<String, Option<usize>>,
+    records: FxHashMap<(String, Task), Record>,
     /// The sets of ops on which every candidate has been tried.
     searched: BTreeSet<BTreeSet<String>>,
+}
+
+/// What a program has to be rid of. A pass that converts only signatures does for one that has no foreign op.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Task {
+    dialects: BTreeSet<String>,
+    has_ops: bool,
+}
+
+/// How many programs a candidate was given, and how many it led to the interpreter.
+#[derive(Clone, Copy, Default)]
+struct Record {
+    tried: usize,
+    lowered: usize,
+}
+
+impl Record {
+    fn is_proven(self) -> bool {
+        self.lowered > 0 && !self.is_doubtful()
+    }
+
+    fn is_doubtful(self) -> bool {
+        self.tried >= TRIES * (self.lowered + 1)
+    }
 }
 
 pub(crate) struct Routes<'t> {
@@ -76,6 +101,11 @@ pub(crate) fn types_in(op: Op<'_>) -> impl Iterator<Item = &Type> {
 pub(crate) fn foreign_dialects(module: &Module) -> BTreeSet<String> {
     let of_op = |op| types_in(op).filter_map(dialect_of).chain((!knows_dialect_of(op)).then(|| op.dialect()));
     module.walk().flat_map(of_op).map(str::to_owned).collect()
+}
+
+/// But for constants.
+fn foreign_ops(module: &Module) -> BTreeSet<String> {
+    module.walk().filter(|&op| !knows_dialect_of(op) && !is_constant(op)).map(|op| op.name().to_owned()).collect()
 }
 
 impl<'t> Routes<'t> {
@@ -127,29 +157,32 @@ impl<'t> Routes<'t> {
     }
 
     fn search(&self, programs: &[&str], wanted: Wanted, steps: usize) -> Result<Vec<Vec<Routed>>> {
-        let mut found = vec![Vec::new(); programs.len()];
-        let mut groups: Vec<(BTreeSet<String>, Vec<Searched<'_>>)> = Vec::new();
+        let mut found: Vec<Vec<Routed>> = vec![Vec::new(); programs.len()];
+        let mut groups: IndexMap<Task, Vec<Searched<'_>>> = IndexMap::new();
         for (position, &text) in programs.iter().enumerate() {
-            let Some(module) = parse(text) else { continue };
-            let (dialects, ops) = (foreign_dialects(&module), module.walk().map(|op| op.name().to_owned()).collect());
-            let program = Searched { position, text, is_novel: self.learned().searched.insert(ops), taken: Vec::new() };
-            match groups.iter_mut().find(|(other, _)| *other == dialects) {
-                Some((_, group)) => group.push(program),
-                None => groups.push((dialects, vec![program])),
-            }
+            let Some(module) = parse(text).filter(|_| steps > 0) else { continue };
+            let ops = foreign_ops(&module);
+            let task = Task { dialects: foreign_dialects(&module), has_ops: !ops.is_empty() };
+            let is_novel = self.learned().searched.insert(ops.clone());
+            groups.entry(task).or_default().push(Searched { position, text, ops, is_novel, taken: Vec::new() });
         }
-        for (dialects, mut group) in groups.into_iter().filter(|_| steps > 0) {
-            let candidates = self.candidates(&dialects)?;
+        for (task, mut group) in groups {
+            let candidates = self.candidates(&task.dialects)?;
+            let record = |name: &String| self.learned().records.get(&(name.clone(), task.clone())).copied();
+            let is_proven = |name: &String| {
+                let is_alike = |(other, own): &(String, Task)| other == name && own.has_ops == task.has_ops;
+                self.learned().records.iter().any(|(key, record)| is_alike(key) && record.is_proven())
+            };
+            // Constants and signatures need no second opinion.
+            let wanted = if task.has_ops { wanted } else { Wanted::Any };
             for &(promise, candidate) in &candidates {
-                let is_doubtful = matches!(self.learned().failures.get(&candidate.name), Some(Some(TRIES..)));
-                let is_proven = |name: &String| self.learned().failures.get(name) == Some(&None);
-                let inner = self.passes_of(&candidate.name)?;
+                let (name, inner) = (&candidate.name, self.passes_of(&candidate.name)?);
+                let is_doubtful = record(name).is_some_and(Record::is_doubtful);
                 // Such a pipeline can take a hundred times as long as a lowering.
                 let is_last_resort = promise == Promise::Unrelated;
-                if is_last_resort
-                    && !inner.iter().any(is_proven)
-                    && candidates.iter().any(|(_, it)| is_proven(&it.name))
-                {
+                let is_unlikely = is_doubtful || is_last_resort && !inner.iter().any(is_proven);
+                let is_needless = promise == Promise::Decomposes && wanted == Wanted::Any;
+                if is_needless || is_unlikely && candidates.iter().any(|(_, it)| is_proven(&it.name)) {
                     continue;
                 }
                 let mut open: Vec<_> = group.iter_mut().collect();
@@ -157,18 +190,21 @@ impl<'t> Routes<'t> {
                 open.retain(|it| !it.taken.iter().any(|taken| inner.contains(taken)));
                 open.retain(|it| wanted == Wanted::All && !is_last_resort || found[it.position].is_empty());
                 open.retain(|it| !is_doubtful || it.is_novel && it.taken.is_empty());
-                for (position, routed) in self.follow(&candidate.name, &dialects, &mut open, steps)? {
-                    found[position].push(routed);
-                }
+                let (tried, arrived) = (open.len(), self.follow(name, promise, &task.dialects, &mut open, steps)?);
+                let mut learned = self.learned();
+                let record = learned.records.entry((name.clone(), task.clone())).or_default();
+                (record.tried, record.lowered) = (record.tried + tried, record.lowered + arrived.len());
+                arrived.into_iter().for_each(|(position, routed)| found[position].push(routed));
             }
         }
         Ok(found)
     }
 
-    /// Tries one candidate, and goes on from where it has rid a program of one of its `dialects`.
+    /// Tries one candidate, and goes on from where it has rid a program of one of its `dialects`, or else of its ops.
     fn follow(
         &self,
         name: &str,
+        promise: Promise,
         dialects: &BTreeSet<String>,
         programs: &mut [&mut Searched<'_>],
         steps: usize,
@@ -180,21 +216,22 @@ impl<'t> Routes<'t> {
         let runs = self.apply(&nested, &Vec::from_iter(programs.iter().map(|program| program.text)))?;
         let (mut arrived, mut halfway) = (Vec::new(), Vec::new());
         for (program, run) in programs.iter_mut().zip(&runs) {
-            let output = run.output().and_then(|text| Some((text, parse(text)?)));
-            let output = output.map(|(text, module)| (text, foreign_dialects(&module), module));
-            let output = output.filter(|(_, left, _)| !dialects.is_subset(left));
-            let mut learned = self.learned();
-            let failures = learned.failures.entry(name.to_owned()).or_insert(Some(0));
-            *failures = failures.filter(|_| output.is_none()).map(|failures| failures + 1);
-            let Some((text, left, module)) = output else { continue };
-            program.taken.push(name.to_owned());
+            let Some((text, module)) = run.output().and_then(|text| Some((text, parse(text)?))) else { continue };
+            let left = foreign_dialects(&module);
+            if dialects.is_subset(&left)
+                && (promise != Promise::Decomposes || program.ops.is_subset(&foreign_ops(&module)))
+            {
+                continue;
+            }
+            program.taken.extend((promise != Promise::Decomposes).then(|| name.to_owned()));
             if !left.is_empty() {
                 halfway.push((program.position, text));
             } else if module.walk().all(may_run) {
                 arrived.push((program.position, Routed { name: name.to_owned(), flags: vec![flag.clone()], module }));
             }
         }
-        let rest = self.search(&Vec::from_iter(halfway.iter().map(|&(_, text)| text)), Wanted::Any, steps - 1)?;
+        let steps = steps - usize::from(promise != Promise::Decomposes);
+        let rest = self.search(&Vec::from_iter(halfway.iter().map(|&(_, text)| text)), Wanted::Any, steps)?;
         for ((position, _), Routed { flags, module, .. }) in
             halfway.iter().zip(rest).filter_map(|(start, mut rest)| Some((start, rest.pop()?)))
         {
@@ -215,6 +252,19 @@ impl<'t> Routes<'t> {
     /// Has the tool print each program in generic form after some `passes` on a module. They travel with the programs
     /// where the tool allows that, so that one fork server does for all.
     pub(crate) fn apply(&self, passes: &str, programs: &[&str]) -> Result<Vec<Run>> {
+        let (t, n) = (std::time::Instant::now(), self.target.runs());
+        let r = self.apply0(passes, programs)?;
+        tracing::debug!(
+            "APPLY {passes} {} {} {} {} {}",
+            programs.len(),
+            r.iter().filter(|it| it.output().is_some()).count(),
+            r.iter().filter(|it| it.ended_early()).count(),
+            self.target.runs() - n,
+            t.elapsed().as_millis()
+        );
+        Ok(r)
+    }
+    fn apply0(&self, passes: &str, programs: &[&str]) -> Result<Vec<Run>> {
         let options = RunOptions { stall: Some(PATIENCE), start: Start::Fork, ..RunOptions::unsymbolized() };
         let flags = [NO_THREADS, GENERIC, NO_ALIASES, SPLIT];
         if !self.target.help()?.has_option(RUN_REPRODUCER) {
@@ -252,7 +302,7 @@ impl<'t> Routes<'t> {
         let rank = |pass: &PassInfo| {
             let promise = dialects.iter().filter_map(|dialect| promise(pass, dialect, listed)).min()?;
             let is_wanted = promise == Promise::Named || is_own && self.project.owns_pass(&pass.name);
-            is_wanted.then_some((promise == Promise::Unrelated, pass.is_pipeline, promise))
+            is_wanted.then_some((promise.max(Promise::FromDialect), pass.is_pipeline, promise))
         };
         let mut ranked: Vec<_> = passes.iter().filter_map(|pass| Some((rank(pass)?, pass))).collect();
         ranked.sort_by_key(|&(rank, _)| rank);
@@ -267,6 +317,7 @@ fn pipeline_flag(passes: &str) -> String {
 struct Searched<'a> {
     position: usize,
     text: &'a str,
+    ops: BTreeSet<String>,
     /// No program with these ops has been searched for.
     is_novel: bool,
     /// The candidates that have taken it a step further.
@@ -280,6 +331,8 @@ enum Promise {
     Named,
     /// It names the dialect, and as its goal another dialect or none.
     FromDialect,
+    /// It writes an op of the dialect as others, which makes another route.
+    Decomposes,
     /// It lowers something, or is a pipeline.
     Unrelated,
 }
@@ -290,7 +343,11 @@ fn promise(pass: &PassInfo, dialect: &str, listed: &[String]) -> Option<Promise>
     let lowers =
         !goal.is_empty() || regex!(r"(?:^|-)(?:lower(?:ing)?|legalize|convert|conversion)(?:-|$)").is_match(source);
     let is_interpreted = regex!(r"^(?:affine|arith|linalg|loops|memref|scf|standard|std|tensor|tosa|vector)(?:-|$)");
-    if names(goal) || regex!(r"llvm|spirv|emitc|nvvm|rocdl|^test-").is_match(&pass.name) || !lowers && !pass.is_pipeline
+    if names(source) && !pass.is_pipeline && regex!(r"(?:^|-)(?:decompose|expand)(?:-|$)").is_match(&pass.name) {
+        return Some(Promise::Decomposes);
+    } else if names(goal)
+        || regex!(r"llvm|spirv|emitc|nvvm|rocdl|^test-").is_match(&pass.name)
+        || !lowers && !pass.is_pipeline
     {
         return None;
     }
@@ -312,6 +369,7 @@ mod tests {
         assert_eq!(of("mod-int-legalize-to-linalg"), Some(Promise::Named));
         assert_eq!([of("lower-mod-int"), of("convert-mod-int-to-rns")], [Some(Promise::FromDialect); 2]);
         assert_eq!([of("lower-everything"), of("mod-int-lower-to-contract")], [Some(Promise::Unrelated); 2]);
+        assert_eq!(of("mod-int-decompose-ops"), Some(Promise::Decomposes));
         assert_eq!([of("arith-to-mod-int"), of("mod-int-to-llvm"), of("mod-int-simplify")], [None; 3]);
     }
 }

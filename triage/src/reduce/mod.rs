@@ -59,6 +59,8 @@ pub(crate) struct Settings<'a> {
     pub(crate) goal: Goal<'a>,
     /// What else must hold of a candidate. It is asked only of those that meet the goal.
     pub(crate) condition: Option<Condition<'a>>,
+    /// What a candidate must not be, where that is quicker to tell than to run it.
+    pub(crate) veto: Option<&'a (dyn Fn(&Case) -> bool + Sync)>,
     /// At least one.
     pub(crate) jobs: usize,
     /// The search stops here. Checking its result takes a few runs more.
@@ -71,7 +73,15 @@ pub(crate) struct Settings<'a> {
 
 impl Default for Settings<'_> {
     fn default() -> Self {
-        Self { goal: Goal::Failure(None), condition: None, jobs: 1, deadline: None, stop: None, progress: None }
+        Self {
+            goal: Goal::Failure(None),
+            condition: None,
+            veto: None,
+            jobs: 1,
+            deadline: None,
+            stop: None,
+            progress: None,
+        }
     }
 }
 

@@ -135,10 +135,13 @@ impl<'a> Search<'a> {
         let rejected = self.rejected.clone();
         let is_worth_a_try =
             |candidate: &Candidate<T>| !rejected.contains(&hash(&candidate.case)) && is_gain(candidate);
+        let veto = self.settings.veto;
         // What is to be printed first has no true size yet.
         let mut candidates = candidates
             .filter(|candidate| {
-                built.insert(hash(&candidate.case)) && (spelling.is_some() || is_worth_a_try(candidate))
+                built.insert(hash(&candidate.case))
+                    && (spelling.is_some() || is_worth_a_try(candidate))
+                    && !veto.is_some_and(|veto| veto(&candidate.case))
             })
             .peekable();
         let mut sizes = PACK_SIZES.into_iter().chain(std::iter::repeat(PACK_SIZES[2]));

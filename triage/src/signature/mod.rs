@@ -36,6 +36,7 @@ use failure::Failure;
 use frame::Frame;
 
 /// How a fold that computes the wrong value is named in place of a pass.
+const DISAGREE: &str = " disagree";
 const FOLD: &str = "fold of ";
 /// Begins the message of a round trip that goes through bytecode.
 const BYTECODE: &str = "the bytecode ";
@@ -81,6 +82,11 @@ impl Signature {
     /// The signature of wrong code that comes from folding an op, whichever pass asks for that.
     pub(crate) fn of_fold(op: Option<&str>) -> Self {
         Self::new(Kind::WrongCode, Some(&format!("{FOLD}{}", op.unwrap_or("an op"))), "")
+    }
+
+    /// The signature of an op that has two meanings, and no third that says which is wrong.
+    pub(crate) fn of_disagreement(op: Option<&str>, one: &str, other: &str) -> Self {
+        Self::new(Kind::WrongCode, Some(op.unwrap_or("an op")), &format!("{one} and {other}{DISAGREE}"))
     }
 
     /// The signature of a round trip in which the bytecode does `what`.
@@ -195,6 +201,10 @@ impl Signature {
     /// The fault of the built-in pipeline that was hit.
     pub(crate) fn planted_fault(&self) -> Option<&str> {
         self.planted.as_deref()
+    }
+
+    pub(crate) fn is_disagreement(&self) -> bool {
+        self.kind == Kind::WrongCode && self.message.ends_with(DISAGREE)
     }
 
     pub(crate) fn is_fold(&self) -> bool {

@@ -44,6 +44,7 @@ pub(crate) enum Guilt {
     BrokeTheProgram,
     LastToFail,
     Likeliest,
+    OneOfTwo,
     Declined,
     Cycle,
     TookTheTime,
@@ -58,6 +59,7 @@ impl fmt::Display for Guilt {
             Self::BrokeTheProgram => "The program is valid before it and invalid after it.",
             Self::LastToFail => "The program just before it still fails, and the one just after it does not.",
             Self::Likeliest => "This is a guess: the rewrites could not be tried apart, and this one fits best.",
+            Self::OneOfTwo => "It gives the op one of its two meanings. Nothing shows which of them is wrong.",
             Self::Declined => "It was offered the op that is refused, and declined.",
             Self::Cycle => "These rewrites apply in turn, again and again.",
             Self::TookTheTime => "It was on the stack each time that the tool was stopped.",
@@ -141,7 +143,8 @@ pub(crate) struct SuspectLine {
 impl Explanation {
     /// The culprit, unless it is a guess or a whole pass.
     pub(crate) fn guilty_rewrite(&self) -> Option<&str> {
-        let is_exact = self.guilt? != Guilt::Likeliest && (self.op.is_some() || self.guilt? == Guilt::TookTheTime);
+        let is_exact = !matches!(self.guilt?, Guilt::Likeliest | Guilt::OneOfTwo)
+            && (self.op.is_some() || self.guilt? == Guilt::TookTheTime);
         self.culprit.as_deref().filter(|_| is_exact)
     }
 

@@ -18,7 +18,7 @@ use crate::tool::{Case, Target};
 const PATIENCE: Duration = Duration::from_secs(1);
 
 /// The oracles that need no more than the plain run.
-fn free_oracles() -> Oracles {
+pub(crate) fn free_oracles() -> Oracles {
     Oracle::Crash | Oracle::Hang | Oracle::OutOfMemory
 }
 

@@ -32,6 +32,7 @@ use crate::tool::{Target, first_error};
 pub(crate) use actions::{Action, LAST_ITERATION, LOG_ACTIONS, actions, stop_patterns_after};
 pub(crate) use claim::Claim;
 pub(crate) use execution::{Evidence, Floats, Machine, Observed, RealRun, RealRuns, Runnable};
+pub(crate) use judge::free_oracles;
 pub(crate) use oracles::{Guess, flags_of_run, fruitless_tries, is_orderly, undeclared_dialect};
 pub(crate) use reruns::{Rate, Reruns};
 pub(crate) use same_bug::{is_newer_name, is_same_bug};

@@ -244,6 +244,9 @@ fn a_fold_of_complex_numbers_is_held_to_their_lowering() {
       %0 = complex.im %sum : complex<f32>
       return %0 : f32
     }";
-    assert!(says(&repro(&Desk::new(), program, &[]), "disagrees with the fold of complex.add"));
+    assert!(says(
+        &repro(&Desk::new(), program, &[]),
+        "`complex.add`: wrong code: convert-complex-to-standard and its fold disagree"
+    ));
     assert!(repro(&Desk::new(), &program.replace("complex.sub", "complex.add"), &[])["signature"].is_null());
 }

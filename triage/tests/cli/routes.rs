@@ -39,7 +39,7 @@ fn a_pass_is_held_to_the_lowering_of_its_ops_whatever_their_types() {
 
 #[test]
 fn a_fold_and_the_only_route_disagree_in_one_bucket_whichever_is_run() {
-    let title = "`lower-toy`: wrong code: disagrees with the fold of toy.minus";
+    let title = "`toy.minus`: wrong code: lower-toy and its fold disagree";
     assert_title(&repro("i32", "--lower-toy", "lower-toy", "lower-toy"), title);
     assert_title(&repro("i32", "--canonicalize", "lower-toy", "lower-toy"), title);
     assert_title(&repro("i32", "--canonicalize", "lower-toy", "canonicalize"), title);
@@ -48,7 +48,7 @@ fn a_fold_and_the_only_route_disagree_in_one_bucket_whichever_is_run() {
 #[test]
 fn blame_takes_a_third_opinion_and_spares_a_command_that_is_right() {
     let two = repro("!toy.word", "--lower-toy", "convert-toy-to-arith lower-toy", "lower-toy");
-    assert_title(&two, "`convert-toy-to-arith`: wrong code: disagrees with lower-toy on toy.minus");
+    assert_title(&two, "`toy.minus`: wrong code: convert-toy-to-arith and lower-toy disagree");
     let run = |pass| repro("!toy.word", pass, THREE_ROUTES, "lower-toy");
     assert_title(&run("--lower-toy"), "`lower-toy`: wrong code: rewrite of toy.minus");
     assert_eq!(run("--convert-toy-to-arith")["outcome"], "no-crash");

@@ -19,8 +19,10 @@ pub struct Anatomy {
     pub sizes: Option<Vec<Dim>>,
     /// The first scalar type in it. Empty if there is none.
     pub element: String,
-    /// For a dialect's type, its text without sizes, scalar types, and any numbers but zero.
+    /// For a dialect's type, its text without sizes and scalar types. Numbers stay if they are zero or have names.
     pub(super) skeleton: String,
+    /// The names of types in it, which end in `<` if they have parameters, and its keywords.
+    pub(super) words: Vec<String>,
     text: String,
     sizes_at: Range<usize>,
     element_at: Range<usize>,
@@ -45,32 +47,30 @@ impl Anatomy {
         let sizes_at = sizes.and_then(|found| Some(found.iter().skip(1).flatten().next()?.range()));
         let listed = |at: Range<usize>| text[at].split([',', 'x', ' ']).filter(|size| !size.is_empty());
         let names = regex!(r"![\w.]+|\b(?:tensor|memref|vector|complex|tuple|none)\b|<\*").find_iter(&text);
+        let words = regex!(r"![\w.]+<?|\b(?:tensor|memref|vector|complex|tuple)<|<\*|,[a-z]{3,}>").find_iter(&text);
+        let parts = match text.contains('=') {
+            true => regex!(r"(?:[\d?]+x)+"),
+            false => regex!(r"\[[\d?, ]*\]|(?:[\d?]+x)*(?:[su]?i|[bt]?f)\d\w*|(?:[\d?]+x)+|\b[1-9]\d*"),
+        };
         Self {
+            words: words.map(|word| word.as_str().to_owned()).filter(|word| word != ",index>").collect(),
             form: names.map(|name| name.as_str()).collect::<Vec<_>>().join(" ").replace(" <*", " of unknown rank"),
             sizes: sizes_at.clone().map(|at| listed(at).map(|size| size.parse().ok()).collect()),
             element: text[element_at.clone()].to_owned(),
             sizes_at: sizes_at.unwrap_or(0..0),
             element_at,
-            skeleton: match text.contains('!') {
-                true => regex!(r"\[[\d?, ]*\]|(?:[\d?]+x)*(?:[su]?i|[bt]?f)\d\w*|(?:[\d?]+x)+|\b[1-9]\d*")
-                    .replace_all(&text, "")
-                    .into(),
-                false => String::new(),
-            },
+            skeleton: if text.contains('!') { parts.replace_all(&text, "").into() } else { String::new() },
             text,
         }
     }
 
     /// The kind of its element, in words.
     pub fn class(&self) -> &'static str {
-        match self.element.as_bytes() {
-            b"" => "opaque",
-            b"i1" => "boolean",
-            b"index" => "index",
-            [b'u', ..] => "unsigned",
-            [b'i' | b's', ..] => "integer",
-            _ => "float",
-        }
+        class_of(&self.element)
+    }
+
+    pub(super) fn is_list(&self) -> bool {
+        regex!(r"^![\w.]*(?:list|tuple)<").is_match(&self.text)
     }
 
     /// The type with other sizes, if it has any, and another element.
@@ -85,6 +85,18 @@ impl Anatomy {
         let mut text = self.text.clone();
         edits.into_iter().for_each(|(at, new)| text.replace_range(at, new));
         text.parse().ok()
+    }
+}
+
+pub(super) fn class_of(element: &str) -> &'static str {
+    match element.as_bytes() {
+        b"" => "opaque",
+        b"i1" => "boolean",
+        b"index" => "index",
+        [b'u', ..] => "unsigned",
+        [b's', ..] => "signed",
+        [b'i', ..] => "integer",
+        _ => "float",
     }
 }
 

@@ -1,54 +1,31 @@
-//! What well-typed means where a verifier is weak: whatever holds in every test of an op.
+//! What well-typed means where a verifier is weak: an op is used as one of its tests uses it.
 
 mod anatomy;
-mod shapes;
+mod instance;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::hash::BuildHasher;
 
 use lazy_regex::regex;
-use rustc_hash::{FxHashMap, FxHashSet};
-use shakedown_ir::{AttrKind, Attribute, Module, Op, Value};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use shakedown_ir::{AttrKind, Attribute, Module, Op};
 
 use crate::generic::{attributes, is_function, is_structural, is_symbol, types_around};
 pub use anatomy::Anatomy;
 pub(crate) use anatomy::Substitution;
-use shapes::Shapes;
+use instance::{Freedom, Instance, Place, Slot, integers_in};
+pub(crate) use instance::{is_from_constants, is_list};
 
-/// Later operands and results are not looked at.
-const MOST_OPERANDS: usize = 12;
-const MOST_RESULTS: usize = 3;
 /// A number is usual up to this, and up to twice the largest in the tests.
 const SMALL: i64 = 300;
-const MOST_SHAPES: usize = 64;
+/// Of one op and one frame.
+const MOST_INSTANCES: usize = 256;
+/// An op whose tests give it so many different numbers of operands takes any, as a call does.
+const VARIADIC: usize = 4;
 /// An element type is usual with any op if at least one in so many tests has it.
 const RAREST_ELEMENT: usize = 50;
 
-/// What may hold between two types, and how a breach is put.
-type Relation = (fn(&Anatomy, &Anatomy) -> bool, &'static str);
-const RELATIONS: [Relation; 7] = [
-    (|a, b| a.form == b.form, "kind of type"),
-    (|a, b| a.element == b.element, "element type"),
-    (|a, b| a.sizes.as_ref().map(Vec::len) == b.sizes.as_ref().map(Vec::len), "rank"),
-    (|a, b| a.sizes.iter().flatten().zip(b.sizes.iter().flatten()).all(fit), "shape"),
-    (|a, b| a.sizes.iter().flatten().rev().zip(b.sizes.iter().flatten().rev()).all(broadcasts), "broadcast shape"),
-    (|a, b| a.sizes.iter().flatten().last().zip(b.sizes.iter().flatten().rev().nth(1)).is_none_or(fit), "inner size"),
-    (|a, b| count(a).zip(count(b)).is_none_or(|(a, b)| a == b), "number of elements"),
-];
-
-fn fit((a, b): (&Option<i64>, &Option<i64>)) -> bool {
-    a == b || a.is_none() || b.is_none()
-}
-
-fn broadcasts(pair: (&Option<i64>, &Option<i64>)) -> bool {
-    fit(pair) || *pair.0 == Some(1) || *pair.1 == Some(1)
-}
-
-fn count(ty: &Anatomy) -> Option<i64> {
-    ty.sizes.as_ref()?.iter().try_fold(1_i64, |count, size| count.checked_mul((*size)?))
-}
-
-/// The ops, types and relations of a project's tests.
+/// The ops and types of a project's tests.
 #[derive(Default)]
 pub struct Domain {
     ops: FxHashMap<String, OpFacts>,
@@ -56,42 +33,27 @@ pub struct Domain {
     /// With the number of tests that have each.
     elements: BTreeMap<String, usize>,
     skeletons: FxHashSet<String>,
+    /// Hashes of the dialects' own attributes.
+    attributes: FxHashSet<u64>,
     has_dynamic_sizes: bool,
 }
 
 #[derive(Default)]
 struct OpFacts {
-    arities: FxHashSet<(usize, usize)>,
+    arities: FxHashSet<usize>,
     /// The dialects of the symbols that it stood in.
     hosts: FxHashSet<String>,
-    slots: FxHashMap<Slot, SlotFacts>,
-    /// For two slots, a bit for each of the relations that some test breaks.
-    broken: FxHashMap<(Slot, Slot), u8>,
-    attributes: FxHashMap<String, Numbers>,
+    /// By their frames.
+    instances: FxHashMap<u64, Vec<Instance>>,
+    freedom: Freedom,
+    numbers: FxHashMap<Place, Numbers>,
+    elements: FxHashSet<String>,
     /// The attributes that every test has.
     needed: Option<BTreeSet<String>>,
     strings: FxHashSet<String>,
-    shapes: Vec<Shapes>,
-    /// Its verifier has been seen to refuse wrong shapes.
-    checks_shapes: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Slot {
-    Operand(usize),
-    Result(usize),
-}
-
-#[derive(Default)]
-struct SlotFacts {
-    forms: FxHashSet<String>,
-    classes: FxHashSet<&'static str>,
-    elements: FxHashSet<String>,
-    ranks: BTreeSet<usize>,
     may_be_empty: bool,
-    /// Some test has a value there that does not come from constants alone.
-    may_vary: bool,
-    numbers: Numbers,
+    /// Some test names a symbol that it does not define.
+    may_dangle: bool,
 }
 
 #[derive(Default)]
@@ -121,15 +83,6 @@ impl Numbers {
     }
 }
 
-impl std::fmt::Display for Slot {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Operand(index) => write!(f, "operand {index}"),
-            Self::Result(index) => write!(f, "result {index}"),
-        }
-    }
-}
-
 impl Domain {
     /// Nothing has been learned, so nothing is odd.
     pub fn is_empty(&self) -> bool {
@@ -149,7 +102,10 @@ impl Domain {
     pub fn learn_from_error(&mut self, error: &str) {
         let about_shapes = regex!(r"^'([\w.]+)' op .*(?:shape|size|dimension|must have type|incompatible|same type)");
         let found = about_shapes.captures(error).filter(|_| !regex!(r"#\d+ must be|attribute '").is_match(error));
-        found.and_then(|found| self.ops.get_mut(&found[1])).into_iter().for_each(|facts| facts.checks_shapes = true);
+        found
+            .and_then(|found| self.ops.get_mut(&found[1]))
+            .into_iter()
+            .for_each(|facts| facts.freedom.checks_shapes = true);
     }
 
     /// Takes in a test.
@@ -161,34 +117,8 @@ impl Domain {
         self.has_dynamic_sizes |= types.iter().any(|ty| has_size(ty, None));
         self.tests += 1;
         for op in module.walk() {
-            let (facts, slots, rank) = (self.ops.entry(op.name().to_owned()).or_default(), slots(op), first_rank(op));
-            facts.arities.insert((op.operand_count(), op.result_count()));
-            facts.hosts.insert(host(op).to_owned());
-            facts.strings.extend(strings(op).map(str::to_owned));
-            let needed = facts.needed.get_or_insert_with(|| attributes(op).map(|(name, _)| name.to_owned()).collect());
-            needed.retain(|name| op.attr(name).is_some());
-            let shapes = shapes_of(op);
-            if facts.shapes.len() < MOST_SHAPES && !facts.shapes.contains(&shapes) {
-                facts.shapes.push(shapes);
-            }
-            for (name, value) in attributes(op) {
-                facts.attributes.entry(name.to_owned()).or_default().learn(&numbers_in(value), rank);
-            }
-            for (position, (slot, value, ty)) in slots.iter().enumerate() {
-                let own = facts.slots.entry(*slot).or_default();
-                own.forms.insert(ty.form.clone());
-                own.classes.insert(ty.class());
-                own.elements.insert(ty.element.clone());
-                own.ranks.extend(ty.sizes.as_ref().map(Vec::len));
-                own.may_be_empty |= has_size(ty, Some(0));
-                match constants(*value, DEEPEST_CONSTANT).filter(|_| matches!(slot, Slot::Operand(_))) {
-                    Some(numbers) => own.numbers.learn(&numbers, rank),
-                    None => own.may_vary = true,
-                }
-                for (other, _, other_ty) in &slots[..position] {
-                    *facts.broken.entry((*other, *slot)).or_default() |= breaches(other_ty, ty);
-                }
-            }
+            self.attributes.extend(own_attributes(op).map(|(_, hash)| hash));
+            self.ops.entry(name_of(op).to_owned()).or_default().learn(op);
         }
     }
 
@@ -196,7 +126,7 @@ impl Domain {
     /// the others have verifiers that can be trusted.
     pub fn oddity(&self, module: &Module, is_checked: impl Fn(Op<'_>) -> bool) -> Option<String> {
         module.walk().filter(|_| !self.is_empty()).find_map(|op| {
-            let name = op.name();
+            let name = name_of(op);
             let arguments = op.regions().flat_map(|region| region.blocks()).flat_map(|block| block.argument_types());
             let odd_type = op.result_types().chain(arguments).find(|ty| {
                 let ty = Anatomy::of(ty);
@@ -205,6 +135,9 @@ impl Domain {
                     || !self.has_dynamic_sizes && has_size(&ty, None)
                     || ty.sizes.iter().flatten().flatten().any(|&size| size > i64::from(i32::MAX))
             });
+            if let Some((attribute, _)) = own_attributes(op).find(|(_, hash)| !self.attributes.contains(hash)) {
+                return Some(format!("no test has a value like that of `{attribute}`"));
+            }
             match (self.ops.get(name), odd_type) {
                 (None, _) if !matches!(op.dialect(), "arith" | "func") => Some(format!("no test has `{name}`")),
                 (_, Some(ty)) => Some(format!("no test has a type like `{ty}`")),
@@ -218,65 +151,61 @@ impl Domain {
 }
 
 impl OpFacts {
-    fn oddity(&self, op: Op<'_>, domain: &Domain) -> Option<String> {
-        if self.arities.len() == 1 && !self.arities.contains(&(op.operand_count(), op.result_count())) {
-            return Some("it has another number of operands or results".to_owned());
-        } else if !self.hosts.contains(host(op)) {
-            return Some("it stands in another kind of function".to_owned());
+    fn learn(&mut self, op: Op<'_>) {
+        let instance = Instance::of(op);
+        self.arities.insert(op.operand_count());
+        self.hosts.insert(host(op).to_owned());
+        self.strings.extend(strings(op).map(str::to_owned));
+        let needed = self.needed.get_or_insert_with(|| attributes(op).map(|(name, _)| name.to_owned()).collect());
+        needed.retain(|name| op.attr(name).is_some());
+        for (place, integers) in integers(op, &instance) {
+            self.numbers.entry(place).or_default().learn(&integers, instance.rank());
         }
-        if let Some(name) = self.needed.iter().flatten().find(|name| op.attr(name).is_none()) {
+        self.elements.extend(instance.slots.iter().map(|slot| slot.element.clone()));
+        self.freedom.reshapes |= instance.reshapes();
+        self.may_be_empty |= instance.has_empty_shape();
+        self.may_dangle |= dangles(op);
+        let alike = self.instances.entry(instance.frame()).or_default();
+        if alike.len() < MOST_INSTANCES && !alike.contains(&instance) {
+            alike.push(instance);
+        }
+    }
+
+    fn oddity(&self, op: Op<'_>, domain: &Domain) -> Option<String> {
+        if !self.hosts.contains(host(op)) {
+            return Some("it stands in another kind of function".to_owned());
+        } else if let Some(name) = self.needed.iter().flatten().find(|name| op.attr(name).is_none()) {
             return Some(format!("it has `{name}`"));
         } else if let Some(text) = strings(op).find(|text| !self.strings.contains(*text)) {
             return Some(format!("no attribute is {text:?}"));
+        } else if !self.may_dangle && dangles(op) {
+            return Some("the symbols that it names are defined".to_owned());
         }
-        let (slots, rank) = (slots(op), first_rank(op));
-        for (name, value) in attributes(op) {
-            let known = self.attributes.get(name).filter(|_| op.operand_count() > 0);
-            if let Some(number) = known.and_then(|known| known.oddity(&numbers_in(value), rank)) {
-                return Some(format!("`{name}` holds no number like {number}"));
-            }
+        let instance = Instance::of(op);
+        if !self.may_be_empty && instance.has_empty_shape() {
+            return Some("no size is zero".to_owned());
         }
-        let odd_slot = slots.iter().enumerate().find_map(|(position, (slot, value, ty))| {
-            let breach = |(other, _, other_ty): &(Slot, _, Rc<Anatomy>)| {
-                let new = breaches(other_ty, ty) & !self.broken.get(&(*other, *slot))?;
-                Some(format!("{other} and {slot} agree in {}", RELATIONS.get(new.trailing_zeros() as usize)?.1))
-            };
-            let own = self.slots.get(slot)?.oddity(*value, ty, rank, domain).map(|how| format!("{slot} {how}"));
-            own.or_else(|| slots[..position].iter().filter(|_| !self.checks_shapes).find_map(breach))
+        // A constant may hold any number. It is its users that may not take it.
+        let odd_number = integers(op, &instance).filter(|_| op.operand_count() > 0).find_map(|(place, integers)| {
+            let number = self.numbers.get(&place)?.oddity(&integers, instance.rank())?;
+            Some(format!("{place} is no number like {number}"))
         });
-        odd_slot.or_else(|| {
-            let shapes = (!self.checks_shapes).then(|| shapes_of(op))?;
-            let is_allowed = self.shapes.iter().any(|test| test.allows(&shapes));
-            (!is_allowed).then(|| "its shapes and numbers go together in another way".to_owned())
-        })
-    }
-}
-
-impl SlotFacts {
-    fn oddity(&self, value: Value<'_>, ty: &Anatomy, rank: Option<i64>, domain: &Domain) -> Option<String> {
-        let ranks = self.ranks.first().zip(self.ranks.last());
-        let odd_rank =
-            ty.sizes.as_ref().map(Vec::len).filter(|rank| ranks.is_some_and(|(a, b)| !(a..=b).contains(&rank)));
-        if !self.forms.contains(&ty.form) {
-            Some(format!("is no {}", if ty.form.is_empty() { "scalar" } else { &ty.form }))
-        } else if !self.classes.contains(ty.class()) {
-            Some(format!("has no {} elements", ty.class()))
-        } else if !self.elements.contains(&ty.element) && !domain.is_common(&ty.element) {
-            Some(format!("has no elements of `{}`", ty.element))
-        } else if let Some(rank) = odd_rank {
-            Some(format!("has another rank than {rank}"))
-        } else if !self.may_be_empty && has_size(ty, Some(0)) {
-            Some("has no size of zero".to_owned())
-        } else if self.may_vary {
-            None
-        } else {
-            let Some(numbers) = constants(value, DEEPEST_CONSTANT) else { return Some("is a constant".to_owned()) };
-            self.numbers.oddity(&numbers, rank).map(|number| format!("is no number like {number}"))
+        if odd_number.is_some()
+            || self.arities.len() >= VARIADIC
+            || op.operand_count() == 0 && instance.rank().is_none()
+        {
+            return odd_number;
         }
+        let Some(alike) = self.instances.get(&instance.frame()) else {
+            return Some("its operands, attributes or results are of other kinds".to_owned());
+        };
+        let is_usual = |slot: &Slot| self.elements.contains(&slot.element) || domain.is_common(&slot.element);
+        let misfits = alike.iter().map(|test| test.misfit(&instance, self.freedom, is_usual));
+        Some(misfits.collect::<Option<Vec<_>>>()?.into_iter().max()?.to_string())
     }
 }
 
-/// What a pass must know of to take a program: its dialects, and the forms of its types.
+/// What a pass must know of to take a program: its dialects, and the words of its types.
 pub fn vocabulary(module: &Module) -> BTreeSet<String> {
     let (mut dialects, mut types, mut words) = (BTreeSet::new(), FxHashSet::default(), BTreeSet::new());
     for op in module.walk() {
@@ -289,62 +218,45 @@ pub fn vocabulary(module: &Module) -> BTreeSet<String> {
     dialects.retain(|dialect| !matches!(*dialect, "builtin" | "func" | "arith"));
     words.extend(dialects.iter().map(|dialect| format!("the dialect `{dialect}`")));
     for ty in types.iter().map(Anatomy::of) {
-        let names = ty.form.split(' ').filter(|name| !matches!(*name, "" | "of" | "unknown" | "rank"));
-        words.extend(names.map(|name| format!("the type `{name}`")));
+        words.extend(ty.words.iter().map(|word| format!("a type with `{word}`")));
         words.extend(has_size(&ty, None).then(|| "a dynamic size".to_owned()));
         words.extend(has_size(&ty, Some(0)).then(|| "a size of zero".to_owned()));
     }
     words
 }
 
-/// A list of constants is a constant too.
-const DEEPEST_CONSTANT: usize = 2;
-
-/// Whether a value comes from constants alone.
-pub(crate) fn is_from_constants(value: Value<'_>) -> bool {
-    constants(value, DEEPEST_CONSTANT).is_some()
+/// An op that stands for many, such as one for every operator of another format, is named by an attribute.
+fn name_of(op: Op<'_>) -> &str {
+    let named = op.attr("name").and_then(Attribute::as_str).filter(|name| regex!(r"^\w+\.\w+$").is_match(name));
+    named.unwrap_or(op.name())
 }
 
-/// The integers that a value is made of, if it comes from constants alone.
-fn constants(value: Value<'_>, depth: usize) -> Option<Vec<i64>> {
-    let op = value.defining_op().filter(|op| op.region_count() == 0 && depth > 0)?;
-    let parts = op.operands().map(|operand| constants(operand, depth - 1)).collect::<Option<Vec<_>>>()?;
-    let is_number = |value: &&Attribute| op.operand_count() == 0 && !value.ty().is_some_and(|ty| ty.is_bool());
-    Some([parts.concat(), op.attr("value").filter(is_number).map(numbers_in).unwrap_or_default()].concat())
-}
-
-fn numbers_in(attribute: &Attribute) -> Vec<i64> {
-    match attribute.kind() {
-        AttrKind::Integer(number) => Vec::from_iter(number.to_i64()),
-        AttrKind::IntArray(_, numbers) => numbers.clone(),
-        AttrKind::Array(items) => items.iter().flat_map(numbers_in).collect(),
-        _ => Vec::new(),
-    }
-}
-
-fn slots(op: Op<'_>) -> Vec<(Slot, Value<'_>, Rc<Anatomy>)> {
-    let operands = op.operands().take(MOST_OPERANDS).enumerate().map(|(index, value)| (Slot::Operand(index), value));
-    let results = op.results().take(MOST_RESULTS).enumerate().map(|(index, value)| (Slot::Result(index), value));
-    operands.chain(results).map(|(slot, value)| (slot, value, Anatomy::of(value.ty()))).collect()
-}
-
-fn shapes_of(op: Op<'_>) -> Shapes {
-    let shape = |value: Value<'_>| Anatomy::of(value.ty()).sizes.clone();
-    let given = op.operands().filter(|value| shape(*value).is_none()).filter_map(|it| constants(it, DEEPEST_CONSTANT));
-    let numbers = attributes(op).map(|(_, value)| numbers_in(value)).chain(given).flatten().collect();
-    Shapes { operands: op.operands().map(shape).collect(), results: op.results().map(shape).collect(), numbers }
+/// Those in its attributes, and in the operands that configure it. An operand with elements is data.
+fn integers<'a>(op: Op<'a>, instance: &'a Instance) -> impl Iterator<Item = (Place, Vec<i64>)> {
+    let settings = instance
+        .slots
+        .iter()
+        .filter(|slot| matches!(slot.place, Place::Operand(_)) && !slot.is_like(&instance.slots[0]));
+    let operands = settings.filter_map(|slot| Some((slot.place.clone(), slot.constant.as_ref()?.integers.clone())));
+    let attributes = attributes(op).filter(|(name, _)| !is_structural(name));
+    operands.chain(attributes.map(|(name, value)| (Place::Attribute(name.to_owned()), integers_in(value))))
 }
 
 fn strings(op: Op<'_>) -> impl Iterator<Item = &str> {
     attributes(op).filter(|(name, _)| !is_structural(name)).filter_map(|(_, value)| value.as_str())
 }
 
-fn breaches(a: &Anatomy, b: &Anatomy) -> u8 {
-    RELATIONS.iter().enumerate().map(|(bit, (holds, _))| u8::from(!holds(a, b)) << bit).sum()
+/// The attributes of a dialect's own that have numbers in them, each with a hash. Few have a verifier.
+fn own_attributes(op: Op<'_>) -> impl Iterator<Item = (&str, u64)> {
+    let has_numbers = |value: &Attribute| regex!(r"\b\d+\b").is_match(&value.to_string());
+    let own =
+        attributes(op).filter(move |(_, value)| matches!(value.kind(), AttrKind::Opaque(..)) && has_numbers(value));
+    own.map(|(name, value)| (name, FxBuildHasher.hash_one(value)))
 }
 
-fn first_rank(op: Op<'_>) -> Option<i64> {
-    Some(Anatomy::of(op.operand_types().next()?).sizes.as_ref()?.len() as i64)
+fn dangles(op: Op<'_>) -> bool {
+    let is_defined = |name: &str| op.module().walk().any(|other| other.symbol_name() == Some(name));
+    op.symbol_uses().iter().any(|symbol| !is_defined(symbol.leaf()))
 }
 
 fn has_size(ty: &Anatomy, size: Option<i64>) -> bool {
@@ -371,19 +283,45 @@ mod tests {
     }
 
     #[test]
-    fn what_holds_in_every_test_of_an_op_must_hold_in_a_variation() {
+    fn a_variation_must_use_an_op_as_one_of_its_tests_does() {
         let mut domain = Domain::default();
         domain.learn(&program("!my.array<[2,3],f32>", 1, "!my.array<[2,3],i1>"));
         domain.learn(&program("!my.array<[4],f64>", 0, "!my.array<[4],i1>"));
         let oddity = |input, axis, result| domain.oddity(&program(input, axis, result), |_| true).unwrap_or_default();
         assert_eq!(oddity("!my.array<[7,5],f64>", 0, "!my.array<[7,5],i1>"), "");
         let cases = [
-            (oddity("!my.array<[2],f32>", 0, "!my.array<[2],f32>"), "result 0 has no float elements"),
-            (oddity("!my.array<[2],f32>", 0, "!my.array<[3],i1>"), "operand 0 and result 0 agree in shape"),
+            (
+                oddity("!my.array<[2],f32>", 0, "!my.array<[2],f32>"),
+                "result 0 has other elements than `f32` beside such operands",
+            ),
+            (oddity("!my.array<[2],f32>", 0, "!my.array<[3],i1>"), "its shapes go together in another way"),
             (oddity("!my.array<[2],f32>", 1, "!my.array<[2],i1>"), "operand 1 is no number like 1"),
             (oddity("!my.array<*,f32>", 0, "!my.array<*,i1>"), "no test has a type like `!my.array<*,f32>`"),
             (oddity("!my.array<[2],f80>", 0, "!my.array<[2],i1>"), "no test has a type like `!my.array<[2],f80>`"),
         ];
         cases.iter().for_each(|(oddity, expected)| assert!(oddity.ends_with(expected), "{oddity}"));
+    }
+
+    #[test]
+    fn sizes_may_change_together_unless_one_is_computed() {
+        let allows = |test: &str, other: &str| {
+            let program = |types: &str| {
+                let types = regex!(r"[\d?x]+x").replace_all(types, "tensor<${0}f32>");
+                let (inputs, _) = types.split_once(" -> ").unwrap();
+                let operands = if inputs.contains(',') { "%0#0, %0#1" } else { "%0#0" };
+                let count = operands.split(',').count();
+                let made = format!(r#"%0:{count} = "func.made"(%z) ({{}}) : (i1) -> {inputs}"#);
+                Module::parse(&format!(r#"%z = "func.z"() : () -> i1 {made} %1 = "my.op"({operands}) : {types}"#))
+                    .unwrap()
+            };
+            let mut domain = Domain::default();
+            domain.learn(&program(test));
+            domain.oddity(&program(other), |op| op.dialect() == "my").is_none()
+        };
+        let (product, pooling, unknown) = ("(2x3x, 3x4x) -> 2x4x", "(8x8x) -> 4x4x", "(?x?x, ?x?x) -> ?x?x");
+        assert!(allows(product, "(5x7x, 7x5x) -> 5x5x") && !allows(product, "(5x7x, 6x5x) -> 5x5x"));
+        assert!(allows(pooling, pooling) && !allows(pooling, "(6x6x) -> 4x4x"));
+        assert!(allows("(2x) -> 2x", "(3x5x) -> 3x5x") && !allows("(2x) -> 2x", "(0x) -> 0x"));
+        assert!(allows(unknown, "(3x3x, 3x3x) -> 3x3x") && !allows(unknown, "(2x3x, 2x3x) -> 2x3x"));
     }
 }

@@ -1,6 +1,8 @@
 //! Grows a shape of several ops around one: chains of producers and users, siblings, and loops that carry them.
 //! Sizes, elements and constants vary in ways that keep the relations between types.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use shakedown_ir::{Dim, Mapping, Module, Op, OpId, Position, Type, Use};
 
@@ -59,6 +61,31 @@ pub fn grow(module: &Module, op: OpId, steps: usize, material: &Material<'_>, rn
         edit.op = pick(edit.rng, neighbours.chain([op]))?.id();
     }
     (done > 0).then_some(edit.module)
+}
+
+/// A copy of `module` with sizes that are quick to compute with, and then up to `steps` other sizes, elements or
+/// settings at `op`.
+pub fn miniature(module: &Module, op: OpId, steps: usize, material: &Material<'_>, rng: &mut Rng) -> Module {
+    let mut edit = Edit { module: module.clone(), op, donor: module, rng };
+    let sizes = module.walk().flat_map(types_around).flat_map(|ty| Anatomy::of(&ty).sizes.clone()).flatten();
+    let keeps_unknown = one_in(edit.rng, 3);
+    let large: BTreeSet<Dim> = sizes.filter(|size| size.map_or(!keeps_unknown, |size| size > 4)).collect();
+    let sizes = large.into_iter().map(|old| (old, Some(edit.rng.i64(2..=4)))).collect();
+    let change = Substitution { sizes, ..Substitution::default() };
+    retype(&mut edit.module, |ty| change.apply(ty));
+    for _ in 0..steps {
+        let before = edit.module.clone();
+        let done = match edit.rng.u8(..5) {
+            0 => resize(&mut edit),
+            1 | 2 => vary_number(&mut edit),
+            _ => change_element(&mut edit, material),
+        };
+        if done.is_none() {
+            edit.module = before;
+        }
+    }
+    edit.mend_signatures();
+    edit.module
 }
 
 /// The result of an op named `name` gets the type that its verifier asks for, and so do the values that follow it.

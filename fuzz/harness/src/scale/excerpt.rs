@@ -4,9 +4,10 @@ use std::collections::hash_map::Entry;
 
 use shakedown_ir::{Mapping, Module, NewOp, Op, Position};
 
-use crate::generic::{inputs, is_constant, mend_signature, new_function};
+use crate::domain::{is_from_constants, is_list};
+use crate::generic::{inputs, mend_signature, new_function};
 
-/// A function of `op`, the constants that it uses, and its producers of the same dialect up to a `depth`. All else
+/// A function of `op`, the constants and lists that it uses, and its producers of the same dialect up to a `depth`. All else
 /// that they use becomes an argument.
 pub fn excerpt(op: Op<'_>, depth: usize) -> Option<Module> {
     let mut ops = Vec::new();
@@ -33,7 +34,10 @@ pub fn excerpt(op: Op<'_>, depth: usize) -> Option<Module> {
 /// Each after its producers.
 fn gather<'m>(op: Op<'m>, depth: usize, ops: &mut Vec<Op<'m>>) {
     for producer in op.operands().filter_map(|value| value.defining_op()) {
-        if is_constant(producer) || depth > 0 && producer.dialect() == op.dialect() {
+        if producer.results().all(is_from_constants)
+            || is_list(producer)
+            || depth > 0 && producer.dialect() == op.dialect()
+        {
             gather(producer, depth.saturating_sub(1), ops);
         }
     }

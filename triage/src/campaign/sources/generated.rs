@@ -32,7 +32,7 @@ impl Source for Generated {
                 state.campaign.scope.reader.port().ok()?.apply(generate::from_seed(rng.u64(..), mode).ok()?),
             );
             let module = rng.choice(functions)?;
-            Candidate::if_promising(state, &mut self.describer, module, &Arc::default(), Origin::Generated, rng)
+            Candidate::of(state, &mut self.describer, module, &Arc::default(), Origin::Generated, rng)
         };
         (0..wanted.div_ceil(SIZE)).take_while(|_| !state.campaign.is_over()).filter_map(one).collect()
     }

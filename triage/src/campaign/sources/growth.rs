@@ -73,7 +73,7 @@ impl Growth {
                 else {
                     continue;
                 };
-                family.extend(Candidate::if_safe(state, &mut self.describer, module, &hints, Origin::Grown, rng));
+                family.extend(Candidate::of(state, &mut self.describer, module, &hints, Origin::Grown, rng));
             }
         }
         Some(family)

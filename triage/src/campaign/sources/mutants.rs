@@ -58,14 +58,8 @@ impl Mutants {
                     (mutant, mutations) = (again, Vec::new());
                 }
             }
-            let candidate = Candidate::if_promising(
-                state,
-                &mut self.describer,
-                mutant,
-                &parent.hints,
-                Origin::Mutant(mutator),
-                rng,
-            );
+            let candidate =
+                Candidate::of(state, &mut self.describer, mutant, &parent.hints, Origin::Mutant(mutator), rng);
             family.extend(candidate.map(|candidate| Candidate { mutations, ..candidate }));
         }
         if self.donors.len() >= TUNING.donors {

@@ -34,8 +34,9 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
-    /// `None` for a program that is likely to crash the verifier in a known way.
-    pub(super) fn if_safe(
+    /// `None` for a program that is likely to be refused, or to crash the verifier in a known way. One that is not
+    /// wanted for its place in a series must mostly show something new as well.
+    pub(super) fn of(
         state: &State<'_>,
         describer: &mut Describer,
         module: Module,
@@ -43,16 +44,21 @@ impl Candidate {
         origin: Origin,
         rng: &mut Rng,
     ) -> Option<Self> {
-        let features = describer.features(&module);
+        let features = (module.op_count() <= TUNING.most_ops).then(|| describer.features(&module))?;
         let unseen = read(&state.corpus).unseen(&features);
-        let crashes = lock(&state.models.refusals).crashes.risk(features.iter().map(|feature| feature.key));
-        (rng.f32() * (1.0 + TUNING.mutant_caution.1 * crashes.powi(2)) < 1.0).then_some(())?;
-        Some(Self {
-            program: state.testcase(module, features, hints, origin)?,
-            unseen,
-            mutations: Vec::new(),
-            repairs: 0,
-        })
+        let is_random = matches!(origin, Origin::Mutant(_) | Origin::Generated);
+        let is_plain = is_random && unseen.is_empty() && !state.is_new_to_its_test(&features, hints);
+        if is_plain && state.uses(Technique::Feedback) && rng.f32() >= TUNING.keep_plain_mutant {
+            return None;
+        }
+        let refusals = lock(&state.models.refusals);
+        let errors = refusals.errors.risk(unseen.iter().filter(|_| is_random).map(|feature| feature.key));
+        let crashes = refusals.crashes.risk(features.iter().map(|feature| feature.key));
+        drop(refusals);
+        let (of_errors, of_crashes) = TUNING.mutant_caution;
+        (rng.f32() * (1.0 + of_errors * errors.powi(3) + of_crashes * crashes.powi(2)) < 1.0).then_some(())?;
+        let program = state.testcase(module, features, hints, origin)?;
+        Some(Self { program, unseen, mutations: Vec::new(), repairs: 0 })
     }
 
     /// The program with the result type that the verifier's message asks for, if it names one.
@@ -61,37 +67,8 @@ impl Candidate {
         let (Self { program, repairs, .. }, ty) = (self, wanted[2].parse().ok()?);
         (*repairs < MOST_REPAIRS && !matches!(program.origin, Origin::Swept(_) | Origin::Generated)).then_some(())?;
         let module = with_result_type(&pack::parse(&program.text)?, &wanted[1], &ty, rng)?;
-        let repaired = Self::if_safe(state, &mut Describer::default(), module, &program.hints, program.origin, rng)?;
+        let repaired = Self::of(state, &mut Describer::default(), module, &program.hints, program.origin, rng)?;
         Some(Self { repairs: repairs + 1, ..repaired })
-    }
-
-    /// `None` for a program that shows nothing new, or is likely to be refused.
-    pub(super) fn if_promising(
-        state: &State<'_>,
-        describer: &mut Describer,
-        module: Module,
-        hints: &Arc<[HintId]>,
-        origin: Origin,
-        rng: &mut Rng,
-    ) -> Option<Candidate> {
-        let features = (module.op_count() <= TUNING.most_ops).then(|| describer.features(&module))?;
-        let unseen = read(&state.corpus).unseen(&features);
-        let is_plain = unseen.is_empty() && !state.is_new_to_its_test(&features, hints);
-        if is_plain && state.uses(Technique::Feedback) && rng.f32() >= TUNING.keep_plain_mutant {
-            return None;
-        }
-        let refusals = lock(&state.models.refusals);
-        let errors = refusals.errors.risk(unseen.iter().map(|feature| feature.key));
-        let crashes = refusals.crashes.risk(features.iter().map(|feature| feature.key));
-        drop(refusals);
-        let (of_errors, of_crashes) = TUNING.mutant_caution;
-        (rng.f32() * (1.0 + of_errors * errors.powi(3) + of_crashes * crashes.powi(2)) < 1.0).then_some(())?;
-        Some(Self {
-            program: state.testcase(module, features, hints, origin)?,
-            unseen,
-            mutations: Vec::new(),
-            repairs: 0,
-        })
     }
 }
 

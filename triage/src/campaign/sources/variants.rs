@@ -126,7 +126,7 @@ fn variants(
     };
     let variants = sweep::variants(op, rng, &mut is_wanted);
     let candidate = |(change, module): (Change, Module)| {
-        let candidate = Candidate::if_safe(state, describer, module, &parent.hints, origin(change, rng), rng)?;
+        let candidate = Candidate::of(state, describer, module, &parent.hints, origin(change, rng), rng)?;
         Some(Candidate { mutations: mutation_keys(change, name).into(), ..candidate })
     };
     variants.into_iter().filter_map(candidate).collect()

@@ -19,7 +19,7 @@ use crate::exec::{Exit, Run};
 use crate::signature::Kind;
 use crate::tool::pack::{self, NestedPass, Output, Pack, PartReport, ProgramReport};
 use crate::tool::{Case, first_error};
-use crate::verdict::Oracle;
+use crate::verdict::{Oracle, free_oracles};
 
 pub(in crate::campaign) struct RunPasses {
     waiting: VecDeque<Batch>,
@@ -215,9 +215,7 @@ fn offer_samples(state: &State<'_>, observation: &Observation<'_>, merit: &Merit
     state.samples.offer(&novel, true);
     state.samples.offer(&plain, false);
     // The verifier runs after each pass.
-    for oracle in
-        state.campaign.settings.oracles & (Oracle::Crash | Oracle::Hang | Oracle::OutOfMemory | Oracle::InvalidOutput)
-    {
+    for oracle in state.campaign.settings.oracles & (free_oracles() | Oracle::InvalidOutput) {
         yields.of_oracle(oracle, |it| it.programs += reports.len() as u64);
     }
 }

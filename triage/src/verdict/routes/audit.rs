@@ -3,6 +3,7 @@
 use std::fmt;
 
 use anyhow::Result;
+use rustc_hash::FxHashSet;
 use shakedown_fuzz::oracle::{Answer, Split, Vote};
 use shakedown_ir::interpret::Data;
 
@@ -10,7 +11,7 @@ use super::constants::Constants;
 use super::meaning::{Unit, arguments_for, functions};
 use super::unit::UNIT;
 use crate::project::routes::Routes;
-use crate::signature::{Kind, Signature};
+use crate::signature::Signature;
 use crate::tool::Case;
 use crate::verdict::wrong_code::rewrite_of;
 
@@ -43,13 +44,10 @@ pub(crate) struct Dispute {
 
 /// One fault has one signature, whichever of the suspects a command goes through.
 pub(super) fn signature(suspects: &[Party], op: Option<&str>) -> Signature {
-    let undecided = |route: &str, other: String| {
-        Signature::new(Kind::WrongCode, Some(route), &format!("disagrees with {other} {}", op.unwrap_or("an op")))
-    };
     match suspects {
         [Party::Route(route)] => rewrite_of(Some(route), op),
-        [Party::Route(route), Party::Route(other), ..] => undecided(route, format!("{other} on")),
-        [Party::Route(route), ..] => undecided(route, "the fold of".to_owned()),
+        [Party::Route(route), Party::Route(other), ..] => Signature::of_disagreement(op, route, other),
+        [Party::Route(route), ..] => Signature::of_disagreement(op, route, "its fold"),
         _ => Signature::of_fold(op),
     }
 }
@@ -77,8 +75,11 @@ pub(in crate::verdict) fn report(function: &str, arguments: &[Data], answers: &[
 impl Unit {
     /// `None` if there were no two opinions to compare.
     pub(crate) fn audit(&self, routes: &Routes<'_>, constants: &Constants) -> Result<Option<Vec<Dispute>>> {
-        let lowered: Vec<_> =
+        let mut lowered: Vec<_> =
             self.lowerings.iter().filter_map(|it| Some((it, functions(&it.module).next()?))).collect();
+        // Routes that share the pattern for an op have one opinion.
+        let mut seen = FxHashSet::default();
+        lowered.retain(|(it, _)| seen.insert(it.module.to_string()));
         let own = functions(&self.program.module).next().filter(|_| !self.is_constant);
         let Some(((_, first), own)) = lowered.first().zip(own) else { return Ok(None) };
         let (units, floats) = (std::slice::from_ref(self), self.float_range(routes));

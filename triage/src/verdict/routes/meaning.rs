@@ -78,8 +78,8 @@ impl Meaning {
     /// For each program its meaning, or else why it has none. They share the runs of the tool.
     pub(crate) fn of_all(routes: &Routes<'_>, programs: Vec<Generic>) -> Result<Vec<Result<Self, String>>> {
         let types = held_types(routes, &programs)?;
-        let is_data = |ty: &Type| dialect_of(ty).is_none() || types.contains_key(ty);
-        let mut meanings: Vec<_> = programs.into_iter().map(|it| Self::outlined(it, &types, &is_data)).collect();
+        let is_data = |ty: &Type| is_data(&types, ty);
+        let mut meanings: Vec<_> = programs.into_iter().map(|it| Self::outlined(it, &types)).collect();
         for is_last in [false, true] {
             let mut open = Vec::new();
             for Self { program, units, .. } in meanings.iter_mut().flatten() {
@@ -101,11 +101,16 @@ impl Meaning {
         Ok(Self::of_all(routes, vec![program])?.remove(0))
     }
 
-    fn outlined(
-        program: Generic,
-        types: &IndexMap<Type, Type>,
-        is_data: &dyn Fn(&Type) -> bool,
-    ) -> Result<Self, String> {
+    /// The ops on foreign types, each with its types and settings. A verifier seldom checks how those must agree.
+    pub(super) fn typed_ops(routes: &Routes<'_>, program: &Generic) -> Result<Vec<String>> {
+        let types = held_types(routes, std::slice::from_ref(program))?;
+        let is_typed = |module: &Module| module.walk().flat_map(types_in).any(|ty| dialect_of(ty).is_some());
+        let units = Self::outlined(program.clone(), &types).into_iter().flat_map(|meaning| meaning.units);
+        Ok(units.filter(|unit| !unit.is_constant && is_typed(&unit.program.module)).map(|unit| unit.text).collect())
+    }
+
+    fn outlined(program: Generic, types: &IndexMap<Type, Type>) -> Result<Self, String> {
+        let is_data = &|ty: &Type| is_data(types, ty);
         let mut units = Vec::new();
         for op in outermost_foreign_ops(&program.module) {
             let cannot = || format!("'{}' cannot be lowered apart from the rest", one_line(op.name(), 100));
@@ -221,6 +226,10 @@ impl Unit {
     pub(crate) fn preferring(&self, route: Option<&str>) -> Option<&Routed> {
         self.lowerings.iter().find(|routed| Some(&*routed.name) == route).or(self.lowerings.first())
     }
+}
+
+fn is_data(held_types: &IndexMap<Type, Type>, ty: &Type) -> bool {
+    dialect_of(ty).is_none() || held_types.contains_key(ty)
 }
 
 /// The foreign types that a route turns into one built-in type each.

@@ -15,7 +15,7 @@ use shakedown_ir::Module;
 use super::Judge;
 use super::execution::Depth;
 use super::wrong_code::Finding;
-use crate::project::routes::{Routes, dialect_of, foreign_dialects, types_in};
+use crate::project::routes::{Routes, foreign_dialects};
 use crate::tool::flags::GENERIC;
 use crate::tool::{Attempt, Case, Generic, Halt, Settle, not_tried};
 pub(super) use audit::report;
@@ -40,12 +40,12 @@ impl Judge<'_> {
             text.and_then(Generic::read).ok_or_else(|| Halt::NotTried(format!("there is no {what} that can be read")))
         };
         let routes = &Routes::of(self.target)?;
-        let before = Meaning::of(routes, read(self.in_generic_form(&case.input)?.as_deref(), "input")?)?;
-        let before = &before.map_err(Halt::NotTried)?;
-        let typed_ops = typed_ops(before);
+        let input = read(self.in_generic_form(&case.input)?.as_deref(), "input")?;
+        let typed_ops = Meaning::typed_ops(routes, &input)?;
         if self.search.is_some_and(|search| typed_ops.iter().any(|op| !search.typed_ops.contains(op))) {
             return not_tried("it may no longer be well-typed");
         }
+        let before = &Meaning::of(routes, input)?.map_err(Halt::NotTried)?;
         let run = output.is_none().then(|| self.rerun(case, &[GENERIC])).transpose()?;
         let output = read(output.or(run.as_ref().and_then(|run| run.output())), "output")?;
         let mut inquiry = Inquiry { judge: self, routes, case, before, constants: Constants::default() };
@@ -82,11 +82,4 @@ fn compare(inquiry: &Inquiry<'_>, after: &Meaning) -> Attempt<Option<Blame>> {
         }
     }
     obstacle.filter(|_| !is_compared).map_or(Ok(None), not_tried)
-}
-
-/// The ops on foreign types, each with its types and settings. A verifier seldom checks how those must agree.
-fn typed_ops(meaning: &Meaning) -> Vec<String> {
-    let is_typed = |module: &Module| module.walk().flat_map(types_in).any(|ty| dialect_of(ty).is_some());
-    let units = meaning.units.iter().filter(|unit| !unit.is_constant && is_typed(&unit.program.module));
-    units.map(|unit| unit.text.clone()).collect()
 }

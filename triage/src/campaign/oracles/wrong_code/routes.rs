@@ -5,10 +5,13 @@ use std::hash::BuildHasher;
 
 use anyhow::Result;
 use fastrand::Rng;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use shakedown_fuzz::generic::is_constant;
+use shakedown_fuzz::mutate::grow::{Material, miniature};
+use shakedown_fuzz::scale::excerpt;
 use shakedown_ir::Module;
 
-use crate::campaign::corpus::features::OpKey;
+use crate::campaign::corpus::features::{Key, OpKey};
 use crate::campaign::stages::State;
 use crate::campaign::sync::read;
 use crate::project::routes::{Routes, foreign_dialects};
@@ -18,17 +21,22 @@ use crate::tool::{Case, Generic};
 use crate::verdict::Oracle;
 use crate::verdict::routes::{Compared, Constants, Dispute, Meaning, Party, Reference, functions};
 
-/// With these a step takes about a fifth of a second.
-const DRAWN_A_STEP: usize = 12;
-const COMPARED_A_STEP: usize = 12;
+/// With these a step takes about half a second.
+const DRAWN_A_STEP: usize = 32;
+const COMPARED_A_STEP: usize = 32;
 /// Each op of a program is lowered by every route.
 const MOST_OPS: usize = 48;
-/// The smallest of so many programs with an op is drawn.
-const RIVALS: usize = 2;
+/// The first realistic one is taken.
+const VARIANTS_TRIED: usize = 6;
+/// So much of an op's turn is given back if opinions on it could be compared.
+const REFUND: f32 = 0.85;
 
 #[derive(Default)]
 pub(super) struct Routed {
     constants: Constants,
+    turns: FxHashMap<OpKey, f32>,
+    /// Hashes of the programs that were drawn.
+    drawn: FxHashSet<u64>,
     /// By the hash of an op with its types and settings, what may get it wrong.
     audited: FxHashMap<u64, Vec<Party>>,
     /// By the name of an op, the suspects of each bug that was reported for it.
@@ -56,16 +64,7 @@ impl Routed {
         if own.is_empty() || state.campaign.scope.is_aimed {
             return Ok(false);
         }
-        let corpus = read(&state.corpus);
-        let ops = corpus.choice(|op, _| f32::from(own.contains(&op.dialect())));
-        let small = |_| {
-            let op = ops.pick(rng)?;
-            let rivals = (0..RIVALS).filter_map(|_| corpus.with(op, rng)).filter(|it| !it.is_unusual);
-            Generic::read(&rivals.min_by_key(|it| it.text.len())?.text)
-        };
-        let drawn: Vec<_> = (0..DRAWN_A_STEP).filter_map(small).filter(|it| is_routed(&routes, &it.module)).collect();
-        drop(corpus);
-        drawn.iter().for_each(|program| self.constants.learn(&program.module));
+        let drawn = self.draw(state, &routes, &own, rng);
         let meanings = Meaning::of_all(&routes, drawn)?;
         for meaning in &meanings {
             match meaning {
@@ -75,6 +74,32 @@ impl Routed {
         }
         self.with_constants(state, &routes, meanings.iter().flatten(), rng)?;
         Ok(!meanings.is_empty())
+    }
+
+    /// Small, realistic uses of single ops. An op that has had no two opinions is drawn ever more seldom.
+    fn draw(&mut self, state: &State<'_>, routes: &Routes<'_>, own: &[Key], rng: &mut Rng) -> Vec<Generic> {
+        let (corpus, domains) = (read(&state.corpus), read(&state.campaign.domains));
+        let need = |op| self.turns.get(&op).map_or(1.0, |turns| (1.0 + turns).powi(-2));
+        let ops = corpus.choice(|op, _| f32::from(own.contains(&op.dialect())) * need(op));
+        let elements = Vec::from_iter(domains.ops.elements().cloned());
+        let material = Material { donors: &[], elements: &elements };
+        let mut one = |_| {
+            let name = ops.pick(rng)?;
+            *self.turns.entry(name).or_default() += 1.0;
+            let test = Generic::read(&corpus.with(name, rng).filter(|it| !it.is_unusual)?.text)?;
+            // The constants of a test show how to write others.
+            self.constants.learn(&test.module);
+            let uses = test.module.walk().filter(|&op| OpKey::of(op.name()) == name && !is_constant(op));
+            let alone = excerpt(rng.choice(uses.collect::<Vec<_>>()).filter(|op| op.result_count() > 0)?, 0)?;
+            let op = alone.walk().filter(|op| OpKey::of(op.name()) == name).last()?.id();
+            let varied =
+                (0..VARIANTS_TRIED).rev().map(|left| miniature(&alone, op, rng.usize(..=left.min(3)), &material, rng));
+            let mut realistic =
+                varied.chain([alone.clone()]).filter(|it| domains.oddity(routes.project(), it).is_none());
+            let program = test.with(realistic.find(|it| is_routed(routes, it))?);
+            self.drawn.insert(FxBuildHasher.hash_one(program.text())).then_some(program)
+        };
+        (0..4 * DRAWN_A_STEP).filter_map(&mut one).take(DRAWN_A_STEP).collect()
     }
 
     fn audit(&mut self, state: &State<'_>, routes: &Routes<'_>, meaning: &Meaning) -> Result<()> {
@@ -88,6 +113,10 @@ impl Routed {
                 0 => format!("no route was found that lowers '{}'", unit.op),
                 _ => format!("'{}' has no two lowerings or folds whose results are fixed", unit.op),
             };
+            tracing::debug!("AUDIT {} {:?} {:?}", unit.op, unit.lowerings.len(), disputes.as_ref().map(|it| it.len()));
+            if disputes.as_ref().is_some_and(Vec::is_empty) {
+                self.turns.entry(OpKey::of(&unit.op)).and_modify(|turns| *turns = (*turns - REFUND).max(0.0));
+            }
             count(state, disputes.is_none().then_some(&why));
             self.audited.insert(key, disputes.iter().flatten().flat_map(|it| it.suspects.clone()).collect());
             disputes.into_iter().flatten().for_each(|dispute| self.report(state, dispute));
