@@ -25,6 +25,8 @@ const MOST_IDLE_STEPS: usize = 250;
 #[derive(Clone, Copy)]
 enum Share {
     Fixed(&'static str, f32),
+    /// It follows how many of the new programs get to run.
+    Supply,
     /// It follows what the oracle finds for its time.
     ByYield(Oracle),
 }
@@ -32,8 +34,6 @@ enum Share {
 impl Engine for State<'_> {
     fn worker(&self, rng: Rng) -> Box<dyn Worker + '_> {
         let fixed = Share::Fixed;
-        // A project has few passes, so each program is soon through all that want it.
-        let supply = TUNING.supply_weight * if self.campaign.scope.project.is_downstream() { 2.0 } else { 1.0 };
         let mut stages: Vec<(_, Box<dyn Stage>)> = vec![
             (fixed("seed", TUNING.seed_weight), Box::<seed::Seed>::default()),
             match self.campaign.target.kind() {
@@ -41,7 +41,7 @@ impl Engine for State<'_> {
                 Kind::Translator => (fixed("translate", 1.0), Box::new(translate::Translate)),
                 Kind::Compiler => (fixed("compile", 1.0), Box::<compile::Compile>::default()),
             },
-            (fixed("supply", supply), Box::new(Supply::new(self))),
+            (Share::Supply, Box::new(Supply::new(self))),
             (fixed("discover", discover::WEIGHT), Box::<discover::Discover>::default()),
         ];
         if self.campaign.target.is_opt() {
@@ -85,10 +85,8 @@ impl Worker for StageWorker<'_> {
         let Some(turn) = turn else { return self.idle() };
         let seconds = campaign.seconds_since(start);
         match self.stages[turn].0 {
-            Share::Fixed(name, _) => {
-                campaign.yields.add(Part::Stage, name, |it| it.seconds += seconds);
-                self.turns.charge(turn, seconds as f32);
-            }
+            Share::Fixed(name, _) => self.charge(turn, name, seconds),
+            Share::Supply => self.charge(turn, "supply", seconds),
             Share::ByYield(oracle) => campaign.yields.of_oracle(oracle, |it| it.seconds += seconds),
         }
         self.idle_steps = 0;
@@ -97,6 +95,11 @@ impl Worker for StageWorker<'_> {
 }
 
 impl StageWorker<'_> {
+    fn charge(&mut self, turn: usize, name: &'static str, seconds: f64) {
+        self.state.campaign.yields.add(Part::Stage, name, |it| it.seconds += seconds);
+        self.turns.charge(turn, seconds as f32);
+    }
+
     /// An oracle pays for minimizing its findings too, which any worker may do.
     fn set_shares(&mut self) {
         let campaign = self.state.campaign;
@@ -104,9 +107,18 @@ impl StageWorker<'_> {
         let crashes = yields.crash_rate(campaign.seconds_since(Duration::ZERO) * jobs);
         let looks_for_crashes = campaign.settings.watches(Oracle::Crash);
         let wanted = |&(share, _): &(Share, _)| match share {
-            Share::Fixed(..) => 0.0,
+            Share::Fixed(..) | Share::Supply => 0.0,
             Share::ByYield(oracle) if looks_for_crashes => {
-                oracle_weight(oracle, yields.get(Part::Oracle, oracle_name(oracle)).0 / crashes)
+                let gain = (yields.get(Part::Oracle, oracle_name(oracle)).0 / crashes) as f32;
+                let weight = (TUNING.oracle_weight * gain).clamp(TUNING.least_oracle_weight, TUNING.most_oracle_weight);
+                match oracle {
+                    // Wrong code is a quarter of what maintainers fix, and each program of it takes several runs.
+                    Oracle::WrongCode if campaign.scope.project.is_downstream() => {
+                        (4.0 * weight).max(TUNING.routes_weight * yields.checked_share(oracle).powi(2))
+                    }
+                    Oracle::WrongCode => 4.0 * weight,
+                    _ => weight,
+                }
             }
             Share::ByYield(_) => TUNING.lone_oracle_weight,
         };
@@ -119,6 +131,9 @@ impl StageWorker<'_> {
         for (turn, &(share, _)) in self.stages.iter().enumerate() {
             match share {
                 Share::Fixed(_, weight) => self.turns.set_weight(turn, weight),
+                Share::Supply => {
+                    self.turns.set_weight(turn, TUNING.supply_weight * yields.runs_a_program().clamp(0.2, 2.0))
+                }
                 Share::ByYield(oracle) => {
                     let seconds = yields.get(Part::Oracle, oracle_name(oracle)).1;
                     self.turns.set_weight(turn, wanted[turn] * (most / all).min(1.0));
@@ -140,11 +155,4 @@ impl StageWorker<'_> {
         );
         Ok(())
     }
-}
-
-/// Beside the running of passes, for an oracle whose findings come `gain` times as fast as new crashes do.
-fn oracle_weight(oracle: Oracle, gain: f64) -> f32 {
-    // Wrong code is a quarter of what maintainers fix, and each program of it takes several runs.
-    let worth = if oracle == Oracle::WrongCode { 4.0 } else { 1.0 };
-    worth * (TUNING.oracle_weight * gain as f32).clamp(TUNING.least_oracle_weight, TUNING.most_oracle_weight)
 }

@@ -96,6 +96,10 @@ impl Reasons {
         }
     }
 
+    pub(crate) fn total(&self) -> u64 {
+        self.0.values().map(|reason| reason.count).sum()
+    }
+
     pub(crate) fn commonest(&self, count: usize) -> Vec<&Reason> {
         let mut reasons: Vec<_> = self.0.values().collect();
         reasons.sort_by_key(|reason| Reverse(reason.count));

@@ -18,8 +18,8 @@ tuning! {
 
     /// Seeds come before nearly everything.
     seed_weight: f32 = 4.0,
-    /// Making programs and having them verified. At this weight the passes get about as many new ones as they can take.
-    supply_weight: f32 = 0.48,
+    /// Making programs and having them verified. This is for each run that a new program gets on average.
+    supply_weight: f32 = 0.4,
     /// Keeping the outputs of passes.
     lower_weight: f32 = 0.04,
     /// Running entry programs through the first passes of a project's pipelines.
@@ -32,6 +32,8 @@ tuning! {
     least_oracle_weight: f32 = 0.01,
     /// One that finds hundreds of alike things does not crowd out the others.
     most_oracle_weight: f32 = 0.3,
+    /// The least for wrong code in a project whose routes give all programs a meaning.
+    routes_weight: f32 = 1.5,
     /// All together leave half of the time to the programs, on which they depend.
     all_oracles_weight: f32 = 2.0,
     /// Where crashes are not looked for.
@@ -225,7 +227,7 @@ tuning! {
 
     /// The programs of a batch. Loading its dialects costs as much as thirty.
     batch_programs: usize = 120,
-    /// Those of the first batch for a project's pass, whose speed is unknown.
+    /// Those of the first batch for a project's pipeline, whose speed is unknown.
     first_batch: usize = 4,
     /// Later ones are made to last so long.
     seconds_a_turn: f32 = 0.1,

@@ -72,10 +72,27 @@ impl Yields {
         self.add(Part::Oracle, oracle_name(oracle), change);
     }
 
-    /// New crashes a second, over all the workers' time.
+    /// What the plain runs find a second, over all the workers' time.
     pub(super) fn crash_rate(&self, seconds: f64) -> f64 {
         let sites = lock(&self.0).get(&(Part::Oracle, oracle_name(Oracle::Crash))).map_or(0, |it| it.sites);
-        Yield { sites, seconds, ..Yield::default() }.rate()
+        Yield { sites, seconds, blocks: self.of_sources(|it| it.blocks), ..Yield::default() }.rate()
+    }
+
+    fn of_sources(&self, count: impl Fn(&Yield) -> u64) -> u64 {
+        lock(&self.0).iter().filter(|((part, _), _)| *part == Part::Source).map(|(_, it)| count(it)).sum()
+    }
+
+    /// How often an accepted program has gone into a pass, on average.
+    pub(super) fn runs_a_program(&self) -> f32 {
+        self.of_sources(|it| it.runs) as f32 / self.of_sources(|it| it.accepted).max(1) as f32
+    }
+
+    /// Of the programs that an oracle has looked at, those that it could check.
+    pub(super) fn checked_share(&self, oracle: Oracle) -> f32 {
+        const CREDIT: u64 = 50;
+        let mut all = lock(&self.0);
+        let own = all.entry((Part::Oracle, oracle_name(oracle))).or_default();
+        (own.programs + CREDIT) as f32 / (own.programs + own.unchecked.total() + CREDIT) as f32
     }
 
     /// Its new sites a second, and its seconds.

@@ -180,7 +180,9 @@ impl<'t> Routes<'t> {
                 let is_doubtful = record(name).is_some_and(Record::is_doubtful);
                 // Such a pipeline can take a hundred times as long as a lowering.
                 let is_last_resort = promise == Promise::Unrelated;
-                let is_unlikely = is_doubtful || is_last_resort && !inner.iter().any(is_proven);
+                let has_route = |it: &(Promise, &PassInfo)| it.0 != Promise::Decomposes && inner.contains(&it.1.name);
+                let is_unlikely = is_doubtful
+                    || is_last_resort && !candidates.iter().any(|it| has_route(it) && is_proven(&it.1.name));
                 let is_needless = promise == Promise::Decomposes && wanted == Wanted::Any;
                 if is_needless || is_unlikely && candidates.iter().any(|(_, it)| is_proven(&it.name)) {
                     continue;

@@ -50,14 +50,14 @@ impl Stages {
                 first_of_its_kind = symbol;
             }
             if symbol == first_of_its_kind && known.has_pass(dump.pass) {
-                leading.push(NestedPass { pass: 0, model: 0, call: call(dump), anchors });
+                leading.push(NestedPass { pass: 0, model: 0, call: call(dump), anchors, is_restricted: true });
             }
         }
         let mut last = None;
         if let Some(dump) = all.last().filter(|dump| known.has_pass(dump.pass))
             && let Some(module) = module_in(dump, &reader)?
         {
-            let pass = |anchors| NestedPass { pass: 0, model: 0, call: call(dump), anchors };
+            let pass = |anchors| NestedPass { pass: 0, model: 0, call: call(dump), anchors, is_restricted: true };
             last = path(&module, place(dump)).map(|anchors| (pass(anchors), dump.program.trim().to_owned() + "\n"));
         }
         Ok(Some(Self { run, leading, last }))

@@ -109,10 +109,7 @@ impl Instance {
         for (name, value) in attributes(op).filter(|(name, value)| !is_structural(name) && is_numeric(value)) {
             let (ty, mut own) = (value.ty().filter(|_| value.as_dense().is_some()), Constant::default());
             own.add(value);
-            // A float or a discardable attribute has no bearing on the op's types.
-            if ty.is_some() || !matches!(value.kind(), AttrKind::Float(_)) && !name.contains('.') {
-                slots.push(Slot::new(Place::Attribute(name.to_owned()), ty.as_ref(), Some(own)));
-            }
+            slots.push(Slot::new(Place::Attribute(name.to_owned()), ty.as_ref(), Some(own)));
         }
         slots.extend(op.result_types().enumerate().map(|(index, ty)| Slot::new(Place::Result(index), Some(ty), None)));
         Self { slots, results: op.result_count() }

@@ -10,7 +10,7 @@ use lazy_regex::regex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use shakedown_ir::{AttrKind, Attribute, Module, Op};
 
-use crate::generic::{attributes, is_function, is_structural, is_symbol, types_around};
+use crate::generic::{attributes, is_function, is_structural, is_symbol, segments, signature, types_around};
 pub use anatomy::Anatomy;
 pub(crate) use anatomy::Substitution;
 use instance::{Freedom, Instance, Place, Slot, integers_in};
@@ -153,7 +153,7 @@ impl Domain {
 impl OpFacts {
     fn learn(&mut self, op: Op<'_>) {
         let instance = Instance::of(op);
-        self.arities.insert(op.operand_count());
+        self.arities.extend(segments(op).is_none().then_some(op.operand_count()));
         self.hosts.insert(host(op).to_owned());
         self.strings.extend(strings(op).map(str::to_owned));
         let needed = self.needed.get_or_insert_with(|| attributes(op).map(|(name, _)| name.to_owned()).collect());
@@ -214,6 +214,17 @@ pub fn vocabulary(module: &Module) -> BTreeSet<String> {
         if is_function(op) && op.children().next().is_none() {
             words.insert("a function without a body".to_owned());
         }
+        // A pass may count on finding the op that makes a value of some types, or the one that uses it.
+        let (inputs, results) = signature(op).unwrap_or_default();
+        for (verb, types) in [("takes", inputs), ("returns", results)] {
+            let names = types.iter().filter_map(|ty| Some(ty.as_opaque()?.name()));
+            words.extend(names.map(|name| format!("a function that {verb} a `{name}`")));
+        }
+        // Such as a data layout.
+        words.extend(
+            (op.parent().is_none() && attributes(op).next().is_none())
+                .then(|| "a module without attributes".to_owned()),
+        );
     }
     dialects.retain(|dialect| !matches!(*dialect, "builtin" | "func" | "arith"));
     words.extend(dialects.iter().map(|dialect| format!("the dialect `{dialect}`")));
@@ -243,7 +254,8 @@ fn integers<'a>(op: Op<'a>, instance: &'a Instance) -> impl Iterator<Item = (Pla
 }
 
 fn strings(op: Op<'_>) -> impl Iterator<Item = &str> {
-    attributes(op).filter(|(name, _)| !is_structural(name)).filter_map(|(_, value)| value.as_str())
+    let values = attributes(op).filter(|(name, _)| !is_structural(name)).map(|(_, value)| value);
+    values.flat_map(|value| value.as_array().unwrap_or(std::slice::from_ref(value))).filter_map(Attribute::as_str)
 }
 
 /// The attributes of a dialect's own that have numbers in them, each with a hash. Few have a verifier.

@@ -23,7 +23,7 @@ use crate::verdict::Oracle;
 /// Stalls show in every run, and need none.
 fn screen(oracle: Oracle, packs: bool) -> Option<Box<dyn Stage>> {
     Some(match oracle {
-        Oracle::InvalidOutput => Box::new(invalid_output::InvalidOutput),
+        Oracle::InvalidOutput => Box::<invalid_output::InvalidOutput>::default(),
         Oracle::RoundTrip => Box::new(round_trip::RoundTrips),
         Oracle::WrongCode => Box::<wrong_code::WrongCode>::default(),
         Oracle::Refusal => Box::<refusal::Refusals>::default(),

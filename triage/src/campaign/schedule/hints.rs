@@ -11,6 +11,7 @@ use crate::campaign::corpus::{Batch, HintId, Testcase};
 use crate::campaign::feedback::{CommonModel, PassModel};
 use crate::campaign::sync::lock;
 use crate::campaign::tuning::TUNING;
+use crate::project::flatten;
 use crate::tool::pack::{NestedPass, Packer};
 
 pub(crate) struct Hints {
@@ -31,13 +32,14 @@ impl Hints {
     /// Remembers the pipeline of a `RUN:` line, without the passes that are not fuzzed.
     pub(crate) fn add(&self, packer: &Packer<'_>, flags: &[String]) -> Option<HintId> {
         let calls = flags.iter().flat_map(|flag| match flag.trim_start_matches('-').strip_prefix("pass-pipeline=") {
-            Some(text) => Pipeline::parse(text).iter().flat_map(Pipeline::passes).cloned().collect(),
-            None => Vec::from_iter(PassCall::from_flag(flag).ok()),
+            Some(text) => Pipeline::parse(text).iter().flat_map(flatten).collect(),
+            None => Vec::from_iter(PassCall::from_flag(flag).ok().map(|call| (call, Vec::new()))),
         });
-        let nested = |mut call: PassCall| {
+        let nested = |(mut call, anchors): (PassCall, Vec<String>)| {
             let pass = packer.passes.iter().position(|pass| pass.name == call.name)?;
             call.options.retain(|option| packer.passes[pass].has_option(&option.name));
-            Some(packer.nested(pass, call))
+            let usual = packer.nested(pass, call);
+            Some(if anchors.is_empty() { usual } else { NestedPass { anchors, ..usual } })
         };
         let passes: Vec<_> = calls.filter_map(nested).take(TUNING.longest_pipeline).collect();
         self.place_of(passes, true)
@@ -87,23 +89,25 @@ impl Hints {
         lock(&self.hints[pass]).iter().map(|hint| hint.waiting.len()).sum()
     }
 
-    /// The pass with the options that some test gives it.
-    pub(super) fn any_call(&self, pass: usize, rng: &mut Rng) -> Option<PassCall> {
-        rng.choice(lock(&self.hints[pass]).iter()).map(|hint| hint.passes[0].call.clone())
+    /// The pass with the options and the nesting that some test gives it.
+    pub(super) fn any_use(&self, pass: usize, rng: &mut Rng) -> Option<NestedPass> {
+        rng.choice(lock(&self.hints[pass]).iter()).map(|hint| hint.passes[0].clone())
     }
 
-    /// From the pass's longest queue, and the likelier the longer that is.
+    /// From the pass's longest queue, and the likelier the longer that is, unless the pass `needs_them`.
     pub(super) fn batch(
         &self,
         pass: usize,
         model: &mut PassModel,
         common: &CommonModel,
         mut room: Room,
+        needs_them: bool,
         rng: &mut Rng,
     ) -> Option<Batch> {
         let mut hints = lock(&self.hints[pass]);
         let hint = hints.iter_mut().max_by_key(|hint| hint.waiting.len())?;
-        (rng.f32() < (hint.waiting.len() as f32 / TUNING.full_hint_queue).min(TUNING.most_hinted)).then_some(())?;
+        let chance = (hint.waiting.len() as f32 / TUNING.full_hint_queue).min(TUNING.most_hinted);
+        (rng.f32() < chance || needs_them && !hint.waiting.is_empty() && rng.u8(..4) > 0).then_some(())?;
         let mut programs = Vec::new();
         while !room.is_full()
             && let Some(program) = hint.waiting.pop_front()

@@ -15,7 +15,7 @@ use shakedown_passes::syntax::PassCall;
 
 use super::context::Campaign;
 use super::corpus::features::{OpKey, key};
-use super::corpus::{Batch, Corpus, Dialects};
+use super::corpus::{Batch, Corpus, Dialects, Testcase};
 use super::feedback::Models;
 use super::settings::Settings;
 use super::sync::{lock, read};
@@ -63,17 +63,20 @@ struct Account {
     slowness: f32,
     /// Some of a project's passes take a thousand times as long as others.
     batch_size: usize,
+    /// Its last batch took little time, so it may share a run.
+    is_quick: bool,
 }
 
 impl Accounts {
-    fn open(&mut self, base_weight: f32) {
+    fn open(&mut self, base_weight: f32, batch_size: usize) {
         self.turns.join(base_weight);
         self.passes.push(Account {
             base_weight,
             promise: 1.0,
             reward: 0.0,
             slowness: 1.0,
-            batch_size: TUNING.first_batch,
+            batch_size,
+            is_quick: false,
         });
     }
 }
@@ -82,13 +85,18 @@ impl<'c> Scheduler<'c> {
     pub(super) fn new(campaign: &'c Campaign, packer: &Packer<'_>, fixed: Vec<NestedPass>) -> Self {
         let settings = &campaign.settings;
         let (passes, mut accounts) = (packer.passes.len(), Accounts { turns: Turns::new([]), passes: Vec::new() });
-        (0..passes).for_each(|pass| accounts.open(shard_weight(settings, pass)));
+        for (pass, info) in packer.passes.iter().enumerate() {
+            let first_batch = if info.is_pipeline { TUNING.first_batch } else { TUNING.batch_programs / 4 };
+            accounts.open(shard_weight(settings, pass), first_batch);
+        }
         // So that the passes of other shards do not get the first turns.
         (0..passes).for_each(|pass| accounts.turns.charge(pass, 2.0 * TUNING.seconds_a_batch));
         let interpreter = packer.passes.iter().position(|pass| pass.name == INTERPRETER);
         // A script is obeyed whatever it does to the meaning, so it shows no wrong code.
         let runs_scripts =
             settings.uses(Technique::Scripts) && settings.oracles != Oracle::WrongCode && fixed.is_empty();
+        // A project's scripts are written for their payloads.
+        let runs_scripts = runs_scripts && (campaign.scope.is_aimed || !campaign.scope.project.is_downstream());
         Self {
             campaign,
             settings,
@@ -119,7 +127,8 @@ impl<'c> Scheduler<'c> {
         let Some((position, is_new)) = self.scripts.add(name, script, rng) else { return };
         models.add_transform(self.passes + position, name, likely_ops);
         if is_new {
-            accounts.open(TUNING.transform_weight * shard_weight(self.settings, key(name) as usize));
+            accounts
+                .open(TUNING.transform_weight * shard_weight(self.settings, key(name) as usize), TUNING.batch_payloads);
         }
     }
 
@@ -163,23 +172,34 @@ impl<'c> Scheduler<'c> {
         };
         let room = Room { programs, bytes: TUNING.batch_bytes };
         let mut model = models.pass(pass);
-        let hinted = transform.is_none().then(|| self.hints.batch(pass, &mut model, common, room, rng)).flatten();
+        let project = &self.campaign.scope.project;
+        let hinted = |model: &mut _| self.hints.batch(pass, model, common, room, project.is_downstream(), rng);
+        let hinted = Some(&mut *model).filter(|_| transform.is_none()).and_then(hinted);
+        let name = packer.passes.get(pass).map_or(INTERPRETER, |pass| &pass.name);
+        let domains = read(&self.campaign.domains);
+        // A project's pass gets mostly what it is meant to get, and one of MLIR's only the project's ops.
+        let is_for_own_ops = project.is_downstream() && !project.owns_pass(name) && !self.campaign.scope.is_aimed;
+        let is_strict = project.is_downstream() && rng.f32() >= TUNING.unusual_share;
+        let fits = |program: &Testcase| {
+            (!is_for_own_ops || program.features.iter().any(|feature| dialects.is_own(feature.op)))
+                && (!is_strict || domains.takes(name, &program.vocabulary))
+        };
         let (mut programs, mut gain) = (Vec::new(), None);
         if hinted.is_none() {
-            programs = self.swept.take(pass, &mut model, common, room, rng);
+            programs = self.swept.take(pass, &mut model, common, room, &fits, rng);
         }
         if hinted.is_none() && programs.is_empty() {
             let chosen = match self.settings.uses(Technique::Feedback) {
-                true => select::by_gain(&mut model, corpus, dialects, common, room, rng),
+                true => select::by_gain(&mut model, corpus, dialects, common, room, &fits, rng),
                 false => (select::at_random(&model, corpus, common, room, rng), 1.0),
             };
             (programs, gain) = (chosen.0, Some(chosen.1));
             // A pass that crashes on everything may still have a second bug.
             if programs.is_empty() {
-                programs.extend(corpus.any(rng).cloned());
+                programs.extend(corpus.any(rng).filter(|it| fits(it)).cloned());
             }
         }
-        let is_hinted = hinted.is_some();
+        drop(domains);
         let mut batch = hinted.unwrap_or_else(|| match transform {
             Some((position, interpreter)) => Batch {
                 passes: vec![NestedPass { model: pass, ..interpreter.clone() }],
@@ -190,7 +210,6 @@ impl<'c> Scheduler<'c> {
         let handled = model.learned.effects.rewritten().filter(|&op| model.interest(op, common) > TUNING.handled_op);
         model.breadth = handled.count();
         // On a project's own tests, MLIR's passes are not what the user came for.
-        let project = &self.campaign.scope.project;
         let is_own = model.is_canonicalizer() || batch.passes.iter().any(|pass| project.owns_pass(&pass.call.name));
         let focus = if project.is_downstream() && !is_own { TUNING.foreign_dialect } else { 1.0 };
         let focus = focus * if model.is_canonicalizer() { TUNING.canonicalizer_weight } else { 1.0 };
@@ -201,21 +220,13 @@ impl<'c> Scheduler<'c> {
         } else if gain.is_some() && transform.is_none() && !project.is_downstream() {
             composer.extend(&mut batch, rng);
         }
-        if project.is_downstream() && !is_hinted {
-            self.keep_to_domain(&mut batch, dialects, rng);
-        }
         self.account(&batch, gain, breadth, focus);
         Some(batch).filter(|batch| !batch.programs.is_empty())
     }
 
-    /// A project's pass gets mostly what it is meant to get, and one of MLIR's only the project's ops.
-    fn keep_to_domain(&self, Batch { passes, programs }: &mut Batch, dialects: &Dialects, rng: &mut Rng) {
-        let (domains, name) = (read(&self.campaign.domains), &passes[0].call.name);
-        let is_own = self.campaign.scope.project.owns_pass(name) || self.campaign.scope.is_aimed;
-        programs.retain(|program| {
-            (is_own || program.features.iter().any(|feature| dialects.is_own(feature.op)))
-                && (domains.takes(name, &program.vocabulary) || rng.f32() < TUNING.unusual_share)
-        });
+    /// A project's pass runs alone until its time is known to be short.
+    pub(super) fn may_share_a_run(&self, batch: &Batch) -> bool {
+        !self.campaign.scope.project.is_downstream() || lock(&self.accounts).passes[batch.passes[0].model].is_quick
     }
 
     /// Gives a pass more turns for a `reward`, in new bugs, and fewer for the `seconds` that it has wasted.
@@ -235,6 +246,7 @@ impl<'c> Scheduler<'c> {
         let expected: Vec<_> = batches.map(expect).collect();
         let (total, (least, most)) = (expected.iter().map(|(_, seconds)| seconds).sum::<f32>(), TUNING.slowness);
         for (pass, expected) in expected.into_iter().filter(|_| total > 0.0 && seconds > TUNING.shortest_timed_run) {
+            accounts[pass].is_quick &= seconds < TUNING.batches_a_run as f32 * TUNING.seconds_a_turn / 2.0;
             let slowness = &mut accounts[pass].slowness;
             *slowness = (*slowness * (seconds / total).powf(expected / total)).clamp(least, most);
         }
@@ -244,6 +256,7 @@ impl<'c> Scheduler<'c> {
     pub(super) fn time_alone(&self, batch: &Batch, programs: usize, seconds: f32) {
         let (Accounts { turns, passes }, pass) = (&mut *lock(&self.accounts), batch.passes[0].model);
         turns.charge(pass, (seconds - work(batch, programs)).max(0.0));
+        passes[pass].is_quick = seconds < TUNING.seconds_a_turn / 2.0 && programs > 0;
         let (size, fitting) = (&mut passes[pass].batch_size, programs as f32 * TUNING.seconds_a_turn / seconds);
         if seconds > TUNING.seconds_a_turn || programs >= *size / 2 {
             *size = (fitting as usize).clamp(1, TUNING.batch_programs.min(*size * 4));

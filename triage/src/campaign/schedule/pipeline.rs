@@ -27,17 +27,21 @@ impl Composer<'_> {
     /// Unless it `is_free`, its programs come only once, so it is mostly left as users run it.
     pub(super) fn configure(&self, pass: usize, model: &PassModel, is_free: bool, rng: &mut Rng) -> NestedPass {
         let info = &self.packer.passes[pass];
-        let plain = self.packer.nested(pass, PassCall::new(&info.name));
+        let mut plain = self.packer.nested(pass, PassCall::new(&info.name));
+        // Only its tests show where a pass belongs that may run on any op.
+        if let Some(tested) = self.hints.any_use(pass, rng).filter(|_| self.is_downstream) {
+            plain.anchors = tested.anchors;
+        }
         let mut varied = plain.clone();
         let draw = if self.settings.uses(Technique::Options) { rng.f32() } else { 1.0 };
         if draw < TUNING.sampled_options {
             varied.call = passes::sample(info, rng);
         } else if draw < TUNING.sampled_options + TUNING.hinted_options {
-            varied.call = self.hints.any_call(pass, rng).unwrap_or(varied.call);
+            varied = self.hints.any_use(pass, rng).unwrap_or(varied);
         }
         let is_deep = |anchor: &String| anchor != "any" && anchor != "func.func" && !anchor.ends_with("module");
         let nests = match varied.anchors.first() {
-            Some(anchor) => is_deep(anchor) && rng.bool(),
+            Some(anchor) => is_deep(anchor) && varied.anchors.len() == 1 && !self.is_downstream && rng.bool(),
             None => !self.is_downstream && rng.f32() < TUNING.nest_anywhere,
         };
         if nests && self.packer.packs() {

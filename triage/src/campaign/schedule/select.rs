@@ -35,13 +35,16 @@ pub(super) fn by_gain(
     dialects: &Dialects,
     common: &CommonModel,
     mut room: Room,
+    fits: &dyn Fn(&Testcase) -> bool,
     rng: &mut Rng,
 ) -> (Vec<Arc<Testcase>>, f32) {
     let ops = corpus.choice(|op, programs| dialects.weight(op) * model.interest(op, common) * (programs as f32).sqrt());
     let (mut chosen, mut total) = (Vec::<Arc<Testcase>>::new(), 0.0);
     for _ in 0..room.programs {
         let mut best: Option<(f32, f32, &Arc<Testcase>)> = None;
-        for program in (0..TUNING.testcase_rivals).filter_map(|_| corpus.with(ops.pick(rng)?, rng)) {
+        for program in
+            (0..TUNING.testcase_rivals).filter_map(|_| corpus.with(ops.pick(rng)?, rng)).filter(|it| fits(it))
+        {
             let gain = model.gain(program, common);
             let score = gain / (TUNING.overhead_bytes + program.text.len() as f32);
             if best.is_none_or(|(best, ..)| score > best) {

@@ -54,6 +54,7 @@ impl Swept {
         model: &mut PassModel,
         common: &CommonModel,
         mut room: Room,
+        fits: &dyn Fn(&Testcase) -> bool,
         rng: &mut Rng,
     ) -> Vec<Arc<Testcase>> {
         let (mut queue, mut programs) = (lock(&self.queues[pass]), Vec::new());
@@ -66,7 +67,7 @@ impl Swept {
             let program = queue.swap_remove(position);
             self.waiting.fetch_sub(1, Relaxed);
             let op = if let Origin::Swept(op) = program.origin { op } else { OpKey::ANY };
-            let is_wanted = rng.f32() < model.appetite(op, common);
+            let is_wanted = rng.f32() < model.appetite(op, common) && fits(&program);
             if is_wanted && !program.is_retired() && model.accepts_risk(&program, common, rng) {
                 model.send(&program);
                 room.take(&program);

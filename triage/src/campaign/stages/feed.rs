@@ -59,7 +59,7 @@ impl Stage for Feed {
 
 fn of_pipeline(state: &State<'_>, pipeline: &OwnPipeline, rng: &mut Rng) -> Batch {
     // A pass that is not fuzzed has no place of its own, which running it does not need.
-    let nested = |(call, anchors)| NestedPass { pass: 0, model: 0, call, anchors };
+    let nested = |(call, anchors)| NestedPass { pass: 0, model: 0, call, anchors, is_restricted: false };
     let domains = read(&state.campaign.domains);
     let takes = |program: &Testcase| domains.takes(&pipeline.name, &program.vocabulary);
     Batch { passes: pipeline.passes.iter().cloned().map(nested).collect(), programs: entries(state, takes, rng) }

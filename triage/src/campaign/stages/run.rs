@@ -36,17 +36,15 @@ impl Default for RunPasses {
 impl Stage for RunPasses {
     fn step(&mut self, state: &State<'_>, queues: &mut Queues, rng: &mut Rng) -> Result<bool> {
         let packs = state.packer.packs();
-        // A project's pass runs alone, so that its time is known.
-        let wanted = if packs && !state.campaign.scope.project.is_downstream() {
-            TUNING.batches_a_run.min((self.reach * TUNING.batches_ahead) as usize)
-        } else {
-            1
-        };
+        let wanted = if packs { TUNING.batches_a_run.min((self.reach * TUNING.batches_ahead) as usize) } else { 1 };
         for _ in self.waiting.len()..wanted {
             let (corpus, dialects) = (read(&state.corpus), read(&state.dialects));
             self.waiting.extend(state.scheduler.next(&corpus, &dialects, &state.models, &state.packer, rng));
         }
-        let batches = Vec::from(std::mem::take(&mut self.waiting));
+        let batches = match self.waiting.iter().position(|batch| !state.scheduler.may_share_a_run(batch)) {
+            Some(position) => Vec::from_iter(self.waiting.remove(position)),
+            None => Vec::from(std::mem::take(&mut self.waiting)),
+        };
         match &batches[..] {
             [] => return Ok(false),
             [batch] if !packs => run_alone(state, batch, rng)?,
@@ -74,7 +72,9 @@ impl RunPasses {
             reports.truncate(reports.iter().rposition(PartReport::was_reached).map_or(1, |last| last + 1));
             self.waiting.extend(batches.drain(reports.len()..));
         }
-        self.reach += (reports.len() as f32 - self.reach) * TUNING.reach_smoothing;
+        if pack.parts() > 1 || !state.campaign.scope.project.is_downstream() {
+            self.reach += (reports.len() as f32 - self.reach) * TUNING.reach_smoothing;
+        }
         for (position, (batch, report)) in batches.iter().zip(&reports).enumerate() {
             state.campaign.count_programs(report.programs.len() as u64);
             tracing::trace!(

@@ -23,7 +23,7 @@ use crate::campaign::tuning::TUNING;
 use crate::exec::Run;
 use crate::issue::{run_lines, unsafe_to_run};
 use crate::text::one_line;
-use crate::tool::flags::Flags;
+use crate::tool::flags::{Flags, has_flag};
 use crate::tool::pack::{bundle, parse, split};
 use crate::tool::{Case, first_error};
 
@@ -162,8 +162,14 @@ impl Seed {
         lines.retain(|args| unsafe_to_run(&Case { input: String::new(), args: args.clone() }).is_none());
         let hints = lines.iter().filter_map(|flags| state.scheduler.hints.add(&state.packer, flags));
         let hints: Arc<[_]> = hints.take(TUNING.hints_a_file).collect();
-        let pipelines: Arc<[_]> =
-            lines.iter().map(|it| Flags::parse(it).passes().into_iter().cloned().collect()).collect();
+        // A pass may need an option of the tool that its test sets, and that a campaign does not.
+        let is_carried = |call: &PassCall| {
+            let scope = &state.campaign.scope;
+            !scope.reader.help().is_ok_and(|help| help.passes.iter().all(|pass| pass.name != call.name))
+                || has_flag(&scope.fixed.options, &format!("--{}", call.name))
+        };
+        let pipelines = lines.iter().map(|it| Vec::from_iter(Flags::parse(it).passes().into_iter().cloned()));
+        let pipelines: Arc<[_]> = pipelines.filter(|calls| calls.iter().all(is_carried)).collect();
         let origin = if file.is_some() { Origin::Seed } else { Origin::BuiltIn };
         let part = |written: &str| {
             let (text, expects_error) = (seeds::parts(written).pop()?, written.contains("expected-error"));

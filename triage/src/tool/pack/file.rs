@@ -68,7 +68,7 @@ impl Pack {
         self.text.push('\n');
     }
 
-    pub(super) fn parts(&self) -> usize {
+    pub(crate) fn parts(&self) -> usize {
         self.parts
     }
 

@@ -128,7 +128,8 @@ impl<'c> Packer<'c> {
 
     /// The pass where it belongs.
     pub(crate) fn nested(&self, pass: usize, call: PassCall) -> NestedPass {
-        NestedPass { pass, model: pass, call, anchors: self.anchors[pass].iter().cloned().collect() }
+        let anchors = Vec::from_iter(self.anchors[pass].clone());
+        NestedPass { pass, model: pass, call, is_restricted: anchors.iter().any(|anchor| anchor != "any"), anchors }
     }
 
     pub(crate) fn run_packed(&self, pack: &Pack, output: Output) -> Result<Run> {

@@ -14,6 +14,8 @@ pub(crate) struct NestedPass {
     pub(crate) call: PassCall,
     /// Outermost first. Empty for a pass on the module itself.
     pub(crate) anchors: Vec<String>,
+    /// The tool itself knows the op that it runs on.
+    pub(crate) is_restricted: bool,
 }
 
 impl NestedPass {
@@ -24,7 +26,7 @@ impl NestedPass {
 
     /// A bare flag nests a pass under the one op that it is restricted to, and nowhere else.
     fn fits_a_flag(&self) -> bool {
-        self.anchors.iter().all(|anchor| anchor != "any")
+        self.anchors.is_empty() || self.is_restricted && self.anchors.len() == 1 && self.anchors[0] != "any"
     }
 }
 
@@ -63,6 +65,7 @@ mod tests {
         NestedPass {
             pass: 0,
             model: 0,
+            is_restricted: true,
             call: PassCall::new(name),
             anchors: anchors.iter().map(|&name| name.to_owned()).collect(),
         }
