@@ -306,9 +306,10 @@ impl Campaign {
                 Some(regressions) => age != Some(Age::NotTried) || regressions.baseline.difference().is_none(),
                 None => is_on_aim,
             };
+            // Only a minimized case shows whose bug it is, where no pass of the project's is at work.
+            let is_aside = finding.is_unusual() && self.scope.project.has_pass_of(&finding.case);
             let can_wait = !is_urgent
-                || (finding.marks.invalid_input || finding.marks.upstream || finding.is_unusual())
-                    && age != Some(Age::Regression)
+                || (finding.marks.invalid_input || finding.marks.upstream || is_aside) && age != Some(Age::Regression)
                 || is_slow && self.settings.watches(Oracle::Crash);
             self.backlog.push(&bucket.id, if can_wait { Priority::Aside } else { Priority::First });
         }

@@ -114,7 +114,7 @@ impl StageWorker<'_> {
                 match oracle {
                     // Wrong code is a quarter of what maintainers fix, and each program of it takes several runs.
                     Oracle::WrongCode if campaign.scope.project.is_downstream() => {
-                        (4.0 * weight).max(TUNING.routes_weight * yields.checked_share(oracle).powi(2))
+                        (4.0 * weight).max(TUNING.routes_weight * (3.0 * yields.checked_share(oracle)).min(1.0).powi(2))
                     }
                     Oracle::WrongCode => 4.0 * weight,
                     _ => weight,

@@ -8,11 +8,15 @@ use shakedown_passes::syntax::PassCall;
 
 use super::context::Campaign;
 use super::sync::read;
-use crate::exec::{self, Exit, Job};
+use super::tuning::TUNING;
+use crate::exec::{self, Exit, Job, RunOptions};
 use crate::store::{Finding, Reach};
 use crate::tool::Case;
 use crate::tool::flags::{Flags, pass_names};
 use crate::verdict::{Judge, is_same_bug};
+
+/// Those that one finding is tried on.
+const MOST_PIPELINES: usize = 3;
 
 impl Campaign {
     /// What `--valid` says. The command is the user's own, and gets the program on standard input.
@@ -50,14 +54,19 @@ impl Campaign {
         if finding.reach != Some(Reach::Domain) || finding.marks.upstream || finding.signature.kind().is_stall() {
             return Ok(finding);
         }
-        let needed = pass_names(&finding.case.args);
+        let (needed, module) = (pass_names(&finding.case.args), self.target.read_module(&finding.case.input)?);
+        // Some pipelines take minutes on any program.
+        let options = RunOptions { stall: Some(TUNING.least_patience), ..RunOptions::default() };
+        let (judge, mut tries) =
+            (Judge::expecting(&self.target, finding.signature.kind()).with_options(options), 0..MOST_PIPELINES);
         for pipeline in self.scope.project.pipelines()? {
             let args = [Flags::parse(&finding.case.args).settings(), vec![pipeline.flag()]].concat();
             let case = Case { input: finding.case.input.clone(), args };
             let reach = Some(Reach::Pipeline(pipeline.name.clone()));
             if needed.iter().all(|name| pipeline.passes.iter().any(|(call, _)| call.name == *name))
-                && self.reach(&case)? == reach
-                && let Some(failure) = Judge::expecting(&self.target, finding.signature.kind()).judge(&case)?.failure()
+                && module.as_ref().map(|module| self.reach_of(module, &case.args)) == reach
+                && tries.next().is_some()
+                && let Some(failure) = judge.judge(&case)?.failure()
                 && is_same_bug(&finding.signature, &failure.signature)
             {
                 return Ok(Finding { reach, ..finding });

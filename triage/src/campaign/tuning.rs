@@ -32,8 +32,8 @@ tuning! {
     least_oracle_weight: f32 = 0.01,
     /// One that finds hundreds of alike things does not crowd out the others.
     most_oracle_weight: f32 = 0.3,
-    /// The least for wrong code in a project whose routes give all programs a meaning.
-    routes_weight: f32 = 1.5,
+    /// The least for wrong code in a project whose routes give a third of the programs a meaning.
+    routes_weight: f32 = 1.0,
     /// All together leave half of the time to the programs, on which they depend.
     all_oracles_weight: f32 = 2.0,
     /// Where crashes are not looked for.

@@ -89,7 +89,7 @@ impl Yields {
 
     /// Of the programs that an oracle has looked at, those that it could check.
     pub(super) fn checked_share(&self, oracle: Oracle) -> f32 {
-        const CREDIT: u64 = 50;
+        const CREDIT: u64 = 10;
         let mut all = lock(&self.0);
         let own = all.entry((Part::Oracle, oracle_name(oracle))).or_default();
         (own.programs + CREDIT) as f32 / (own.programs + own.unchecked.total() + CREDIT) as f32

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use shakedown_fuzz::domain::{Domain, vocabulary};
+use shakedown_fuzz::domain::{Domain, is_setting, vocabulary};
 use shakedown_ir::Module;
 use shakedown_passes::syntax::PassCall;
 
@@ -18,6 +18,8 @@ pub(crate) type Vocabulary = BTreeSet<String>;
 pub(crate) struct Domains {
     pub(crate) ops: Domain,
     passes: HashMap<String, Vocabulary>,
+    /// The settings that every test of a pass has.
+    needs: HashMap<String, Vocabulary>,
     /// Each with the name of its pass.
     options: BTreeSet<(String, String, Option<String>)>,
 }
@@ -28,9 +30,12 @@ impl Domains {
         self.ops.learn(module);
         for calls in pipelines {
             let first = calls.iter().find(|call| !GENERAL_PASSES.contains(&&*call.name));
-            first
-                .into_iter()
-                .for_each(|call| self.passes.entry(call.name.clone()).or_default().extend(vocabulary(module)));
+            if let Some(PassCall { name, .. }) = first {
+                let words = vocabulary(module);
+                let settings = || words.iter().filter(|word| is_setting(word)).cloned().collect();
+                self.needs.entry(name.clone()).or_insert_with(settings).retain(|word| words.contains(word));
+                self.passes.entry(name.clone()).or_default().extend(words);
+            }
             for call in calls {
                 self.options
                     .extend(call.options.iter().map(|it| (call.name.clone(), it.name.clone(), it.value.clone())));
@@ -62,7 +67,11 @@ impl Domains {
     pub(crate) fn takes(&self, pass: &str, words: &Vocabulary) -> bool {
         self.ops.is_empty()
             || GENERAL_PASSES.contains(&pass)
-            || self.passes.get(pass).is_some_and(|own| words.is_subset(own))
+            || self.passes.get(pass).is_some_and(|own| words.is_subset(own)) && self.lacking(pass, words).is_none()
+    }
+
+    fn lacking(&self, pass: &str, words: &Vocabulary) -> Option<&String> {
+        self.needs.get(pass)?.iter().find(|word| !words.contains(*word))
     }
 
     /// What is unusual about giving a program to these passes.
@@ -70,9 +79,10 @@ impl Domains {
         let words = vocabulary(module);
         let first = calls.iter().find(|call| !GENERAL_PASSES.contains(&&*call.name));
         let misfit = first.filter(|call| !self.takes(&call.name, &words)).map(|PassCall { name, .. }| {
-            match self.passes.get(name).and_then(|own| words.difference(own).next()) {
-                Some(word) => format!("no test or pipeline gives `{name}` {word}"),
-                None => format!("no test or pipeline shows what `{name}` takes"),
+            match (self.passes.get(name).and_then(|own| words.difference(own).next()), self.lacking(name, &words)) {
+                (Some(word), _) => format!("no test or pipeline gives `{name}` {word}"),
+                (_, Some(word)) => format!("every test gives `{name}` {word}"),
+                _ => format!("no test or pipeline shows what `{name}` takes"),
             }
         });
         let mut options = calls.iter().flat_map(|call| call.options.iter().map(move |option| (call, option)));
@@ -102,6 +112,10 @@ mod tests {
         let oddity = |module, call: &PassCall| domains.oddity_for(&toy(), module, std::slice::from_ref(call));
         assert_eq!([oddity(&tensor, &early), oddity(&buffer, &late), oddity(&tensor, &all)], [None, None, None]);
         assert_eq!(oddity(&tensor, &late).unwrap(), "no test or pipeline gives `late` a type with `tensor<`");
+        let targeted = Module::parse("module attributes {toy.target} {}").unwrap();
+        domains.learn(&targeted, &[vec![PassCall::new("aimed")]]);
+        assert!(domains.takes("aimed", &vocabulary(&targeted)) && !domains.takes("aimed", &Vocabulary::new()));
+        let oddity = |module, call: &PassCall| domains.oddity_for(&toy(), module, std::slice::from_ref(call));
         assert!(oddity(&tensor, &PassCall::from_flag("--early=size=0").unwrap()).unwrap().ends_with("`size=0`"));
     }
 }

@@ -31,7 +31,7 @@ impl Project {
         self.has_pass_of(case) || self.occurs_in(&case.input)
     }
 
-    fn has_pass_of(&self, case: &Case) -> bool {
+    pub(crate) fn has_pass_of(&self, case: &Case) -> bool {
         pass_names(&case.args).iter().any(|pass| self.owns_pass(pass))
     }
 

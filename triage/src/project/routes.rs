@@ -22,7 +22,9 @@ use crate::tool::{Help, PassInfo, Target, reproducer_resource};
 
 /// A project's dialect may lead to another of its own, and that to a third.
 const MOST_STEPS: usize = 3;
-const MOST_CANDIDATES: usize = 32;
+const MOST_CANDIDATES: usize = 24;
+/// Where more passes lower something else than this, none of them is worth a try.
+const MOST_UNRELATED: usize = 16;
 /// A candidate that lowers fewer than one in so many programs is tried only on new ops, and only if no other is proven.
 const TRIES: usize = 24;
 const MOST_REMEMBERED: usize = 4_000;
@@ -62,6 +64,7 @@ struct Learned {
 struct Task {
     dialects: BTreeSet<String>,
     has_ops: bool,
+    has_constants: bool,
 }
 
 /// How many programs a candidate was given, and how many it led to the interpreter.
@@ -162,7 +165,11 @@ impl<'t> Routes<'t> {
         for (position, &text) in programs.iter().enumerate() {
             let Some(module) = parse(text).filter(|_| steps > 0) else { continue };
             let ops = foreign_ops(&module);
-            let task = Task { dialects: foreign_dialects(&module), has_ops: !ops.is_empty() };
+            let task = Task {
+                dialects: foreign_dialects(&module),
+                has_ops: !ops.is_empty(),
+                has_constants: ops.is_empty() && !module.walk().all(knows_dialect_of),
+            };
             let is_novel = self.learned().searched.insert(ops.clone());
             groups.entry(task).or_default().push(Searched { position, text, ops, is_novel, taken: Vec::new() });
         }
@@ -170,7 +177,9 @@ impl<'t> Routes<'t> {
             let candidates = self.candidates(&task.dialects)?;
             let record = |name: &String| self.learned().records.get(&(name.clone(), task.clone())).copied();
             let is_proven = |name: &String| {
-                let is_alike = |(other, own): &(String, Task)| other == name && own.has_ops == task.has_ops;
+                let is_alike = |(other, own): &(String, Task)| {
+                    other == name && (own.has_ops, own.has_constants) == (task.has_ops, task.has_constants)
+                };
                 self.learned().records.iter().any(|(key, record)| is_alike(key) && record.is_proven())
             };
             // Constants and signatures need no second opinion.
@@ -254,19 +263,6 @@ impl<'t> Routes<'t> {
     /// Has the tool print each program in generic form after some `passes` on a module. They travel with the programs
     /// where the tool allows that, so that one fork server does for all.
     pub(crate) fn apply(&self, passes: &str, programs: &[&str]) -> Result<Vec<Run>> {
-        let (t, n) = (std::time::Instant::now(), self.target.runs());
-        let r = self.apply0(passes, programs)?;
-        tracing::debug!(
-            "APPLY {passes} {} {} {} {} {}",
-            programs.len(),
-            r.iter().filter(|it| it.output().is_some()).count(),
-            r.iter().filter(|it| it.ended_early()).count(),
-            self.target.runs() - n,
-            t.elapsed().as_millis()
-        );
-        Ok(r)
-    }
-    fn apply0(&self, passes: &str, programs: &[&str]) -> Result<Vec<Run>> {
         let options = RunOptions { stall: Some(PATIENCE), start: Start::Fork, ..RunOptions::unsymbolized() };
         let flags = [NO_THREADS, GENERIC, NO_ALIASES, SPLIT];
         if !self.target.help()?.has_option(RUN_REPRODUCER) {
@@ -307,6 +303,9 @@ impl<'t> Routes<'t> {
             is_wanted.then_some((promise.max(Promise::FromDialect), pass.is_pipeline, promise))
         };
         let mut ranked: Vec<_> = passes.iter().filter_map(|pass| Some((rank(pass)?, pass))).collect();
+        if ranked.iter().filter(|(rank, _)| rank.0 == Promise::Unrelated).count() > MOST_UNRELATED {
+            ranked.retain(|(rank, _)| rank.0 != Promise::Unrelated);
+        }
         ranked.sort_by_key(|&(rank, _)| rank);
         Ok(ranked.into_iter().take(MOST_CANDIDATES).map(|((.., promise), pass)| (promise, pass)).collect())
     }

@@ -19,6 +19,7 @@ mod tests;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
+use lazy_regex::regex;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -35,8 +36,8 @@ use culprit::Culprit;
 use failure::Failure;
 use frame::Frame;
 
-/// How a fold that computes the wrong value is named in place of a pass.
 const DISAGREE: &str = " disagree";
+/// How a fold that computes the wrong value is named in place of a pass.
 const FOLD: &str = "fold of ";
 /// Begins the message of a round trip that goes through bytecode.
 const BYTECODE: &str = "the bytecode ";
@@ -58,6 +59,9 @@ pub(crate) struct Signature {
     /// The helper or the folded function in which it failed, where `function` is another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     passed_over: Option<String>,
+    /// For invalid output, the op whose rewrite made the invalid one, if that is another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rewritten: Option<String>,
     /// Which fault of its function it is, where a bucket was there for another.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     fault: Option<String>,
@@ -71,7 +75,32 @@ impl Signature {
     pub(crate) fn new(kind: Kind, pass: Option<&str>, message: &str) -> Self {
         let (general, function) = (message::general(message), pass.map(str::to_owned));
         let (detail, message) = (message::with_widths(&general, message), general);
-        Self { kind, message, function, place: None, detail, passed_over: None, fault: None, planted: None }
+        Self {
+            kind,
+            message,
+            function,
+            place: None,
+            detail,
+            passed_over: None,
+            rewritten: None,
+            fault: None,
+            planted: None,
+        }
+    }
+
+    /// The signature of the verifier's first error in `log`. An op has the location of the one that it was made of, and
+    /// the log quotes that.
+    pub(crate) fn of_invalid_output(pass: Option<&str>, error: &str, log: &str) -> Self {
+        let quoted = regex!(r"error: .*\n(.*)\n( *)\^").captures(log).filter(|found| found[0].contains(error));
+        let source = quoted.as_ref().and_then(|found| found.get(1)?.as_str().get(found[2].len()..));
+        let op = source.and_then(|source| regex!(r#"^"?([a-z_]\w*\.[\w.]+)"#).captures(source)?.get(1));
+        // Custom syntax leaves out the dialect of a call and a return.
+        let is_telling = |op: &&str| {
+            !error.contains(&format!("'{op}'"))
+                && !regex!(r"^(?:func|builtin)\.|[._](?:func|return|yield)$").is_match(op)
+        };
+        let rewritten = op.map(|op| op.as_str()).filter(is_telling).map(str::to_owned);
+        Self { rewritten, ..Self::new(Kind::InvalidOutput, pass, error) }
     }
 
     /// The same signature, with the name of the planted fault that `log` announces, if any.
@@ -163,13 +192,13 @@ impl Signature {
 
     /// The one signature that this bug shares with the others of its helper, its folded function or its pass.
     pub(crate) fn coarser(&self) -> Option<Self> {
-        let plain = Self { passed_over: None, fault: None, planted: None, ..self.clone() };
+        let plain = Self { passed_over: None, rewritten: None, fault: None, planted: None, ..self.clone() };
         match &self.passed_over {
             Some(function) => Some(Self { function: Some(function.clone()), place: None, ..plain }),
             None if self.kind == Kind::WrongCode && !self.message.is_empty() => {
                 Some(Self { message: String::new(), ..plain })
             }
-            None => None,
+            None => self.rewritten.as_ref().map(|_| plain),
         }
     }
 
@@ -230,6 +259,7 @@ impl Signature {
             }
             (message, kind) => format!("{kind}: {message}"),
         };
+        let what = self.rewritten.iter().fold(what, |what, op| format!("{what} (made of {op})"));
         let what = self.fault.iter().fold(what, |what, fault| format!("{what} (at {fault})"));
         let what = self.planted.iter().fold(what, |what, name| format!("{what} (planted fault {name})"));
         match (&self.place, &self.function) {
@@ -272,7 +302,8 @@ impl Signature {
 
     /// Spaces are left out of the message, since compilers and line wrapping move them.
     fn identity(&self) -> (Kind, String, Option<&str>) {
-        (self.kind, self.message.split_whitespace().collect(), self.place.as_deref().or(self.function()))
+        let message = self.message.split_whitespace().chain(self.rewritten.as_deref()).collect();
+        (self.kind, message, self.place.as_deref().or(self.function()))
     }
 }
 
@@ -404,7 +435,7 @@ impl Evidence {
         let anonymous = kind == Kind::Signal && function.is_none() && place.is_none();
         let message = if anonymous { detail.clone().unwrap_or_default() } else { message };
         let (passed_over, planted) = (self.culprit.passed_over.clone(), self.planted_fault.clone());
-        Signature { kind, message, function, place, detail, passed_over, fault: None, planted }
+        Signature { kind, message, function, place, detail, passed_over, rewritten: None, fault: None, planted }
     }
 }
 

@@ -36,6 +36,22 @@ fn signature(log: &str) -> Signature {
 }
 
 #[test]
+fn invalid_output_is_told_apart_by_the_op_that_it_was_made_of() {
+    let error = "'tensor.cast' op is wrong";
+    let of = |source: &str| {
+        let log = format!("in.mlir:2:8: error: {error}\n  %0 = {source}\n       ^\nin.mlir:2:8: note: see\n");
+        Signature::of_invalid_output(Some("lower"), error, &log)
+    };
+    let plain = Signature::new(Kind::InvalidOutput, Some("lower"), error);
+    assert_eq!(of("toy.sum %a"), of("\"toy.sum\"(%a)"));
+    assert_ne!(of("toy.sum %a").id(), of("toy.pick %a").id());
+    assert_eq!(
+        [of("tensor.cast %a"), of("call @f()"), of("toy.sum %a").coarser().unwrap()],
+        [(); 3].map(|()| plain.clone())
+    );
+}
+
+#[test]
 fn every_assertion_format_gives_one_id() {
     let place = "/s/lib/Toy.cpp:12";
     let function = "mlir::OpFoldResult mlir::toy::MulOp::fold(FoldAdaptor)";

@@ -25,6 +25,8 @@ const VARIADIC: usize = 4;
 /// An element type is usual with any op if at least one in so many tests has it.
 const RAREST_ELEMENT: usize = 50;
 
+const SETTING: &str = "a program with ";
+
 /// The ops and types of a project's tests.
 #[derive(Default)]
 pub struct Domain {
@@ -205,7 +207,12 @@ impl OpFacts {
     }
 }
 
-/// What a pass must know of to take a program: its dialects, and the words of its types.
+/// Whether a word of a [`vocabulary`] tells what surrounds the code. A pass may rely on what all its tests have there.
+pub fn is_setting(word: &str) -> bool {
+    word.starts_with(SETTING)
+}
+
+/// What a pass must know of to take a program: its dialects, the words of its types, and what surrounds its code.
 pub fn vocabulary(module: &Module) -> BTreeSet<String> {
     let (mut dialects, mut types, mut words) = (BTreeSet::new(), FxHashSet::default(), BTreeSet::new());
     for op in module.walk() {
@@ -220,11 +227,13 @@ pub fn vocabulary(module: &Module) -> BTreeSet<String> {
             let names = types.iter().filter_map(|ty| Some(ty.as_opaque()?.name()));
             words.extend(names.map(|name| format!("a function that {verb} a `{name}`")));
         }
-        // Such as a data layout.
-        words.extend(
-            (op.parent().is_none() && attributes(op).next().is_none())
-                .then(|| "a module without attributes".to_owned()),
-        );
+        if is_symbol(op) && op.region_count() > 0 {
+            // Such as a data layout or a target.
+            let names = attributes(op).map(|(name, _)| name).filter(|name| name.contains('.'));
+            words.extend(names.map(|name| format!("{SETTING}the attribute `{name}`")));
+            let outer = op.parent().filter(|outer| outer.parent().is_some());
+            words.extend(outer.map(|outer| format!("{SETTING}a `{}` in a `{}`", op.name(), outer.name())));
+        }
     }
     dialects.retain(|dialect| !matches!(*dialect, "builtin" | "func" | "arith"));
     words.extend(dialects.iter().map(|dialect| format!("the dialect `{dialect}`")));

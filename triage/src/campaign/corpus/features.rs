@@ -89,7 +89,8 @@ impl Describer {
     }
 
     fn describe_type(&mut self, name: OpKey, role: impl Hash + Copy, ty: &Type) {
-        let rank = |ty: &Type| Some(key((ty.as_shaped()?.container, ty.rank().map(|rank| rank.min(4)))));
+        let is_square = |ty: &Type| ty.shape().map(|sizes| sizes.iter().all(|size| Some(size) == sizes.first()));
+        let rank = |ty: &Type| Some(key((ty.as_shaped()?.container, ty.rank().map(|rank| rank.min(4)), is_square(ty))));
         for token in remembered(&mut self.types, ty, rank).iter() {
             self.note(name, (role, token));
             self.note(OpKey::ANY, token);

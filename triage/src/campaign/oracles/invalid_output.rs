@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use fastrand::Rng;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::campaign::stages::{Queues, Refusal, Stage, State};
 use crate::signature::Kind;
@@ -11,6 +11,7 @@ use crate::signature::Kind;
 pub(super) struct InvalidOutput {
     /// The errors on unusual input that were handed on. Most such input is ill-typed, so ever fewer are.
     unusual: FxHashSet<String>,
+    sightings: FxHashMap<String, u32>,
 }
 
 impl Stage for InvalidOutput {
@@ -22,7 +23,12 @@ impl Stage for InvalidOutput {
             let words = error.split(' ').filter(|word| word.bytes().all(|byte| byte.is_ascii_alphabetic()));
             let pass = passes.last().map(|pass| pass.call.name.clone()).unwrap_or_default();
             let mut topic = words.take(5).fold(pass, |topic, word| topic + word);
-            if !state.is_realistic(program, passes) {
+            if state.is_realistic(program, passes) {
+                // The same error may be made of another op, so ever fewer later ones are tried too.
+                let sightings = self.sightings.entry(topic.clone()).or_default();
+                *sightings += 1;
+                topic += &(sightings.ilog2() / 2).to_string();
+            } else {
                 topic += " unusual";
                 if rng.usize(..=self.unusual.len().pow(4) / 16) > 0 {
                     continue;

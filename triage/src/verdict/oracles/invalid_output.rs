@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Check, Guess, Subject, screen_shares};
-use crate::signature::{Kind, Signature};
+use crate::signature::Signature;
 use crate::tool::flags::{DUMP_AFTER_FAILURE, NO_VERIFY_EACH};
 use crate::tool::{first_error, usage_error};
 use crate::verdict::{Checked, Failure, Judge, Oracle, Oracles};
@@ -26,15 +26,16 @@ impl Check for InvalidOutput {
         if first_error(&judge.rerun(case, &[NO_VERIFY_EACH])?.stderr) == Some(error) {
             return Ok(None);
         }
-        let signature = judge.failing_pass(case)?.map(|pass| Signature::new(Kind::InvalidOutput, Some(&pass), error));
+        let signature = judge.failing_pass(case)?.map(|pass| Signature::of_invalid_output(Some(&pass), error, log));
         Ok(signature.map(|signature| Failure::new(signature, log.clone())))
     }
 
     fn screen(&self, judge: &Judge<'_>, original: &Failure, programs: &[&str], args: &[String]) -> Result<Vec<Guess>> {
         let own = &original.signature;
-        let is_alike = |error: &str| Signature::new(Kind::InvalidOutput, own.function(), error) == *own;
         screen_shares(judge, programs, args, &[DUMP_AFTER_FAILURE], |share| {
-            share.stderr.contains("IR Dump After") && first_error(&share.stderr).is_some_and(is_alike)
+            share.stderr.contains("IR Dump After")
+                && first_error(&share.stderr)
+                    .is_some_and(|error| Signature::of_invalid_output(own.function(), error, &share.stderr) == *own)
         })
     }
 }

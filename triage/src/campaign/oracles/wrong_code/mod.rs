@@ -27,7 +27,7 @@ use suspects::Suspects;
 /// The shares of interpreting, folding and executing, and then of routes for programs and for single ops.
 const SHARES: [f32; 5] = [2.0, 0.35, 0.3, 0.1, 0.1];
 /// The same where a project has ops of its own. Folding and executing the others would find MLIR's bugs.
-const SHARES_DOWNSTREAM: [f32; 5] = [0.5, 0.05, 0.05, 2.0, 2.0];
+const SHARES_DOWNSTREAM: [f32; 5] = [0.5, 0.05, 0.05, 2.0, 3.0];
 const BATCHES_A_STEP: usize = 4;
 
 #[derive(Default)]

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
+use std::time::Duration;
 
 use anyhow::Result;
 use fastrand::Rng;
@@ -11,6 +12,7 @@ use shakedown_fuzz::mutate::grow::{Material, miniature};
 use shakedown_fuzz::scale::excerpt;
 use shakedown_ir::Module;
 
+use crate::campaign::corpus::Batch;
 use crate::campaign::corpus::features::{Key, OpKey};
 use crate::campaign::stages::State;
 use crate::campaign::sync::read;
@@ -24,6 +26,9 @@ use crate::verdict::routes::{Compared, Constants, Dispute, Meaning, Party, Refer
 /// With these a step takes about half a second.
 const DRAWN_A_STEP: usize = 32;
 const COMPARED_A_STEP: usize = 32;
+const RECENT_BATCHES: usize = 6;
+/// In one table. A long campaign starts it anew.
+const MOST_REMEMBERED: usize = 1 << 20;
 /// Each op of a program is lowered by every route.
 const MOST_OPS: usize = 48;
 /// The first realistic one is taken.
@@ -35,6 +40,9 @@ const REFUND: f32 = 0.85;
 pub(super) struct Routed {
     constants: Constants,
     turns: FxHashMap<OpKey, f32>,
+    /// By pass, the time for comparing its programs, and the features that those had.
+    spent: FxHashMap<usize, Duration>,
+    seen: FxHashSet<(usize, Key)>,
     /// Hashes of the programs that were drawn.
     drawn: FxHashSet<u64>,
     /// By the hash of an op with its types and settings, what may get it wrong.
@@ -63,6 +71,9 @@ impl Routed {
         let own: Vec<_> = routes.project().dialects().map(|name| OpKey::of(name).dialect()).collect();
         if own.is_empty() || state.campaign.scope.is_aimed {
             return Ok(false);
+        }
+        if self.drawn.len().max(self.seen.len()).max(self.audited.len()) > MOST_REMEMBERED {
+            (self.drawn, self.seen, self.audited) = Default::default();
         }
         let drawn = self.draw(state, &routes, &own, rng);
         let meanings = Meaning::of_all(&routes, drawn)?;
@@ -113,7 +124,6 @@ impl Routed {
                 0 => format!("no route was found that lowers '{}'", unit.op),
                 _ => format!("'{}' has no two lowerings or folds whose results are fixed", unit.op),
             };
-            tracing::debug!("AUDIT {} {:?} {:?}", unit.op, unit.lowerings.len(), disputes.as_ref().map(|it| it.len()));
             if disputes.as_ref().is_some_and(Vec::is_empty) {
                 self.turns.entry(OpKey::of(&unit.op)).and_modify(|turns| *turns = (*turns - REFUND).max(0.0));
             }
@@ -160,24 +170,40 @@ impl Routed {
         self.compare(state, routes, pairs.collect(), &[NO_THREADS, "--canonicalize"].map(str::to_owned))
     }
 
-    /// Runs a recent batch again, and compares the programs that it changes.
+    /// Runs a recent batch again, and compares the programs that it changes. Each pass gets the same time.
     pub(super) fn programs(&mut self, state: &State<'_>, rng: &mut Rng) -> Result<bool> {
-        let Some(mut batch) = state.samples.next("routes") else { return Ok(false) };
-        let routes = Routes::of(&state.campaign.target)?;
-        batch.programs.retain(|program| state.is_realistic(program, &batch.passes));
+        let recent = std::iter::from_fn(|| state.samples.next("routes")).take(RECENT_BATCHES);
+        let realistic = recent.filter_map(|mut batch| {
+            batch.programs.retain(|program| state.is_realistic(program, &batch.passes));
+            (!batch.programs.is_empty()).then_some(batch)
+        });
+        let Some(batch) = realistic.min_by_key(|batch| self.spent.get(&batch.passes[0].pass).copied()) else {
+            return Ok(false);
+        };
+        let (pass, start) = (batch.passes[0].pass, state.campaign.now());
+        self.compare_batch(state, batch, rng)?;
+        *self.spent.entry(pass).or_default() += state.campaign.now() - start;
+        Ok(true)
+    }
+
+    fn compare_batch(&mut self, state: &State<'_>, mut batch: Batch, rng: &mut Rng) -> Result<()> {
+        let (routes, pass) = (Routes::of(&state.campaign.target)?, batch.passes[0].pass);
         rng.shuffle(&mut batch.programs);
+        batch.programs.sort_by_cached_key(|program| program.keys().all(|key| self.seen.contains(&(pass, key))));
+        batch.programs.truncate(2 * COMPARED_A_STEP);
+        self.seen.extend(batch.programs.iter().take(COMPARED_A_STEP).flat_map(|it| it.keys()).map(|key| (pass, key)));
         let read = batch.programs.iter().filter_map(|program| Some((&*program.text, Generic::read(&program.text)?)));
         let routed = read.filter(|(_, program)| is_routed(&routes, &program.module));
-        let (texts, programs): (Vec<_>, Vec<_>) = routed.take(2 * COMPARED_A_STEP).unzip();
+        let (texts, programs): (Vec<_>, Vec<_>) = routed.unzip();
         if programs.is_empty() {
-            return Ok(true);
+            return Ok(());
         }
         let outputs = state.packer.outputs([(&batch.passes[..], texts)])?.pop().filter(|it| it.len() == programs.len());
         let pairs = programs.into_iter().zip(outputs.unwrap_or_default()).map(|(before, after)| {
             let after = before.with(after);
             [before, after]
         });
-        self.compare(state, &routes, pairs.collect(), &state.packer.case("", &batch.passes).args).map(|()| true)
+        self.compare(state, &routes, pairs.collect(), &state.packer.case("", &batch.passes).args)
     }
 
     fn compare(
