@@ -27,7 +27,8 @@ use suspects::Suspects;
 /// The shares of interpreting, folding and executing, and then of routes for programs and for single ops.
 const SHARES: [f32; 5] = [2.0, 0.35, 0.3, 0.1, 0.1];
 /// The same where a project has ops of its own. Folding and executing the others would find MLIR's bugs.
-const SHARES_DOWNSTREAM: [f32; 5] = [0.5, 0.05, 0.05, 2.0, 3.0];
+const SHARES_DOWNSTREAM: [f32; 5] = [0.3, 0.03, 0.03, 2.0, 4.0];
+const MANY_OPS: f32 = 60.0;
 const BATCHES_A_STEP: usize = 4;
 
 #[derive(Default)]
@@ -60,12 +61,16 @@ impl Stage for WrongCode {
         let is_downstream = state.campaign.scope.project.is_downstream();
         let turns =
             self.turns.get_or_insert_with(|| Turns::new(if is_downstream { SHARES_DOWNSTREAM } else { SHARES }));
+        if is_downstream {
+            // A few ops are soon audited.
+            turns.set_weight(4, SHARES_DOWNSTREAM[4] * (self.routed.op_count() as f32 / MANY_OPS).clamp(0.15, 1.0));
+        }
         let turn = turns.offer(|turn| {
             worked = match turn {
                 0 => interpret(state, &mut self.found),
                 1 => constants::fold(state, &mut self.found, rng),
                 2 => self.execute.step(state, &mut self.found, rng),
-                3 => self.routed.programs(state, rng),
+                3 => self.routed.programs(state),
                 _ => self.routed.ops(state, rng),
             };
             !matches!(worked, Ok(false))

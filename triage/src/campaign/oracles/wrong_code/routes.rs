@@ -12,8 +12,8 @@ use shakedown_fuzz::mutate::grow::{Material, miniature};
 use shakedown_fuzz::scale::excerpt;
 use shakedown_ir::Module;
 
-use crate::campaign::corpus::Batch;
-use crate::campaign::corpus::features::{Key, OpKey};
+use crate::campaign::corpus::features::{Key, OpKey, key};
+use crate::campaign::corpus::{Batch, Testcase};
 use crate::campaign::stages::State;
 use crate::campaign::sync::read;
 use crate::project::routes::{Routes, foreign_dialects};
@@ -40,7 +40,7 @@ const REFUND: f32 = 0.85;
 pub(super) struct Routed {
     constants: Constants,
     turns: FxHashMap<OpKey, f32>,
-    /// By pass, the time for comparing its programs, and the features that those had.
+    /// By pass, the time for comparing its programs, and the features and hashes of those.
     spent: FxHashMap<usize, Duration>,
     seen: FxHashSet<(usize, Key)>,
     /// Hashes of the programs that were drawn.
@@ -85,6 +85,11 @@ impl Routed {
         }
         self.with_constants(state, &routes, meanings.iter().flatten(), rng)?;
         Ok(!meanings.is_empty())
+    }
+
+    /// Those of the project's that have been drawn.
+    pub(super) fn op_count(&self) -> usize {
+        self.turns.len()
     }
 
     /// Small, realistic uses of single ops. An op that has had no two opinions is drawn ever more seldom.
@@ -171,27 +176,35 @@ impl Routed {
     }
 
     /// Runs a recent batch again, and compares the programs that it changes. Each pass gets the same time.
-    pub(super) fn programs(&mut self, state: &State<'_>, rng: &mut Rng) -> Result<bool> {
+    pub(super) fn programs(&mut self, state: &State<'_>) -> Result<bool> {
         let recent = std::iter::from_fn(|| state.samples.next("routes")).take(RECENT_BATCHES);
         let realistic = recent.filter_map(|mut batch| {
             batch.programs.retain(|program| state.is_realistic(program, &batch.passes));
-            (!batch.programs.is_empty()).then_some(batch)
+            // MLIR's other passes do no more to a project's ops than fold them.
+            let (project, name) = (&state.campaign.scope.project, &batch.passes[0].call.name);
+            let is_idle = project.is_downstream() && !project.owns_pass(name) && name != "canonicalize";
+            (!batch.programs.is_empty() && (!is_idle || state.campaign.scope.is_aimed)).then_some(batch)
         });
         let Some(batch) = realistic.min_by_key(|batch| self.spent.get(&batch.passes[0].pass).copied()) else {
             return Ok(false);
         };
         let (pass, start) = (batch.passes[0].pass, state.campaign.now());
-        self.compare_batch(state, batch, rng)?;
+        self.compare_batch(state, batch)?;
         *self.spent.entry(pass).or_default() += state.campaign.now() - start;
         Ok(true)
     }
 
-    fn compare_batch(&mut self, state: &State<'_>, mut batch: Batch, rng: &mut Rng) -> Result<()> {
+    fn compare_batch(&mut self, state: &State<'_>, mut batch: Batch) -> Result<()> {
         let (routes, pass) = (Routes::of(&state.campaign.target)?, batch.passes[0].pass);
-        rng.shuffle(&mut batch.programs);
-        batch.programs.sort_by_cached_key(|program| program.keys().all(|key| self.seen.contains(&(pass, key))));
-        batch.programs.truncate(2 * COMPARED_A_STEP);
-        self.seen.extend(batch.programs.iter().take(COMPARED_A_STEP).flat_map(|it| it.keys()).map(|key| (pass, key)));
+        let whole = |program: &Testcase| (pass, key(&program.text));
+        batch.programs.retain(|program| !self.seen.contains(&whole(program)));
+        // A program takes time by its size, and a small one hides less.
+        let is_plain = |program: &Testcase| program.keys().all(|key| self.seen.contains(&(pass, key)));
+        batch.programs.sort_by_cached_key(|program| program.text.len() * (1 + usize::from(is_plain(program))));
+        batch.programs.truncate(COMPARED_A_STEP);
+        for program in &batch.programs {
+            self.seen.extend(program.keys().map(|key| (pass, key)).chain([whole(program)]));
+        }
         let read = batch.programs.iter().filter_map(|program| Some((&*program.text, Generic::read(&program.text)?)));
         let routed = read.filter(|(_, program)| is_routed(&routes, &program.module));
         let (texts, programs): (Vec<_>, Vec<_>) = routed.unzip();
