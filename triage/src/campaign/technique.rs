@@ -22,6 +22,8 @@ pub(crate) enum Technique {
     Exemplars,
     /// Shapes of several ops are grown around one that a pass has rewritten.
     Growth,
+    /// A project's tests are given other constants, sizes and elements.
+    Neighbours,
     /// Each transform op is fuzzed as a pass, on any payload.
     Scripts,
     /// The target's basic blocks are counted.

@@ -84,7 +84,8 @@ impl Yields {
 
     /// How often an accepted program has gone into a pass, on average.
     pub(super) fn runs_a_program(&self) -> f32 {
-        self.of_sources(|it| it.runs) as f32 / self.of_sources(|it| it.accepted).max(1) as f32
+        const CREDIT: u64 = 1000;
+        (self.of_sources(|it| it.runs) + 2 * CREDIT) as f32 / (self.of_sources(|it| it.accepted) + CREDIT) as f32
     }
 
     /// Of the programs that an oracle has looked at, those that it could check.

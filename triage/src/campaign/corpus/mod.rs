@@ -27,6 +27,8 @@ pub(super) struct Corpus {
     by_op: IndexMap<OpKey, Vec<Arc<Testcase>>, FxBuildHasher>,
     /// Those that descend from a test of a fuzzed pass.
     with_hints: Vec<Arc<Testcase>>,
+    /// The tests themselves.
+    tests: Vec<Arc<Testcase>>,
     /// Those that a feedback wants more of, oldest first.
     favoured: Vec<Arc<Testcase>>,
     features: FxHashSet<Key>,
@@ -73,6 +75,7 @@ impl Corpus {
         let new = self.features.len() - before;
         self.bytes += size(program);
         self.with_hints.extend((!program.hints.is_empty()).then(|| Arc::clone(program)));
+        self.tests.extend((program.origin == Origin::Seed && !program.hints.is_empty()).then(|| Arc::clone(program)));
         self.programs.push(Arc::clone(program));
         if self.bytes > TUNING.corpus_bytes {
             self.shrink(TUNING.corpus_bytes * 3 / 4);
@@ -102,6 +105,7 @@ impl Corpus {
         }
         self.programs.retain(|program| !program.is_retired());
         self.favoured.retain(|program| !program.is_retired());
+        self.tests.retain(|program| !program.is_retired());
         self.with_hints.retain(|program| !program.is_retired());
         self.bytes = self.programs.iter().map(|program| size(program)).sum();
         self.by_op.retain(|op, list| {
@@ -153,6 +157,10 @@ impl Corpus {
     pub(super) fn any_with_hints(&self, rng: &mut Rng) -> Option<&Arc<Testcase>> {
         let position = (rng.f32().powi(2) * self.with_hints.len() as f32) as usize;
         self.with_hints.get(position).filter(|program| !program.is_retired())
+    }
+
+    pub(super) fn any_test(&self, rng: &mut Rng) -> Option<&Arc<Testcase>> {
+        rng.choice(&self.tests).filter(|program| !program.is_retired())
     }
 
     pub(super) fn any(&self, rng: &mut Rng) -> Option<&Arc<Testcase>> {

@@ -60,6 +60,8 @@ pub(crate) enum Origin {
     Varied,
     /// A shape that was grown for one pipeline.
     Grown,
+    /// A test with other constants, sizes or elements.
+    Neighbour,
     /// What the first passes of one of the project's pipelines make of an entry program.
     Fed,
     /// A testcase with a transform script put in. It is made for one run.
@@ -80,6 +82,7 @@ impl Origin {
             Self::Swept(_) => "sweeps",
             Self::Varied => "exemplars",
             Self::Grown => "growth",
+            Self::Neighbour => "neighbours",
             Self::Fed => "pipelines",
             Self::Scripted => "scripts",
             Self::Mutant(_) => "mutation",
@@ -88,7 +91,10 @@ impl Origin {
 
     /// Whether it waits in the queue to be verified. The others are what the target has printed.
     pub(crate) fn is_candidate(self) -> bool {
-        matches!(self, Self::Generated | Self::Swept(_) | Self::Varied | Self::Grown | Self::Mutant(_))
+        matches!(
+            self,
+            Self::Generated | Self::Swept(_) | Self::Varied | Self::Grown | Self::Neighbour | Self::Mutant(_)
+        )
     }
 }
 

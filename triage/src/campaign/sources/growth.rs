@@ -31,14 +31,18 @@ impl Source for Growth {
         let tested = Vec::from_iter(read(&state.campaign.domains).ops.elements().cloned());
         let elements = if tested.is_empty() { ELEMENTS.map(str::to_owned).to_vec() } else { tested };
         gather(state, wanted, || {
-            self.family(state, state.samples.next(self.name()).or_else(|| any_test(state, rng))?, &elements, rng)
+            // A shape drifts away from the patterns that its test was for, so some start anew.
+            let recent = state.samples.next(self.name()).filter(|_| rng.u8(..3) > 0);
+            self.family(state, recent.or_else(|| any_test(state, rng))?, &elements, rng)
         })
     }
 }
 
-/// A program that descends from a test, with the pipeline of that.
+/// A test, or else a program that descends from one, with its pipeline.
 fn any_test(state: &State<'_>, rng: &mut Rng) -> Option<Batch> {
-    let program = Arc::clone(read(&state.corpus).any_with_hints(rng)?);
+    let corpus = read(&state.corpus);
+    let program = Arc::clone(corpus.any_test(rng).or_else(|| corpus.any_with_hints(rng))?);
+    drop(corpus);
     Some(Batch { passes: state.scheduler.hints.passes(*rng.choice(&*program.hints)?), programs: vec![program] })
 }
 

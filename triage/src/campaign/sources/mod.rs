@@ -4,6 +4,7 @@
 mod generated;
 mod growth;
 mod mutants;
+mod neighbours;
 mod validate;
 mod variants;
 
@@ -37,12 +38,14 @@ impl Supply {
         // A program takes a process where the tool cannot pack, and variants come by the hundred.
         let varies = |technique| state.uses(technique) && state.campaign.target.is_opt() && state.packer.packs();
         // A project's own ops are few, so it is their combinations that its tests lack.
-        let growth = if state.campaign.scope.project.is_downstream() { 6.0 } else { 1.0 };
+        let is_downstream = state.campaign.scope.project.is_downstream();
+        let growth = if is_downstream { 4.0 } else { 1.0 };
         let all: [(_, _, Box<dyn Source>); _] = [
             (state.uses(Technique::Mutation), 1.0, Box::<mutants::Mutants>::default()),
             (varies(Technique::Sweeps), 2.0, Box::<variants::Sweep>::default()),
             (varies(Technique::Exemplars), 1.0, Box::<variants::Vary>::default()),
             (varies(Technique::Growth), growth, Box::<growth::Growth>::default()),
+            (varies(Technique::Neighbours) && is_downstream, 3.0, Box::<neighbours::Neighbours>::default()),
             (state.uses(Technique::Generation), 0.2, Box::<generated::Generated>::default()),
         ];
         let sources: Vec<_> = all.into_iter().filter(|it| it.0).map(|(_, share, source)| (share, source)).collect();

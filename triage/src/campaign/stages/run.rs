@@ -8,8 +8,8 @@ use fastrand::Rng;
 
 use super::confirm::Input;
 use super::{Queues, Refusal, Stage, State, lower};
-use crate::campaign::corpus::Batch;
 use crate::campaign::corpus::features::Key;
+use crate::campaign::corpus::{Batch, Origin};
 use crate::campaign::feedback::{Merit, Observation, PassFailure};
 use crate::campaign::known::ObservedFailure;
 use crate::campaign::sync::read;
@@ -206,7 +206,10 @@ fn offer_samples(state: &State<'_>, observation: &Observation<'_>, merit: &Merit
             let refusal =
                 |error: &str| Refusal { program: Arc::clone(program), passes: passes.into(), error: error.into() };
             report.error.iter().for_each(|error| state.samples.offer_refusal(|| refusal(error)));
-        } else if blocks > 0 || merit.favoured.iter().any(|&(other, _)| other == position) {
+        } else if blocks > 0
+            || is_changed && program.origin == Origin::Neighbour
+            || merit.favoured.iter().any(|&(other, _)| other == position)
+        {
             novel.programs.push(Arc::clone(program));
         } else if is_changed || rng.f32() < TUNING.compare_unchanged {
             plain.programs.push(Arc::clone(program));

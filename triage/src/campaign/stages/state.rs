@@ -237,7 +237,9 @@ impl<'c> State<'c> {
         let mut corpus = write(&self.corpus);
         match program.origin {
             Origin::Stored if corpus.unseen(&program.features).is_empty() => return self.saved.forget(&program),
-            Origin::Swept(_) | Origin::Varied | Origin::Grown if corpus.unseen(&program.features).is_empty() => {
+            Origin::Swept(_) | Origin::Varied | Origin::Grown | Origin::Neighbour
+                if corpus.unseen(&program.features).is_empty() =>
+            {
                 drop(corpus);
                 if !matches!(program.origin, Origin::Swept(_))
                     || self.is_new_to_its_test(&program.features, &program.hints)

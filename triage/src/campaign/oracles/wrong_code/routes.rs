@@ -1,11 +1,14 @@
 //! Screens the ops that only a route gives a meaning: each op alone, and programs with and without their passes.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Result;
 use fastrand::Rng;
+use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use shakedown_fuzz::generic::is_constant;
 use shakedown_fuzz::mutate::grow::{Material, miniature};
@@ -13,12 +16,13 @@ use shakedown_fuzz::scale::excerpt;
 use shakedown_ir::Module;
 
 use crate::campaign::corpus::features::{Key, OpKey, key};
-use crate::campaign::corpus::{Batch, Testcase};
+use crate::campaign::corpus::{Batch, Origin, Testcase};
 use crate::campaign::stages::State;
 use crate::campaign::sync::read;
 use crate::project::routes::{Routes, foreign_dialects};
 use crate::signature::Kind;
 use crate::tool::flags::{NO_THREADS, pass_names};
+use crate::tool::pack::NestedPass;
 use crate::tool::{Case, Generic};
 use crate::verdict::Oracle;
 use crate::verdict::routes::{Compared, Constants, Dispute, Meaning, Party, Reference, functions};
@@ -26,7 +30,9 @@ use crate::verdict::routes::{Compared, Constants, Dispute, Meaning, Party, Refer
 /// With these a step takes about half a second.
 const DRAWN_A_STEP: usize = 32;
 const COMPARED_A_STEP: usize = 32;
-const RECENT_BATCHES: usize = 6;
+/// Those whose programs may wait, and how many may for each.
+const MOST_PIPELINES: usize = 200;
+const MOST_WAITING: usize = 400;
 /// In one table. A long campaign starts it anew.
 const MOST_REMEMBERED: usize = 1 << 20;
 /// Each op of a program is lowered by every route.
@@ -40,6 +46,7 @@ const REFUND: f32 = 0.85;
 pub(super) struct Routed {
     constants: Constants,
     turns: FxHashMap<OpKey, f32>,
+    waiting: IndexMap<Vec<NestedPass>, Vec<Arc<Testcase>>>,
     /// By pass, the time for comparing its programs, and the features and hashes of those.
     spent: FxHashMap<usize, Duration>,
     seen: FxHashSet<(usize, Key)>,
@@ -177,7 +184,7 @@ impl Routed {
 
     /// Runs a recent batch again, and compares the programs that it changes. Each pass gets the same time.
     pub(super) fn programs(&mut self, state: &State<'_>) -> Result<bool> {
-        let recent = std::iter::from_fn(|| state.samples.next("routes")).take(RECENT_BATCHES);
+        let recent = std::iter::from_fn(|| state.samples.next("routes"));
         let realistic = recent.filter_map(|mut batch| {
             batch.programs.retain(|program| state.is_realistic(program, &batch.passes));
             // MLIR's other passes do no more to a project's ops than fold them.
@@ -185,11 +192,26 @@ impl Routed {
             let is_idle = project.is_downstream() && !project.owns_pass(name) && name != "canonicalize";
             (!batch.programs.is_empty() && (!is_idle || state.campaign.scope.is_aimed)).then_some(batch)
         });
-        let Some(batch) = realistic.min_by_key(|batch| self.spent.get(&batch.passes[0].pass).copied()) else {
+        for Batch { passes, programs } in realistic {
+            if self.waiting.len() < MOST_PIPELINES || self.waiting.contains_key(&passes) {
+                let own = self.waiting.entry(passes).or_default();
+                own.extend(programs);
+                own.sort_by_key(|program| program.origin == Origin::Neighbour);
+                own.drain(..own.len().saturating_sub(MOST_WAITING));
+            }
+        }
+        // A pipeline with few programs would pay as much for its runs.
+        let need = |(passes, own): &(&Vec<NestedPass>, &Vec<_>)| {
+            (self.spent.get(&passes[0].pass).copied(), Reverse(own.len()))
+        };
+        let Some(passes) = self.waiting.iter().min_by_key(need).map(|(passes, _)| passes.clone()) else {
             return Ok(false);
         };
-        let (pass, start) = (batch.passes[0].pass, state.campaign.now());
-        self.compare_batch(state, batch)?;
+        let (pass, start) = (passes[0].pass, state.campaign.now());
+        let mut own = self.waiting.swap_remove(&passes).unwrap_or_default();
+        let programs = own.split_off(own.len().saturating_sub(2 * COMPARED_A_STEP));
+        self.waiting.extend((!own.is_empty()).then(|| (passes.clone(), own)));
+        self.compare_batch(state, Batch { passes, programs })?;
         *self.spent.entry(pass).or_default() += state.campaign.now() - start;
         Ok(true)
     }
@@ -200,7 +222,9 @@ impl Routed {
         batch.programs.retain(|program| !self.seen.contains(&whole(program)));
         // A program takes time by its size, and a small one hides less.
         let is_plain = |program: &Testcase| program.keys().all(|key| self.seen.contains(&(pass, key)));
-        batch.programs.sort_by_cached_key(|program| program.text.len() * (1 + usize::from(is_plain(program))));
+        batch.programs.sort_by_cached_key(|program| {
+            (program.origin != Origin::Neighbour, program.text.len() * (1 + usize::from(is_plain(program))))
+        });
         batch.programs.truncate(COMPARED_A_STEP);
         for program in &batch.programs {
             self.seen.extend(program.keys().map(|key| (pass, key)).chain([whole(program)]));
