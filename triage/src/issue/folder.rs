@@ -28,11 +28,9 @@ impl Folder {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let mut folder = Self::default();
         for file in files::under(path, |file| !file.strip_prefix(path).is_ok_and(is_left_by_lit))? {
-            let head = if files::is_named_program(&file) || !file.is_file() { None } else { head(&file) };
-            // What cannot be read is taken, so that reading it gives the reason.
-            let list = match head.filter(|head| !head.is_bytecode()).map(|head| decode(&head.bytes)) {
-                Some(text) if is_llvm_ir(&text) => &mut folder.llvm_ir,
-                Some(text) if file != path && !is_mlir(&text) => &mut folder.others,
+            let list = match Content::of(&file) {
+                Content::LlvmIr => &mut folder.llvm_ir,
+                Content::Other if file != path => &mut folder.others,
                 _ => &mut folder.mlir,
             };
             list.push(file);
@@ -51,8 +49,32 @@ impl Folder {
     }
 }
 
+#[derive(PartialEq)]
+enum Content {
+    Mlir,
+    LlvmIr,
+    Other,
+    /// It is taken as a test, so that reading it gives the reason.
+    Unreadable,
+}
+
+impl Content {
+    fn of(file: &Path) -> Self {
+        if files::is_named_program(file) {
+            return Self::Mlir;
+        }
+        let Some(head) = file.is_file().then(|| head(file)).flatten() else { return Self::Unreadable };
+        match decode(&head.bytes) {
+            _ if head.is_bytecode() => Self::Mlir,
+            text if is_llvm_ir(&text) => Self::LlvmIr,
+            text if is_mlir(&text) => Self::Mlir,
+            _ => Self::Other,
+        }
+    }
+}
+
 pub(crate) fn holds_mlir(file: &Path) -> bool {
-    files::is_named_program(file) || file.is_file() && head(file).is_some_and(|head| is_mlir(&decode(&head.bytes)))
+    Content::of(file) == Content::Mlir
 }
 
 /// Tells the user of files that hold no program, by their commonest endings.

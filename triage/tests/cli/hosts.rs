@@ -4,24 +4,12 @@ use std::process::Command;
 
 use serde_json::json;
 
-use crate::support::Desk;
+use crate::support::{Desk, LOOPS};
 
-/// It crashes `--acc-specialize-for-host` in MLIR 22.
-const LOOPS: &str = "
+const BYSTANDER: &str = "
 func.func @other(%a: i32) -> i32 {
   %0 = arith.muli %a, %a : i32
   return %0 : i32
-}
-func.func @loops(%n: index, %m: memref<?xindex>) {
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  acc.loop {
-    scf.for %i = %c0 to %n step %c1 {
-      memref.store %i, %m[%i] : memref<?xindex>
-    }
-    acc.yield
-  } attributes {independent = [#acc.device_type<none>]}
-  return
 }";
 
 #[test]
@@ -42,7 +30,7 @@ fn a_python_target_gives_a_script_that_fails_alone_and_is_read_back() {
     let target = "import os\nPASSES = ['fine', 'brittle']\ndef run(source, passes, generic):\n    \
         if 'brittle' in passes and 'muli' in source:\n        os.abort()\n    return source\n";
     desk.write("own.py", target);
-    desk.write("input.mlir", LOOPS);
+    desk.write("input.mlir", [BYSTANDER, LOOPS].concat());
     let found = desk.json(&["repro", "input.mlir", "--python", "own.py", "--add", "--", "--fine", "--brittle"]);
     assert_eq!(found["runs"][0]["outcome"], "crash", "{found}");
     let id = desk.json(&["list"])[0]["id"].as_str().unwrap().to_owned();
@@ -72,7 +60,7 @@ fn driver(desk: &Desk, listed: &str) -> String {
 #[ignore = "needs mlir-opt-22"]
 fn a_drivers_crash_is_reduced_on_its_opt_tool_and_confirmed_on_itself() {
     let desk = Desk::new();
-    desk.write("in.mlir", LOOPS);
+    desk.write("in.mlir", [BYSTANDER, LOOPS].concat());
     let driver = driver(&desk, "--mlir-");
     let ran = desk.run(&["reduce", "in.mlir", "--target", &driver, "-v"]);
     assert!(ran.stderr.contains("toyc-opt did the search"), "{}", ran.stderr);
@@ -100,7 +88,7 @@ fn llvm_ir_is_read_from_a_report_and_reduced() {
 #[ignore = "needs mlir-opt-22"]
 fn check_carries_an_example_over_to_a_build_with_other_syntax() {
     let desk = Desk::new();
-    desk.write("in.mlir", LOOPS);
+    desk.write("in.mlir", [BYSTANDER, LOOPS].concat());
     desk.json(&["repro", "in.mlir", "--target", "mlir-opt-22", "--add", "--reduce", "--", "--acc-specialize-for-host"]);
     let newer = desk.write_script("newer-opt", "sed 's/acc.loop /acc.loop <gone> /' | mlir-opt-22 \"$@\"");
     let rows = desk.json(&["check", "--target", &newer, "--dry-run"]);
@@ -129,7 +117,7 @@ fn the_flags_of_a_driver_of_any_name_are_found() {
 fn a_campaign_screens_a_drivers_programs_on_its_opt_tool() {
     let desk = Desk::new();
     let driver = driver(&desk, "--mlir-");
-    desk.write("tests/loops.test", LOOPS);
+    desk.write("tests/loops.test", [BYSTANDER, LOOPS].concat());
     let flags = "--oracles crash --seeds tests --seed 1 -j1 --max-runs 150 --no-reduce --without discovery,mutation -v";
     let ran = desk.run(&[&["fuzz", "--target", &driver], &Vec::from_iter(flags.split(' '))[..]].concat());
     assert!(ran.stderr.contains("screens programs with 3 of the driver's passes"), "{}", ran.stderr);

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::support::{Desk, Ran, fixture};
+use crate::support::{Desk, LOOPS, Ran, fixture};
 
 const PROGRAM: &str = "\
 func.func @scale(%a: i64, %b: i64) -> i64 {
@@ -210,19 +210,7 @@ fn ctrl_c_leaves_the_best_result_so_far() {
 #[ignore = "needs mlir-opt-22"]
 fn a_real_crash_in_an_undeclared_dialect_comes_down_to_its_ops() {
     let desk = desk();
-    let loops = "
-func.func @loops(%n: index, %m: memref<?xindex>) {
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  acc.loop {
-    scf.for %i = %c0 to %n step %c1 {
-      memref.store %i, %m[%i] : memref<?xindex>
-    }
-    acc.yield
-  } attributes {independent = [#acc.device_type<none>]}
-  return
-}";
-    desk.write("in.mlir", format!("{PROGRAM}{loops}"));
+    desk.write("in.mlir", format!("{PROGRAM}{LOOPS}"));
     let summary =
         desk.json(&["reduce", "in.mlir", "--target", "mlir-opt-22", "--", "--cse", "--acc-specialize-for-host"]);
     assert_eq!(summary["args"], json!(["--acc-specialize-for-host"]));

@@ -97,3 +97,17 @@ impl Ran {
         assert!(self.status == Some(2) && self.stderr.contains(words), "{:?}: {}", self.status, self.stderr);
     }
 }
+
+/// `--acc-specialize-for-host` crashes on it in MLIR 22.
+pub const LOOPS: &str = "
+func.func @loops(%n: index, %m: memref<?xindex>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  acc.loop {
+    scf.for %i = %c0 to %n step %c1 {
+      memref.store %i, %m[%i] : memref<?xindex>
+    }
+    acc.yield
+  } attributes {independent = [#acc.device_type<none>]}
+  return
+}";

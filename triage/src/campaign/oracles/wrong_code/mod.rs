@@ -6,6 +6,8 @@ mod constants;
 mod execute;
 mod routes;
 mod suspects;
+mod uses;
+mod waiting;
 
 use std::sync::Arc;
 
@@ -28,6 +30,9 @@ use suspects::Suspects;
 const SHARES: [f32; 5] = [2.0, 0.35, 0.3, 0.1, 0.1];
 /// The same where a project has ops of its own. Folding and executing the others would find MLIR's bugs.
 const SHARES_DOWNSTREAM: [f32; 5] = [0.3, 0.03, 0.03, 2.0, 4.0];
+/// In one table. A long campaign starts it anew.
+const MOST_REMEMBERED: usize = 1 << 20;
+/// A project with fewer ops gives less time to single ones.
 const MANY_OPS: f32 = 60.0;
 const BATCHES_A_STEP: usize = 4;
 
@@ -62,8 +67,7 @@ impl Stage for WrongCode {
         let turns =
             self.turns.get_or_insert_with(|| Turns::new(if is_downstream { SHARES_DOWNSTREAM } else { SHARES }));
         if is_downstream {
-            // A few ops are soon audited.
-            turns.set_weight(4, SHARES_DOWNSTREAM[4] * (self.routed.op_count() as f32 / MANY_OPS).clamp(0.15, 1.0));
+            turns.set_weight(4, SHARES_DOWNSTREAM[4] * (self.routed.uses.ops() as f32 / MANY_OPS).clamp(0.15, 1.0));
         }
         let turn = turns.offer(|turn| {
             worked = match turn {

@@ -1,57 +1,35 @@
 //! Screens the ops that only a route gives a meaning: each op alone, and programs with and without their passes.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
-use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Result;
 use fastrand::Rng;
-use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use shakedown_fuzz::generic::is_constant;
-use shakedown_fuzz::mutate::grow::{Material, miniature};
-use shakedown_fuzz::scale::excerpt;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use shakedown_ir::Module;
 
-use crate::campaign::corpus::features::{Key, OpKey, key};
-use crate::campaign::corpus::{Batch, Origin, Testcase};
+use super::MOST_REMEMBERED;
+use super::uses::Uses;
+use super::waiting::Waiting;
+use crate::campaign::corpus::Batch;
 use crate::campaign::stages::State;
-use crate::campaign::sync::read;
 use crate::project::routes::{Routes, foreign_dialects};
 use crate::signature::Kind;
 use crate::tool::flags::{NO_THREADS, pass_names};
-use crate::tool::pack::NestedPass;
 use crate::tool::{Case, Generic};
 use crate::verdict::Oracle;
 use crate::verdict::routes::{Compared, Constants, Dispute, Meaning, Party, Reference, functions};
 
-/// With these a step takes about half a second.
-const DRAWN_A_STEP: usize = 32;
-const COMPARED_A_STEP: usize = 32;
-/// Those whose programs may wait, and how many may for each.
-const MOST_PIPELINES: usize = 200;
-const MOST_WAITING: usize = 400;
-/// In one table. A long campaign starts it anew.
-const MOST_REMEMBERED: usize = 1 << 20;
+/// With so many a step takes about half a second.
+const PROGRAMS_A_STEP: usize = 32;
 /// Each op of a program is lowered by every route.
 const MOST_OPS: usize = 48;
-/// The first realistic one is taken.
-const VARIANTS_TRIED: usize = 6;
-/// So much of an op's turn is given back if opinions on it could be compared.
-const REFUND: f32 = 0.85;
 
 #[derive(Default)]
 pub(super) struct Routed {
+    pub(super) uses: Uses,
+    waiting: Waiting,
     constants: Constants,
-    turns: FxHashMap<OpKey, f32>,
-    waiting: IndexMap<Vec<NestedPass>, Vec<Arc<Testcase>>>,
-    /// By pass, the time for comparing its programs, and the features and hashes of those.
-    spent: FxHashMap<usize, Duration>,
-    seen: FxHashSet<(usize, Key)>,
-    /// Hashes of the programs that were drawn.
-    drawn: FxHashSet<u64>,
     /// By the hash of an op with its types and settings, what may get it wrong.
     audited: FxHashMap<u64, Vec<Party>>,
     /// By the name of an op, the suspects of each bug that was reported for it.
@@ -74,15 +52,15 @@ fn is_routed(routes: &Routes<'_>, module: &Module) -> bool {
 impl Routed {
     /// Draws programs for the project's ops evenly, and holds the routes and the fold of each new op to each other.
     pub(super) fn ops(&mut self, state: &State<'_>, rng: &mut Rng) -> Result<bool> {
-        let routes = Routes::of(&state.campaign.target)?;
-        let own: Vec<_> = routes.project().dialects().map(|name| OpKey::of(name).dialect()).collect();
-        if own.is_empty() || state.campaign.scope.is_aimed {
+        if !state.campaign.scope.project.is_downstream() || state.campaign.scope.is_aimed {
             return Ok(false);
         }
-        if self.drawn.len().max(self.seen.len()).max(self.audited.len()) > MOST_REMEMBERED {
-            (self.drawn, self.seen, self.audited) = Default::default();
+        if self.audited.len() > MOST_REMEMBERED {
+            self.audited.clear();
         }
-        let drawn = self.draw(state, &routes, &own, rng);
+        let routes = Routes::of(&state.campaign.target)?;
+        let mut drawn = self.uses.draw(state, PROGRAMS_A_STEP, &mut self.constants, rng);
+        drawn.retain(|program| is_routed(&routes, &program.module));
         let meanings = Meaning::of_all(&routes, drawn)?;
         for meaning in &meanings {
             match meaning {
@@ -92,37 +70,6 @@ impl Routed {
         }
         self.with_constants(state, &routes, meanings.iter().flatten(), rng)?;
         Ok(!meanings.is_empty())
-    }
-
-    /// Those of the project's that have been drawn.
-    pub(super) fn op_count(&self) -> usize {
-        self.turns.len()
-    }
-
-    /// Small, realistic uses of single ops. An op that has had no two opinions is drawn ever more seldom.
-    fn draw(&mut self, state: &State<'_>, routes: &Routes<'_>, own: &[Key], rng: &mut Rng) -> Vec<Generic> {
-        let (corpus, domains) = (read(&state.corpus), read(&state.campaign.domains));
-        let need = |op| self.turns.get(&op).map_or(1.0, |turns| (1.0 + turns).powi(-2));
-        let ops = corpus.choice(|op, _| f32::from(own.contains(&op.dialect())) * need(op));
-        let elements = Vec::from_iter(domains.ops.elements().cloned());
-        let material = Material { donors: &[], elements: &elements };
-        let mut one = |_| {
-            let name = ops.pick(rng)?;
-            *self.turns.entry(name).or_default() += 1.0;
-            let test = Generic::read(&corpus.with(name, rng).filter(|it| !it.is_unusual)?.text)?;
-            // The constants of a test show how to write others.
-            self.constants.learn(&test.module);
-            let uses = test.module.walk().filter(|&op| OpKey::of(op.name()) == name && !is_constant(op));
-            let alone = excerpt(rng.choice(uses.collect::<Vec<_>>()).filter(|op| op.result_count() > 0)?, 0)?;
-            let op = alone.walk().filter(|op| OpKey::of(op.name()) == name).last()?.id();
-            let varied =
-                (0..VARIANTS_TRIED).rev().map(|left| miniature(&alone, op, rng.usize(..=left.min(3)), &material, rng));
-            let mut realistic =
-                varied.chain([alone.clone()]).filter(|it| domains.oddity(routes.project(), it).is_none());
-            let program = test.with(realistic.find(|it| is_routed(routes, it))?);
-            self.drawn.insert(FxBuildHasher.hash_one(program.text())).then_some(program)
-        };
-        (0..4 * DRAWN_A_STEP).filter_map(&mut one).take(DRAWN_A_STEP).collect()
     }
 
     fn audit(&mut self, state: &State<'_>, routes: &Routes<'_>, meaning: &Meaning) -> Result<()> {
@@ -137,7 +84,7 @@ impl Routed {
                 _ => format!("'{}' has no two lowerings or folds whose results are fixed", unit.op),
             };
             if disputes.as_ref().is_some_and(Vec::is_empty) {
-                self.turns.entry(OpKey::of(&unit.op)).and_modify(|turns| *turns = (*turns - REFUND).max(0.0));
+                self.uses.note_agreement(&unit.op);
             }
             count(state, disputes.is_none().then_some(&why));
             self.audited.insert(key, disputes.iter().flatten().flat_map(|it| it.suspects.clone()).collect());
@@ -182,53 +129,26 @@ impl Routed {
         self.compare(state, routes, pairs.collect(), &[NO_THREADS, "--canonicalize"].map(str::to_owned))
     }
 
-    /// Runs a recent batch again, and compares the programs that it changes. Each pass gets the same time.
+    /// Runs programs again that came through a pipeline, and compares those that it changes.
     pub(super) fn programs(&mut self, state: &State<'_>) -> Result<bool> {
-        let recent = std::iter::from_fn(|| state.samples.next("routes"));
-        let realistic = recent.filter_map(|mut batch| {
-            batch.programs.retain(|program| state.is_realistic(program, &batch.passes));
+        let (campaign, project) = (state.campaign, &state.campaign.scope.project);
+        while let Some(mut batch) = state.samples.next("routes") {
             // MLIR's other passes do no more to a project's ops than fold them.
-            let (project, name) = (&state.campaign.scope.project, &batch.passes[0].call.name);
-            let is_idle = project.is_downstream() && !project.owns_pass(name) && name != "canonicalize";
-            (!batch.programs.is_empty() && (!is_idle || state.campaign.scope.is_aimed)).then_some(batch)
-        });
-        for Batch { passes, programs } in realistic {
-            if self.waiting.len() < MOST_PIPELINES || self.waiting.contains_key(&passes) {
-                let own = self.waiting.entry(passes).or_default();
-                own.extend(programs);
-                own.sort_by_key(|program| program.origin == Origin::Neighbour);
-                own.drain(..own.len().saturating_sub(MOST_WAITING));
+            let name = &batch.passes[0].call.name;
+            if !project.is_downstream() || project.owns_pass(name) || name == "canonicalize" || campaign.scope.is_aimed
+            {
+                batch.programs.retain(|program| state.is_realistic(program, &batch.passes));
+                self.waiting.add(batch);
             }
         }
-        // A pipeline with few programs would pay as much for its runs.
-        let need = |(passes, own): &(&Vec<NestedPass>, &Vec<_>)| {
-            (self.spent.get(&passes[0].pass).copied(), Reverse(own.len()))
-        };
-        let Some(passes) = self.waiting.iter().min_by_key(need).map(|(passes, _)| passes.clone()) else {
-            return Ok(false);
-        };
-        let (pass, start) = (passes[0].pass, state.campaign.now());
-        let mut own = self.waiting.swap_remove(&passes).unwrap_or_default();
-        let programs = own.split_off(own.len().saturating_sub(2 * COMPARED_A_STEP));
-        self.waiting.extend((!own.is_empty()).then(|| (passes.clone(), own)));
-        self.compare_batch(state, Batch { passes, programs })?;
-        *self.spent.entry(pass).or_default() += state.campaign.now() - start;
+        let (start, Some(batch)) = (campaign.now(), self.waiting.take(PROGRAMS_A_STEP)) else { return Ok(false) };
+        self.compare_batch(state, &batch)?;
+        self.waiting.charge(batch.passes[0].pass, campaign.now() - start);
         Ok(true)
     }
 
-    fn compare_batch(&mut self, state: &State<'_>, mut batch: Batch) -> Result<()> {
-        let (routes, pass) = (Routes::of(&state.campaign.target)?, batch.passes[0].pass);
-        let whole = |program: &Testcase| (pass, key(&program.text));
-        batch.programs.retain(|program| !self.seen.contains(&whole(program)));
-        // A program takes time by its size, and a small one hides less.
-        let is_plain = |program: &Testcase| program.keys().all(|key| self.seen.contains(&(pass, key)));
-        batch.programs.sort_by_cached_key(|program| {
-            (program.origin != Origin::Neighbour, program.text.len() * (1 + usize::from(is_plain(program))))
-        });
-        batch.programs.truncate(COMPARED_A_STEP);
-        for program in &batch.programs {
-            self.seen.extend(program.keys().map(|key| (pass, key)).chain([whole(program)]));
-        }
+    fn compare_batch(&mut self, state: &State<'_>, batch: &Batch) -> Result<()> {
+        let routes = Routes::of(&state.campaign.target)?;
         let read = batch.programs.iter().filter_map(|program| Some((&*program.text, Generic::read(&program.text)?)));
         let routed = read.filter(|(_, program)| is_routed(&routes, &program.module));
         let (texts, programs): (Vec<_>, Vec<_>) = routed.unzip();
@@ -250,7 +170,7 @@ impl Routed {
         pairs: Vec<[Generic; 2]>,
         args: &[String],
     ) -> Result<()> {
-        let changed = pairs.into_iter().filter(|[before, after]| before.text() != after.text()).take(COMPARED_A_STEP);
+        let changed = pairs.into_iter().filter(|[before, after]| before.text() != after.text());
         let meanings = Meaning::of_all(routes, changed.flatten().collect())?;
         for pair in meanings.as_chunks().0.iter().take_while(|_| !state.campaign.is_over()) {
             let (before, after) = match pair {
