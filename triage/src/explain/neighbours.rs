@@ -50,6 +50,7 @@ pub(super) fn find(
         };
         neighbours.push(Neighbour { property: variant.property, value: variant.value, input, fails });
     }
+    gaps.extend(neighbours.is_empty().then_some(Gap::NoNeighbours));
     Ok(neighbours)
 }
 

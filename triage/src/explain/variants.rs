@@ -170,8 +170,10 @@ impl Variants<'_> {
                     .chain(["f32".into(), "i1".into()])
                     .collect(),
             };
+            let holder = texts.iter().find(|text| word.find_iter(text).any(|it| it.as_str() == old));
+            let subject = format!("a parameter of `{}`", crate::text::one_line(holder.map_or("", String::as_str), 60));
             let family = matches!(old, "?" | "0" | "i1").then(|| format!("a parameter of a type is `{old}`"));
-            let property = Property { subject: "a parameter of a type".into(), value: format!("`{old}`"), family };
+            let property = Property { subject, value: format!("`{old}`"), family };
             self.add(property, others.iter().map(|new| (format!("`{new}`"), new)), |module, new| {
                 let replace = |found: &Captures<'_>| if &found[0] == old { new.clone() } else { found[0].to_owned() };
                 generic::retype(module, |ty| {
@@ -368,7 +370,8 @@ fn other_lists<T: Clone>(items: &[T], others: impl Fn(&T) -> Vec<T>) -> Vec<Vec<
 /// An attribute without its type.
 fn words(attribute: &Attribute) -> String {
     match attribute.kind() {
-        AttrKind::IntArray(_, items) => format!("{items:?}"),
+        // The least number stands for a dynamic size.
+        AttrKind::IntArray(_, items) => format!("{items:?}").replace(&i64::MIN.to_string(), "?"),
         AttrKind::Array(items) => format!("[{}]", items.iter().map(words).collect::<Vec<_>>().join(", ")),
         _ => crate::text::one_line(attribute.to_string().split(" : ").next().unwrap_or_default(), 40),
     }

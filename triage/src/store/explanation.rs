@@ -77,6 +77,7 @@ pub(crate) enum Gap {
     NoSymbols,
     NoLines,
     NoVariants,
+    NoNeighbours,
     OutOfTime,
 }
 
@@ -90,6 +91,7 @@ impl fmt::Display for Gap {
             Self::NoSymbols => "A build that is not stripped would add the functions, and one with `-g1` the lines.",
             Self::NoLines => "A build with line tables (`-g1`) would add the lines.",
             Self::NoVariants => "The input does not fail, or cannot be read, in generic form, so it was not varied.",
+            Self::NoNeighbours => "Every variant was invalid, or failed in another way.",
             Self::OutOfTime => "Some variants were left untried for lack of time.",
         })
     }

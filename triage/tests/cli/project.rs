@@ -43,7 +43,8 @@ fn only_the_projects_passes_are_fuzzed_and_a_finding_is_lifted_to_its_pipeline()
     let found = bucket(&desk);
     assert_eq!(found["reach"], json!({"evidence": "pipeline", "detail": "toy-all"}), "{found}");
     assert!(found["owner"] == "project" && found["marks"]["reduced"] == true, "{found}");
-    assert!(desk.read(found["input"].as_str().unwrap()).contains("(f32, f32) -> i1"), "it is still well-typed");
+    let input = desk.read(found["input"].as_str().unwrap());
+    assert!(input.contains("(f32, f32) -> i1"), "it is no longer well-typed: {input}");
 }
 
 #[test]

@@ -10,7 +10,9 @@ use lazy_regex::regex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use shakedown_ir::{AttrKind, Attribute, Module, Op};
 
-use crate::generic::{attributes, is_function, is_structural, is_symbol, segments, signature, types_around};
+use crate::generic::{
+    attributes, is_constant, is_function, is_structural, is_symbol, segments, signature, types_around,
+};
 pub use anatomy::Anatomy;
 pub(crate) use anatomy::Substitution;
 use instance::{Freedom, Instance, Place, Slot, integers_in};
@@ -192,10 +194,8 @@ impl OpFacts {
             let number = self.numbers.get(&place)?.oddity(&integers, instance.rank())?;
             Some(format!("{place} is no number like {number}"))
         });
-        if odd_number.is_some()
-            || self.arities.len() >= VARIADIC
-            || op.operand_count() == 0 && instance.rank().is_none()
-        {
+        let is_scalar_constant = is_constant(op) && self.arities.contains(&0) && instance.rank().is_none();
+        if odd_number.is_some() || self.arities.len() >= VARIADIC || is_scalar_constant {
             return odd_number;
         }
         let Some(alike) = self.instances.get(&instance.frame()) else {

@@ -215,8 +215,13 @@ fn offer_samples(state: &State<'_>, observation: &Observation<'_>, merit: &Merit
             plain.programs.push(Arc::clone(program));
         }
     }
-    state.samples.offer(&novel, true);
-    state.samples.offer(&plain, false);
+    // MLIR's other passes do no more to a project's ops than fold them.
+    let (scope, is_canonicalizer) = (&state.campaign.scope, batch.passes[0].call.name == "canonicalize");
+    let is_own = batch.passes.iter().any(|pass| scope.project.owns_pass(&pass.call.name));
+    if is_own || is_canonicalizer || scope.is_aimed || !scope.project.is_downstream() {
+        state.samples.offer(&novel, true);
+        state.samples.offer(&plain, false);
+    }
     // The verifier runs after each pass.
     for oracle in state.campaign.settings.oracles & (free_oracles() | Oracle::InvalidOutput) {
         yields.of_oracle(oracle, |it| it.programs += reports.len() as u64);

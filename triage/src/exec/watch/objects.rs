@@ -58,7 +58,9 @@ impl Objects {
 
     /// For a `Pattern`, which follows the virtual table of its `RewritePattern`.
     pub(in crate::exec) fn pattern(&mut self, peek: Peek<'_>, space: &AddressSpace, pattern: u64) -> Arc<Rewriter> {
-        let debug_name = strings(peek, pattern, WORDS_OF_A_PATTERN).next().unwrap_or_default();
+        // A pattern that was given no name may have strings of its own, such as the prefix of its ops.
+        let is_class = |text: &String| text.contains(|c: char| c.is_ascii_uppercase()) && !text.ends_with('.');
+        let debug_name = strings(peek, pattern, WORDS_OF_A_PATTERN).find(is_class).unwrap_or_default();
         // A pattern that is made of a function holds a pointer to it.
         let words = (0..WORDS_OF_A_PATTERN).filter_map(|index| peek(pattern.wrapping_add(index * WORD)));
         let is_wrapper = debug_name.is_empty() || debug_name.contains("FnPattern");

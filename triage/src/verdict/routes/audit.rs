@@ -3,14 +3,13 @@
 use std::fmt;
 
 use anyhow::Result;
-use rustc_hash::FxHashSet;
 use shakedown_fuzz::oracle::{Answer, Split, Vote};
 use shakedown_ir::interpret::Data;
 
 use super::constants::Constants;
 use super::meaning::{Unit, arguments_for, functions};
 use super::unit::UNIT;
-use crate::project::routes::Routes;
+use crate::project::routes::{Routed, Routes};
 use crate::signature::Signature;
 use crate::tool::Case;
 use crate::verdict::wrong_code::rewrite_of;
@@ -73,13 +72,23 @@ pub(in crate::verdict) fn report(function: &str, arguments: &[Data], answers: &[
 }
 
 impl Unit {
+    /// Routes that share a conversion and give the same IR have one opinion.
+    fn opinions(&self, routes: &Routes<'_>) -> Result<Vec<&Routed>> {
+        let mut kept: Vec<(&Routed, String, Vec<String>)> = Vec::new();
+        for routed in self.lowerings.iter() {
+            let (text, mut conversions) = (routed.module.to_string(), routes.passes_of(&routed.name)?);
+            conversions.retain(|pass| pass.contains("-to-"));
+            if !kept.iter().any(|(_, other, own)| *other == text && own.iter().any(|it| conversions.contains(it))) {
+                kept.push((routed, text, conversions));
+            }
+        }
+        Ok(kept.into_iter().map(|(routed, ..)| routed).collect())
+    }
+
     /// `None` if there were no two opinions to compare.
     pub(crate) fn audit(&self, routes: &Routes<'_>, constants: &Constants) -> Result<Option<Vec<Dispute>>> {
-        let mut lowered: Vec<_> =
-            self.lowerings.iter().filter_map(|it| Some((it, functions(&it.module).next()?))).collect();
-        // Routes that share the pattern for an op have one opinion.
-        let mut seen = FxHashSet::default();
-        lowered.retain(|(it, _)| seen.insert(it.module.to_string()));
+        let lowered: Vec<_> =
+            self.opinions(routes)?.into_iter().filter_map(|it| Some((it, functions(&it.module).next()?))).collect();
         let own = functions(&self.program.module).next().filter(|_| !self.is_constant);
         let Some(((_, first), own)) = lowered.first().zip(own) else { return Ok(None) };
         let (units, floats) = (std::slice::from_ref(self), self.float_range(routes));

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use shakedown_ir::PrintOptions;
 
 use super::calls::Called;
+use super::constants::folding_after_conversion;
 use super::{Found, State};
 use crate::campaign::corpus::features::OpKey;
 use crate::campaign::corpus::{Batch, Testcase};
@@ -49,7 +50,14 @@ impl Execute {
         let mut waiting = std::iter::from_fn(|| queues.to_execute.pop_if(|_| takes_passes));
         match (waiting.find(|batch| is_worth_it(batch, rng)), lowering) {
             (Some(batch), _) => self.after_passes(state, machine.as_ref().ok(), batch, queues, rng).map(|()| true),
-            (None, Some(machine)) => lowered_alone(state, machine, queues, rng),
+            (None, Some(machine)) => match folding_after_conversion(state, rng).filter(|_| rng.bool()) {
+                Some(passes) => {
+                    let drawn = Called::draw(state, TUNING.executed_a_step, rng);
+                    let batch = Batch { passes, programs: drawn.into_iter().map(|called| called.program).collect() };
+                    self.after_passes(state, Some(machine), batch, queues, rng).map(|()| true)
+                }
+                None => lowered_alone(state, machine, queues, rng),
+            },
             (None, None) => Ok(false),
         }
     }

@@ -131,15 +131,10 @@ impl Routed {
 
     /// Runs programs again that came through a pipeline, and compares those that it changes.
     pub(super) fn programs(&mut self, state: &State<'_>) -> Result<bool> {
-        let (campaign, project) = (state.campaign, &state.campaign.scope.project);
+        let campaign = state.campaign;
         while let Some(mut batch) = state.samples.next("routes") {
-            // MLIR's other passes do no more to a project's ops than fold them.
-            let name = &batch.passes[0].call.name;
-            if !project.is_downstream() || project.owns_pass(name) || name == "canonicalize" || campaign.scope.is_aimed
-            {
-                batch.programs.retain(|program| state.is_realistic(program, &batch.passes));
-                self.waiting.add(batch);
-            }
+            batch.programs.retain(|program| state.is_realistic(program, &batch.passes));
+            self.waiting.add(batch);
         }
         let (start, Some(batch)) = (campaign.now(), self.waiting.take(PROGRAMS_A_STEP)) else { return Ok(false) };
         self.compare_batch(state, &batch)?;
