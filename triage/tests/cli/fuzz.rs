@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
-use crate::support::{Desk, Ran, fixture};
+use crate::support::{Desk, LOOPS, Ran, fixture};
 
 const SEED: &str = "func.func @f(%a: tensor<4xf32>) -> tensor<4xf32> {\r\n  return %a : tensor<4xf32>\r\n}\r\n";
 
@@ -306,27 +306,25 @@ fn seeds_without_a_script_get_one() {
     assert!(input.contains("%script"), "{input}");
 }
 
-/// One in a folder and one in a verifier. An unoptimized campaign would take minutes to come upon its own.
-const TWO_REAL_CRASHES: &str = "// RUN: mlir-opt %s --split-input-file --canonicalize
+/// An unoptimized campaign would take minutes to come upon a crash of its own.
+const CRASH_IN_A_FOLD: &str = "// RUN: mlir-opt %s --canonicalize
 func.func @masked(%a: i32) -> i32 {
   %all = vector.constant_mask [1] : vector<1xi1>
   %b = vector.mask %all, %a { vector.yield %a : i32 } : vector<1xi1> -> i32
   return %b : i32
-}
-// -----
-func.func @rank_zero(%a: tensor<f32>) -> tensor<f32> {
-  %b = linalg.transpose ins(%a : tensor<f32>) outs(%a : tensor<f32>) permutation = []
-  return %b : tensor<f32>
 }";
 
 #[test]
 #[ignore = "needs mlir-opt-22"]
 fn packed_runs_find_crashes_that_replay_alone_and_are_minimized() {
     let desk = Desk::new();
-    desk.write("seeds/known.mlir", TWO_REAL_CRASHES);
-    let flags = ["--target", "mlir-opt-22", "--oracles", "crash", "--seeds", "seeds", "--passes", "canonicalize"];
+    desk.write("seeds/fold.mlir", CRASH_IN_A_FOLD);
+    desk.write("seeds/loops.mlir", format!("// RUN: mlir-opt %s --acc-specialize-for-host{LOOPS}"));
+    let passes = "--passes=canonicalize,acc-specialize-for-host";
+    let flags = ["--target", "mlir-opt-22", "--oracles", "crash", "--seeds", "seeds", passes];
     // A bucket is announced before it is minimized.
-    let is_minimized = || desk.json(&["list"]).as_array().unwrap().iter().any(|it| it["marks"]["reduced"] == true);
+    let is_sound = |it: &&Value| it["marks"]["reduced"] == true && it["marks"]["flaky"] == false;
+    let is_minimized = || desk.json(&["list"]).as_array().unwrap().iter().filter(is_sound).count() >= 2;
     let flags = [&flags[..], &["--without=coverage"]].concat();
     let (_, summary) = until_done(&desk, 2, announces_bucket, &flags, is_minimized);
 
@@ -337,8 +335,7 @@ fn packed_runs_find_crashes_that_replay_alone_and_are_minimized() {
         let input = desk.path(bucket["input"].as_str().unwrap());
         Ran::of(Command::new("mlir-opt-22").args(args).arg(input).current_dir(desk.path(""))).status.is_none()
     };
-    assert!(buckets.as_array().unwrap().iter().filter(crashes).count() >= 2, "{buckets}");
-    assert!(buckets.as_array().unwrap().iter().any(|bucket| bucket["marks"]["reduced"] == true), "{buckets}");
+    assert!(buckets.as_array().unwrap().iter().filter(is_sound).filter(crashes).count() >= 2, "{buckets}");
 }
 
 #[test]
