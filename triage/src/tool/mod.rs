@@ -23,7 +23,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use shakedown_ir::Module;
 
-use crate::exec::{Executor, Exit, Limits, Run, RunOptions, Spoiled};
+use crate::exec::{Executor, Exit, Limits, Run, RunOptions, Spoiled, Start};
 use crate::files::{self, Member};
 use crate::text;
 pub(crate) use attempt::{Attempt, Halt, Settle, not_tried};
@@ -250,9 +250,11 @@ impl Target {
 
     /// Text or bytecode in generic form, or else the run in which the tool refused it or failed.
     pub(crate) fn to_generic(&self, input: impl AsRef<[u8]>) -> Result<Result<String, Run>> {
+        // Reading a program again is no wish for another layout of memory.
+        let options = RunOptions { start: Start::Fork, ..RunOptions::unsymbolized() };
         let run = match self.read_llvm_ir(str::from_utf8(input.as_ref()).unwrap_or_default())? {
             Some(run) => run,
-            None => self.reader()?.as_ref().unwrap_or(self).run(input, &TO_GENERIC, &RunOptions::unsymbolized())?,
+            None => self.reader()?.as_ref().unwrap_or(self).run(input, &TO_GENERIC, &options)?,
         };
         Ok(if run.output().is_some() { Ok(run.stdout) } else { Err(run) })
     }
