@@ -1,7 +1,7 @@
 //! The runs before the search: how the original fails, and which shortcuts keep that.
 
 use std::sync::atomic::{AtomicU8, AtomicU64};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
@@ -130,7 +130,7 @@ impl<'a> Interest<'a> {
         reading: Duration,
     ) -> Result<Result<(), String>> {
         let short = SHORTEST_HANG.max(reading * 5);
-        let mut last = None;
+        let (mut last, start) = (None, Instant::now());
         let rate = Reruns::PERSISTENT.run(|misses| {
             let judge = match expected.map(Signature::kind) {
                 // The short limit may run out before the pass that hangs is reached.
@@ -165,8 +165,12 @@ impl<'a> Interest<'a> {
             self.stall = Some(short);
         } else if kind.is_crash() {
             self.locate(case, rate.runs > 1)?;
-        } else if rate.is_flaky() {
-            self.rate = self.measure(case)?;
+        } else {
+            // All the runs of a verdict took less than this, so a candidate that takes as long in one is lost.
+            self.stall = (!kind.is_costly()).then(|| PATIENCE_FOR_A_CRASH.max(start.elapsed() * 3));
+            if rate.is_flaky() {
+                self.rate = self.measure(case)?;
+            }
         }
         Ok(Ok(()))
     }

@@ -1,5 +1,7 @@
 //! Valid input that a pass makes invalid.
 
+use std::time::Duration;
+
 use anyhow::Result;
 
 use super::{Check, Guess, Subject, screen_shares};
@@ -7,6 +9,8 @@ use crate::signature::Signature;
 use crate::tool::flags::{DUMP_AFTER_FAILURE, NO_VERIFY_EACH};
 use crate::tool::{first_error, usage_error};
 use crate::verdict::{Checked, Failure, Judge, Oracle, Oracles};
+
+const LEAST_PATIENCE: Duration = Duration::from_millis(200);
 
 pub(super) struct InvalidOutput;
 
@@ -23,7 +27,9 @@ impl Check for InvalidOutput {
         let Some(error) = first_error(log).filter(|_| !subject.is_accepted() && usage_error(log).is_none()) else {
             return Ok(None);
         };
-        if first_error(&judge.rerun(case, &[NO_VERIFY_EACH])?.stderr) == Some(error) {
+        // The error of a pass comes again as soon, whereas the later passes may never end on a broken program.
+        let unverified = judge.with_stall(Some(LEAST_PATIENCE.max(subject.run.cpu * 10)));
+        if first_error(&unverified.rerun(case, &[NO_VERIFY_EACH])?.stderr) == Some(error) {
             return Ok(None);
         }
         let signature = judge.failing_pass(case)?.map(|pass| Signature::of_invalid_output(Some(&pass), error, log));
