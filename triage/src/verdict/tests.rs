@@ -97,6 +97,12 @@ fn invalid_output_names_the_pass_and_is_looked_for_only_on_request() {
 }
 
 #[test]
+fn the_passes_after_a_broken_program_are_not_waited_for() {
+    // Whoever waits sees the same error again, and takes it for the pass's own.
+    assert_eq!(judge(&["--derail"], RunOptions::default()).name(), "invalid-output");
+}
+
+#[test]
 fn mistakes_say_what_to_do() {
     let complaint = |name: &str| Target::external(Path::new(name), LIMITS).unwrap_err().to_string();
     assert!(complaint("no-such-opt").contains("Give --target the path"));
