@@ -250,8 +250,12 @@ impl Signature {
 
     /// One line that names the culprit and the failure.
     pub(crate) fn title(&self) -> String {
+        const STRAY_READ: &str = "use after free or uninitialized read";
         let what = match (self.message.as_str(), self.kind) {
             (message, Kind::Assertion) if !message.is_empty() => self.detail.as_deref().unwrap_or(message).to_owned(),
+            // The allocator fills new memory as well as freed memory, and a run does not show which was read.
+            ("", Kind::UseAfterFree) => STRAY_READ.to_owned(),
+            (message, Kind::UseAfterFree) => format!("{STRAY_READ}: {message}"),
             ("", kind) => self.detail.clone().unwrap_or_else(|| kind.to_string()),
             (message, Kind::Signal | Kind::Sanitizer) => message.to_owned(),
             (message, kind @ (Kind::InvalidOutput | Kind::Error | Kind::RoundTrip | Kind::Refusal)) => {
