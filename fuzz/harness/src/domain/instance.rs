@@ -103,7 +103,7 @@ impl Instance {
         for (index, operand) in op.operands().enumerate() {
             let list = operand.defining_op().filter(|&it| is_list(it) && !is_from_constants(operand));
             let members = list.map_or(vec![operand], |list| list.operands().collect());
-            let slot = |it: Value<'_>| Slot::new(Place::Operand(index), Some(it.ty()), constant(it, DEEPEST_CONSTANT));
+            let slot = |it: Value<'_>| Slot::new(Place::Operand(index), Some(it.ty()), constant(it));
             slots.extend(members.into_iter().map(slot));
         }
         for (name, value) in attributes(op).filter(|(name, value)| !is_structural(name) && is_numeric(value)) {
@@ -125,6 +125,10 @@ impl Instance {
         &self.slots[..self.slots.len() - self.results]
     }
 
+    fn made(&self) -> &[Slot] {
+        &self.slots[self.given().len()..]
+    }
+
     fn shapes(&self) -> impl Iterator<Item = &Vec<Dim>> + Clone {
         self.slots.iter().filter_map(|slot| slot.sizes.as_ref())
     }
@@ -143,7 +147,7 @@ impl Instance {
                     at(back).any(|it| it == size) && at(back).all(|it| it == size || it.is_none_or(|it| it == 1))
                 })
         };
-        !self.slots[self.given().len()..].iter().filter_map(|slot| slot.sizes.as_ref()).all(is_broadcast)
+        !self.made().iter().filter_map(|slot| slot.sizes.as_ref()).all(is_broadcast)
     }
 
     fn has_one_shape(&self) -> bool {
@@ -199,7 +203,7 @@ impl Instance {
             return other.has_one_shape();
         }
         let given = || self.given().iter().flat_map(|slot| slot.sizes.iter().flatten());
-        let made = self.slots[self.given().len()..].iter().flat_map(|slot| slot.sizes.iter().flatten());
+        let made = self.made().iter().flat_map(|slot| slot.sizes.iter().flatten());
         let is_rigid = made.filter(|size| **size != Some(1)).any(|size| match size {
             Some(number) => !given().any(|it| it == size) || self.settings().any(|it| it == *number),
             None => !is_elementwise && (is_known || self.settings().next().is_some() || !self.has_one_shape()),
@@ -258,9 +262,9 @@ pub(crate) fn is_from_constants(value: Value<'_>) -> bool {
     sources(value, DEEPEST_CONSTANT, &mut |_| ()).is_some()
 }
 
-fn constant(value: Value<'_>, depth: usize) -> Option<Constant> {
+fn constant(value: Value<'_>) -> Option<Constant> {
     let mut constant = Constant::default();
-    sources(value, depth, &mut |op| {
+    sources(value, DEEPEST_CONSTANT, &mut |op| {
         // What another op computes of constants may be any number.
         if op.operand_count() > 0 && !is_list(op) {
             constant.rest = FxBuildHasher.hash_one((constant.rest, op.name()));
