@@ -225,6 +225,8 @@ tuning! {
 
     // Scheduling.
 
+    /// The entries of a table of programs that were seen. A long campaign starts it anew.
+    most_remembered: usize = 1 << 20,
     /// The programs of a batch. Loading its dialects costs as much as thirty.
     batch_programs: usize = 120,
     /// Those of the first batch for a project's pipeline, whose speed is unknown.

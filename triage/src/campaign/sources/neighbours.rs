@@ -15,7 +15,6 @@ use crate::campaign::tuning::TUNING;
 use crate::tool::pack::parse;
 
 const MOST_STEPS: usize = 3;
-const MOST_REMEMBERED: usize = 1 << 20;
 
 #[derive(Default)]
 pub(super) struct Neighbours {
@@ -29,7 +28,7 @@ impl Source for Neighbours {
     }
 
     fn make(&mut self, state: &State<'_>, wanted: usize, rng: &mut Rng) -> Vec<Candidate> {
-        if self.made.len() > MOST_REMEMBERED {
+        if self.made.len() > TUNING.most_remembered {
             self.made.clear();
         }
         let elements = Vec::from_iter(read(&state.campaign.domains).ops.elements().cloned());

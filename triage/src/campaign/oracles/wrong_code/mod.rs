@@ -30,8 +30,6 @@ use suspects::Suspects;
 const SHARES: [f32; 5] = [2.0, 0.35, 0.3, 0.1, 0.1];
 /// The same where a project has ops of its own. Folding and executing the others would find MLIR's bugs.
 const SHARES_DOWNSTREAM: [f32; 5] = [0.3, 0.03, 0.03, 2.0, 4.0];
-/// In one table. A long campaign starts it anew.
-const MOST_REMEMBERED: usize = 1 << 20;
 /// A project with fewer ops gives less time to single ones.
 const MANY_OPS: f32 = 60.0;
 const BATCHES_A_STEP: usize = 4;

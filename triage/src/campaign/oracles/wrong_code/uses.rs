@@ -6,10 +6,10 @@ use shakedown_fuzz::generic::is_constant;
 use shakedown_fuzz::mutate::grow::{Material, miniature};
 use shakedown_fuzz::scale::excerpt;
 
-use super::MOST_REMEMBERED;
 use crate::campaign::corpus::features::{Key, OpKey, key};
 use crate::campaign::stages::State;
 use crate::campaign::sync::read;
+use crate::campaign::tuning::TUNING;
 use crate::tool::Generic;
 use crate::verdict::routes::Constants;
 
@@ -35,7 +35,7 @@ impl Uses {
         constants: &mut Constants,
         rng: &mut Rng,
     ) -> Vec<Generic> {
-        if self.drawn.len() > MOST_REMEMBERED {
+        if self.drawn.len() > TUNING.most_remembered {
             self.drawn.clear();
         }
         let (corpus, dialects, domains) = (read(&state.corpus), read(&state.dialects), read(&state.campaign.domains));
@@ -52,7 +52,7 @@ impl Uses {
             let alone = excerpt(rng.choice(uses.collect::<Vec<_>>()).filter(|op| op.result_count() > 0)?, 0)?;
             let op = alone.walk().filter(|op| OpKey::of(op.name()) == name).last()?.id();
             let vary = |left: usize| miniature(&alone, op, rng.usize(..=left.min(MOST_STEPS)), &material, rng);
-            let mut varied = (0..VARIANTS_TRIED).rev().map(vary).chain([alone.clone()]);
+            let mut varied = (0..VARIANTS_TRIED).rev().map(vary).chain(std::iter::once_with(|| alone.clone()));
             let program = test.with(varied.find(|it| domains.oddity(&state.campaign.scope.project, it).is_none())?);
             self.drawn.insert(key(program.text())).then_some(program)
         };

@@ -7,9 +7,9 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::MOST_REMEMBERED;
 use crate::campaign::corpus::features::{Key, key};
 use crate::campaign::corpus::{Batch, Origin, Testcase};
+use crate::campaign::tuning::TUNING;
 use crate::tool::pack::NestedPass;
 
 const MOST_PIPELINES: usize = 200;
@@ -27,7 +27,7 @@ pub(super) struct Waiting {
 impl Waiting {
     pub(super) fn add(&mut self, Batch { passes, mut programs }: Batch) {
         let pass = passes[0].pass;
-        if self.seen.len() > MOST_REMEMBERED {
+        if self.seen.len() > TUNING.most_remembered {
             self.seen.clear();
         }
         programs.retain(|program| self.seen.insert((pass, key(&program.text))));
