@@ -31,10 +31,6 @@ use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag, pass_names};
 use crate::tool::{Case, Target};
 use crate::verdict::{Failure, Judge, Oracle, Oracles, Rate, Reruns, Verdict, oracle_for};
 
-/// Rough costs in `mlir-opt`, for a campaign that must not look at the clock.
-const SECONDS_A_RUN: f64 = 0.015;
-const SECONDS_A_PROGRAM: f64 = 1.5e-4;
-
 /// One way to look for failures, and the state that its workers share.
 pub(super) trait Engine: Sync {
     /// Called on the worker's own thread, and again if the worker panics.
@@ -132,18 +128,14 @@ impl Campaign {
 
     /// The time that steers the campaign. In a repeatable one it is worked out from what was run.
     pub(super) fn now(&self) -> Duration {
-        let work = self.target.runs() as f64 * SECONDS_A_RUN + self.work.load(Relaxed) as f64 * SECONDS_A_PROGRAM;
+        let work = self.target.runs() as f64 * TUNING.seconds_a_run
+            + self.work.load(Relaxed) as f64 * TUNING.seconds_a_program;
         if self.is_repeatable() { Duration::from_secs_f64(work) } else { self.start.elapsed() }
     }
 
     /// Never zero, so that work which runs nothing still uses up its turn.
     pub(super) fn seconds_since(&self, start: Duration) -> f64 {
-        self.now().saturating_sub(start).as_secs_f64().max(SECONDS_A_PROGRAM)
-    }
-
-    /// The seconds to charge for a run of the target that was measured to take `time`.
-    pub(super) fn cost_of(&self, time: Duration) -> f32 {
-        if self.is_repeatable() { SECONDS_A_RUN as f32 } else { time.as_secs_f32() }
+        self.now().saturating_sub(start).as_secs_f64().max(TUNING.seconds_a_program)
     }
 
     pub(super) fn count_work(&self, programs: usize) {
@@ -192,8 +184,8 @@ impl Campaign {
 
     /// Says whether to try a failure alone now. One that has a bucket is only counted, unless the baseline is to get
     /// another input of it.
-    pub(super) fn is_worth_confirming(&self, key: FailureKey, kind: Kind, retries: (u32, u32), hits: u64) -> bool {
-        match self.known.see(key, retries) {
+    pub(super) fn is_worth_confirming(&self, key: FailureKey, kind: Kind, hits: u64) -> bool {
+        match self.known.see(key, !kind.is_crash() && !self.target.is_built_in()) {
             Recognition::Confirmed(id) => {
                 let is_due = self.regressions.as_ref().is_some_and(|it| it.is_due(key, hits, self.share_of_time(1.0)));
                 self.findings.hit(&id, hits - u64::from(is_due && hits > 0));
@@ -260,7 +252,7 @@ impl Campaign {
             false => FailureKey::of(("unconfirmed", crash.site)),
         };
         self.findings.count_unconfirmed();
-        let (Some(signature), Recognition::WorthConfirming) = (crash.signature.clone(), self.known.see(key, (1, 2)))
+        let (Some(signature), Recognition::WorthConfirming) = (crash.signature.clone(), self.known.see(key, false))
         else {
             return Ok(());
         };

@@ -25,7 +25,7 @@ const MOST_IDLE_STEPS: usize = 250;
 #[derive(Clone, Copy)]
 enum Share {
     Fixed(&'static str, f32),
-    /// It follows how many of the new programs get to run.
+    /// It follows how much the passes lack new programs.
     Supply,
     /// It follows what the oracle finds for its time.
     ByYield(Oracle),
@@ -35,7 +35,7 @@ impl Engine for State<'_> {
     fn worker(&self, rng: Rng) -> Box<dyn Worker + '_> {
         let fixed = Share::Fixed;
         let mut stages: Vec<(_, Box<dyn Stage>)> = vec![
-            (fixed("seed", TUNING.seed_weight), Box::<seed::Seed>::default()),
+            (fixed("seed", TUNING.urgent_weight), Box::<seed::Seed>::default()),
             match self.campaign.target.kind() {
                 Kind::Opt => (fixed("run", 1.0), Box::<run::RunPasses>::default()),
                 Kind::Translator => (fixed("translate", 1.0), Box::new(translate::Translate)),
@@ -45,12 +45,13 @@ impl Engine for State<'_> {
             (fixed("discover", discover::WEIGHT), Box::<discover::Discover>::default()),
         ];
         if self.campaign.target.is_opt() {
-            stages.push((fixed("lower", TUNING.lower_weight), Box::<lower::Lower>::default()));
-            stages.push((fixed("feed", TUNING.feed_weight), Box::<feed::Feed>::default()));
+            stages.push((fixed("lower", TUNING.side_weight), Box::<lower::Lower>::default()));
+            stages.push((fixed("feed", TUNING.side_weight), Box::<feed::Feed>::default()));
         } else {
+            // A translator takes hardly a program that has not been lowered.
             stages.push((fixed("import", 0.5), Box::<import::Import>::default()));
-            stages.push((fixed("plan lowering", TUNING.lower_to_translate_weight), Box::new(translate::PlanLowering)));
-            stages.push((fixed("lower", TUNING.lower_to_translate_weight), Box::<lower::Lower>::default()));
+            stages.push((fixed("plan lowering", TUNING.exploration), Box::new(translate::PlanLowering)));
+            stages.push((fixed("lower", TUNING.exploration), Box::<lower::Lower>::default()));
         }
         stages.extend(oracles::stages(self).map(|(oracle, stage)| (Share::ByYield(oracle), stage)));
         let (turns, charged) = (Turns::new(stages.iter().map(|_| 1.0)), vec![0.0; stages.len()]);
@@ -110,30 +111,31 @@ impl StageWorker<'_> {
             Share::Fixed(..) | Share::Supply => 0.0,
             Share::ByYield(oracle) if looks_for_crashes => {
                 let gain = (yields.get(Part::Oracle, oracle_name(oracle)).0 / crashes) as f32;
-                let weight = (TUNING.oracle_weight * gain).clamp(TUNING.least_oracle_weight, TUNING.most_oracle_weight);
-                match oracle {
-                    // Wrong code is a quarter of what maintainers fix, and each program of it takes several runs.
-                    Oracle::WrongCode if campaign.scope.project.is_downstream() => {
-                        (4.0 * weight).max(TUNING.routes_weight * (3.0 * yields.checked_share(oracle)).min(1.0).powi(2))
-                    }
-                    Oracle::WrongCode => 4.0 * weight,
+                // One that finds nothing still looks at what reached new code.
+                let weight = (TUNING.side_weight * gain.max(TUNING.exploration)).min(TUNING.most_oracle_weight);
+                // Where routes give a third of a project's programs a meaning, they get as much as the passes.
+                let by_routes = || (3.0 * yields.checked_share(oracle)).min(1.0).powi(2);
+                match (oracle, campaign.scope.project.is_downstream()) {
+                    (Oracle::WrongCode, true) => by_routes().max(TUNING.wrong_code_factor * weight),
+                    (Oracle::WrongCode, false) => TUNING.wrong_code_factor * weight,
                     _ => weight,
                 }
             }
-            Share::ByYield(_) => TUNING.lone_oracle_weight,
+            Share::ByYield(_) => TUNING.urgent_weight,
         };
         let wanted: Vec<f32> = self.stages.iter().map(wanted).collect();
         // A stall has no screen, so it seldom takes its turn.
         let is_screened =
             |(share, _): &(Share, _)| matches!(share, Share::ByYield(it) if !free_oracles().contains(*it));
         let all: f32 = self.stages.iter().zip(&wanted).filter(|(stage, _)| is_screened(stage)).map(|it| it.1).sum();
-        let most = if looks_for_crashes { TUNING.all_oracles_weight } else { TUNING.lone_oracle_weight };
+        // Together they leave half of the time to the programs, on which they depend.
+        let most = if looks_for_crashes { 1.0 + TUNING.supply_weight } else { TUNING.urgent_weight };
         for (turn, &(share, _)) in self.stages.iter().enumerate() {
             match share {
                 Share::Fixed(_, weight) => self.turns.set_weight(turn, weight),
-                Share::Supply => {
-                    self.turns.set_weight(turn, TUNING.supply_weight * yields.runs_a_program().clamp(0.2, 2.0))
-                }
+                Share::Supply => self
+                    .turns
+                    .set_weight(turn, (TUNING.supply_weight * self.state.scheduler.shortage()).max(TUNING.side_weight)),
                 Share::ByYield(oracle) => {
                     let seconds = yields.get(Part::Oracle, oracle_name(oracle)).1;
                     self.turns.set_weight(turn, wanted[turn] * (most / all).min(1.0));

@@ -8,12 +8,12 @@ use anyhow::Result;
 use super::context::Campaign;
 use super::spare_time::SpareTime;
 use super::sync::lock;
+use super::tuning::TUNING;
 use super::yields::Part;
 use crate::explain::explain_bucket;
 use crate::store::{Bucket, Priority};
 
-/// Of the campaign's time. An explanation takes about a second.
-const SHARE: f64 = 0.03;
+/// Of an explanation, roughly.
 const COST: Duration = Duration::from_secs(1);
 const TIME_FOR_NEIGHBOURS: Duration = Duration::from_millis(300);
 
@@ -21,7 +21,7 @@ pub(super) struct Explainer(Mutex<(Vec<(Priority, String)>, SpareTime)>);
 
 impl Default for Explainer {
     fn default() -> Self {
-        Self(Mutex::new((Vec::new(), SpareTime::new(SHARE))))
+        Self(Mutex::new((Vec::new(), SpareTime::new(TUNING.spare_share / 2.0))))
     }
 }
 

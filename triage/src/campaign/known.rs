@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::limits::MOST_RECORDS;
 use super::sync::lock;
 use super::tuning::TUNING;
 use crate::exec::{Exit, Run};
@@ -69,10 +70,12 @@ struct Known {
 }
 
 impl KnownFailures {
-    /// Counts a sighting. The first `tries` are worth confirming, and then one whenever they have grown by `factor`.
-    pub(super) fn see(&self, key: FailureKey, (tries, factor): (u32, u32)) -> Recognition {
+    /// Counts a sighting. The first few are worth confirming, and then one whenever their number has doubled. It has to
+    /// grow eightfold for a failure that `is_slow` to confirm.
+    pub(super) fn see(&self, key: FailureKey, is_slow: bool) -> Recognition {
+        let (tries, factor) = if is_slow { (2, 8) } else { (TUNING.strikes.into(), 2) };
         let mut all = lock(&self.0);
-        if all.len() > TUNING.most_known_failures {
+        if all.len() > MOST_RECORDS {
             all.retain(|_, known| known.bucket.is_some());
         }
         let known = all.entry(key).or_default();
@@ -102,9 +105,9 @@ mod tests {
     #[test]
     fn a_failure_is_tried_ever_more_seldom_until_it_has_a_bucket() {
         let (known, key) = (KnownFailures::default(), FailureKey::of("site"));
-        let tried = (1..=70).filter(|_| known.see(key, (2, 8)) == Recognition::WorthConfirming);
+        let tried = (1..=70).filter(|_| known.see(key, true) == Recognition::WorthConfirming);
         assert_eq!(tried.collect::<Vec<_>>(), [1, 2, 8, 64]);
         known.file_under(key, "abc".to_owned());
-        assert_eq!(known.see(key, (2, 8)), Recognition::Confirmed("abc".to_owned()));
+        assert_eq!(known.see(key, true), Recognition::Confirmed("abc".to_owned()));
     }
 }

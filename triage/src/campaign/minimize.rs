@@ -11,24 +11,27 @@ use super::context::{Campaign, Unconfirmed};
 use super::coverage::CoverageObserver;
 use super::explaining::Explainer;
 use super::known::{FailureKey, ObservedFailure};
+use super::limits::Seen;
 use super::spare_time::SpareTime;
 use super::sync::lock;
 use super::tuning::TUNING;
 use super::yields::Part;
 use crate::exec::RunOptions;
 use crate::reduce::{self, Goal};
+use crate::signature::Site;
 use crate::store::{Bucket, Finding, Marks};
 use crate::tool::Case;
 use crate::tool::flags::ALLOW_UNREGISTERED;
 use crate::verdict::{Judge, oracle_for};
 
-/// What a run of the reducer costs, in programs of a packed run.
-const PROGRAMS_A_REDUCING_RUN: usize = 40;
+/// For a first try, however slowly the target starts.
+const MOST_TIME: Duration = Duration::from_secs(120);
 
 pub(super) struct Minimizer<'c> {
     campaign: &'c Campaign,
     first_try: Duration,
     spare_time: Mutex<SpareTime>,
+    side_sites: Mutex<Seen<Site>>,
     explainer: Explainer,
 }
 
@@ -36,12 +39,12 @@ impl<'c> Minimizer<'c> {
     pub(super) fn new(campaign: &'c Campaign) -> Result<Self> {
         // The first start also pays for cold files and for breakpoints.
         let start_up = campaign.target.ask(&[])?.cpu.min(campaign.target.ask(&[])?.cpu);
-        let (least, most) = TUNING.time_to_minimize;
         let spare_time = Mutex::new(SpareTime::new(TUNING.spare_share));
         Ok(Self {
             campaign,
-            first_try: (start_up * TUNING.starts_to_minimize).clamp(least, most),
+            first_try: (start_up * 100).clamp(TUNING.time_to_minimize, MOST_TIME),
             spare_time,
+            side_sites: Mutex::default(),
             explainer: Explainer::default(),
         })
     }
@@ -56,7 +59,7 @@ impl<'c> Minimizer<'c> {
                 continue;
             };
             let start = campaign.now();
-            let allowed = self.first_try * if priority == Priority::SecondTry { TUNING.second_try } else { 1 };
+            let allowed = self.first_try * if priority == Priority::SecondTry { TUNING.strikes.into() } else { 1 };
             let is_cut_short = self.minimize(&bucket, allowed.min(self.time_left()))?;
             let seconds = campaign.seconds_since(start);
             campaign
@@ -105,7 +108,7 @@ impl<'c> Minimizer<'c> {
         let outcome = campaign.reduce(bucket, &settings)?;
         campaign.coverage.iter().for_each(CoverageObserver::forget_other_patterns);
         let reduce::Outcome::Reduced(reduction) = outcome else { return Ok(false) };
-        campaign.count_work(reduction.runs as usize * PROGRAMS_A_REDUCING_RUN);
+        campaign.count_work(reduction.runs as usize * TUNING.samples_a_run);
         if let Some(finding) = reduction.finding(&campaign.target)
             && let Some(mut finding) = self.with_fixed_flags(finding)?
         {
@@ -118,10 +121,9 @@ impl<'c> Minimizer<'c> {
             }
         }
         // The reducer's candidates are no programs that a project's pass would get.
-        for case in
-            reduction.side_findings.iter().filter(|_| bucket.best().reach.is_none()).take_while(|_| !campaign.is_over())
-        {
-            self.report_side_finding(case)?;
+        let sides = reduction.side_findings.iter().filter(|_| bucket.best().reach.is_none());
+        for (site, case) in sides.take_while(|_| !campaign.is_over()) {
+            self.report_side_finding(*site, case)?;
         }
         Ok(!reduction.complete)
     }
@@ -142,14 +144,17 @@ impl<'c> Minimizer<'c> {
         Ok(None)
     }
 
-    /// Most are known, which one quick run shows.
-    fn report_side_finding(&self, case: &Case) -> Result<()> {
+    /// Most are known. The reducer's sites are finer than ours, so a new one takes a quick run to tell.
+    fn report_side_finding(&self, site: Site, case: &Case) -> Result<()> {
         let campaign = self.campaign;
+        if !lock(&self.side_sites).insert(site) {
+            return Ok(());
+        }
         let options = RunOptions { stall: Some(TUNING.least_patience), ..RunOptions::unsymbolized() };
         let run = campaign.target.run(&case.input, &case.args, &options)?;
         let Some(failure) = ObservedFailure::of(&run).filter(|failure| failure.kind.is_crash()) else { return Ok(()) };
         let key = FailureKey::of(failure.site);
-        if campaign.is_worth_confirming(key, failure.kind, TUNING.quick_retries, 0) {
+        if campaign.is_worth_confirming(key, failure.kind, 0) {
             let invalid_input = Marks::of(&campaign.target, case)?.invalid_input;
             let mut case = case.clone();
             case.args.retain(|arg| arg != ALLOW_UNREGISTERED);

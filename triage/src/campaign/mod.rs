@@ -18,6 +18,7 @@ mod fixed;
 mod health;
 mod in_process;
 mod known;
+mod limits;
 mod minimize;
 mod oracles;
 mod outcome;

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::corpus::Testcase;
 use super::feedback::{CommonModel, LearnedPass, Models, Refusals};
+use super::limits::TESTCASES_A_SAVE;
 use super::sync::{lock, read};
-use super::tuning::TUNING;
 use crate::store::Workspace;
 use crate::tool::PassInfo;
 
@@ -61,7 +61,7 @@ impl SavedState {
     pub(super) fn offer(&self, program: &Arc<Testcase>, new_features: usize) {
         let mut unsaved = lock(&self.unsaved);
         unsaved.push((new_features as f32 / program.text.len() as f32, Arc::clone(program)));
-        if unsaved.len() >= 2 * TUNING.testcases_a_save {
+        if unsaved.len() >= 2 * TESTCASES_A_SAVE {
             keep_the_best(&mut unsaved);
         }
     }
@@ -87,5 +87,5 @@ impl SavedState {
 
 fn keep_the_best(programs: &mut Vec<(f32, Arc<Testcase>)>) {
     programs.sort_by(|a, b| b.0.total_cmp(&a.0));
-    programs.truncate(TUNING.testcases_a_save);
+    programs.truncate(TESTCASES_A_SAVE);
 }

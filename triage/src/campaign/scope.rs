@@ -89,6 +89,11 @@ impl Scope {
         Ok(Self { seed_files, passes, is_aimed, fixed, changed, reader, declarations, project })
     }
 
+    /// On a project's own tests, MLIR's passes are not what the user came for. They do no more to its ops than fold them.
+    pub(super) fn is_about_pass(&self, name: &str) -> bool {
+        !self.project.is_downstream() || self.is_aimed || self.project.owns_pass(name) || name == "canonicalize"
+    }
+
     /// Whether this one of the seed files has changed, or enters a function that has.
     pub(super) fn is_near_change(&self, seed_file: &Path) -> bool {
         self.changed.as_ref().is_some_and(|changed| changed.aim.tests.contains(seed_file))

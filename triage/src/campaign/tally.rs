@@ -1,4 +1,4 @@
-//! What became of the seeds, and of the programs that each pass got. It is for the user, and steers nothing.
+//! What became of the seeds, and of the programs that each pass got. It is for the user.
 
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
@@ -26,8 +26,6 @@ pub(super) struct Tally {
 pub(crate) struct PassTally {
     /// `changed` is a lower bound: most outputs are known only by their census.
     pub(crate) figures: PassStatistics,
-    /// The outputs whose whole text was compared with the input.
-    pub(crate) compared: u64,
     pub(crate) refusals: Reasons,
 }
 
@@ -68,6 +66,11 @@ impl Tally {
 }
 
 impl PassTally {
+    /// Whether fewer than one program in ten is seen to change.
+    pub(super) fn is_quiet(&self) -> bool {
+        self.figures.changed * 10 <= self.figures.programs
+    }
+
     pub(super) fn note_options(&mut self, call: &PassCall) {
         let room = MOST_OPTIONS.saturating_sub(self.figures.options.len());
         self.figures.options.extend(call.options.iter().take(room).map(|option| match &option.value {

@@ -16,6 +16,8 @@ pub(crate) enum Technique {
     /// A seed's `RUN:` lines.
     Hints,
     Options,
+    /// Further passes follow the one whose turn it is.
+    Chains,
     /// Each op is tried with a fixed list of types, operands and contexts.
     Sweeps,
     /// A program that showed something new of a pass is varied for that pass.

@@ -10,14 +10,8 @@ use shakedown_fuzz::mutate::MUTATORS;
 use super::corpus::Origin;
 use super::sync::lock;
 use super::tally::Reasons;
+use super::tuning::TUNING;
 use crate::verdict::{Oracle, oracle_name};
-
-/// About so many new blocks come with each new site in a campaign on `mlir-opt`.
-const BLOCKS_A_SITE: f64 = 1500.0;
-/// What one program costs in one pass, on average.
-const SECONDS_A_RUN: f64 = 3e-4;
-/// Each part starts with one site in so many seconds, so that a short dry spell does not starve it.
-const SECONDS_OF_CREDIT: f64 = 3.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -33,7 +27,7 @@ pub(crate) struct Yield {
     /// Those that a source or a mutator made, or that an oracle checked.
     pub(crate) programs: u64,
     pub(crate) accepted: u64,
-    /// How often one of them went into a pass, and how often that changed the number of some op.
+    /// How often one of them went into a pass, and how often that was seen to change it.
     pub(crate) runs: u64,
     pub(crate) changed: u64,
     pub(crate) blocks: u64,
@@ -47,8 +41,8 @@ pub(crate) struct Yield {
 impl Yield {
     /// In new sites a second.
     fn rate(&self) -> f64 {
-        (self.sites as f64 + self.blocks as f64 / BLOCKS_A_SITE + 1.0)
-            / (self.seconds + self.runs as f64 * SECONDS_A_RUN + SECONDS_OF_CREDIT)
+        (self.sites as f64 + self.blocks as f64 / TUNING.blocks_a_site + 1.0)
+            / (self.seconds + self.runs as f64 * TUNING.seconds_a_program + TUNING.seconds_of_credit)
     }
 }
 
@@ -82,12 +76,6 @@ impl Yields {
         lock(&self.0).iter().filter(|((part, _), _)| *part == Part::Source).map(|(_, it)| count(it)).sum()
     }
 
-    /// How often an accepted program has gone into a pass, on average.
-    pub(super) fn runs_a_program(&self) -> f32 {
-        const CREDIT: u64 = 1000;
-        (self.of_sources(|it| it.runs) + 2 * CREDIT) as f32 / (self.of_sources(|it| it.accepted) + CREDIT) as f32
-    }
-
     /// Of the programs that an oracle has looked at, those that it could check.
     pub(super) fn checked_share(&self, oracle: Oracle) -> f32 {
         const CREDIT: u64 = 10;
@@ -107,8 +95,8 @@ impl Yields {
     pub(super) fn factors(&self, part: Part, names: impl Iterator<Item = &'static str>) -> Vec<f32> {
         let rates: Vec<_> = names.map(|name| self.get(part, name).0).collect();
         let mean = rates.iter().sum::<f64>() / rates.len() as f64;
-        // The root, since what finds most today has least left to find.
-        rates.iter().map(|rate| (rate / mean).sqrt().clamp(0.25, 2.0) as f32).collect()
+        // A dry one's rate falls only while it is given time, so none starves.
+        rates.iter().map(|rate| (rate / mean) as f32).collect()
     }
 
     /// Those that did anything.
@@ -131,6 +119,6 @@ mod tests {
         yields.add(Part::Source, "good", |it| (it.sites, it.seconds) = (50, 10.0));
         yields.add(Part::Source, "dry", |it| it.seconds = 1000.0);
         let factors = yields.factors(Part::Source, ["good", "dry", "new"].into_iter());
-        assert!(factors[0] > 1.0 && factors[1] == 0.25 && factors[2] > factors[1], "{factors:?}");
+        assert!(factors[0] > 1.0 && factors[1] > 0.0 && factors[2] > factors[1], "{factors:?}");
     }
 }

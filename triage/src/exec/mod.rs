@@ -122,6 +122,8 @@ pub(crate) struct Run {
 
     /// The blocks that no run had reached before, if coverage is observed.
     pub(crate) new_blocks: Vec<NewBlocks>,
+    /// The length of the log at even intervals, which shows where the time went.
+    pub(crate) ticks: Vec<usize>,
 }
 
 impl Run {
@@ -138,6 +140,7 @@ impl Run {
             frames: Vec::new(),
 
             new_blocks: Vec::new(),
+            ticks: Vec::new(),
         }
     }
 

@@ -112,7 +112,8 @@ impl Process {
     pub(super) fn run(&mut self, input: &[u8], budget: Budget) -> Result<Option<Run>> {
         let (started, conditions) = (Instant::now(), Conditions::now(budget.limits));
         self.pipes.begin(input.len(), !self.is_server)?;
-        let attended = self.attend(&mut &*input, budget);
+        let mut ticks = Vec::new();
+        let attended = self.attend(&mut &*input, budget, &mut ticks);
         self.is_server &= matches!(attended, Ok(Some(_)));
         // A scheduler that stops us signals the child as well, and that is no crash.
         let Some((ending, limit)) = attended.and_then(|ending| Ok(interrupt::check().map(|()| ending)?))? else {
@@ -135,7 +136,7 @@ impl Process {
         let (stdout, stderr) = (self.pipes.stdout.take_text(), self.pipes.stderr.take_text());
         let blank = Run::ended(limit.unwrap_or(ending.exit), "", "", self.pipes.stdout.is_cut);
         let mut run =
-            Run { stdout, stderr, bytecode, elapsed, cpu: ending.cpu, new_blocks: ending.new_blocks, ..blank };
+            Run { stdout, stderr, bytecode, elapsed, cpu: ending.cpu, new_blocks: ending.new_blocks, ticks, ..blank };
         if !matches!(run.exit, Exit::Code(0 | 1)) {
             self.ensure_unchanged(ending.stack.as_ref().map_or(&[], |stack| &stack.files))?;
         }
@@ -170,7 +171,12 @@ impl Process {
     }
 
     /// Pumps the pipes until the run has ended. Also gives the limit for which it was stopped.
-    fn attend(&mut self, input: &mut &[u8], budget: Budget) -> Result<Option<(Ending, Option<Exit>)>> {
+    fn attend(
+        &mut self,
+        input: &mut &[u8],
+        budget: Budget,
+        ticks: &mut Vec<usize>,
+    ) -> Result<Option<(Ending, Option<Exit>)>> {
         let of_a_fork = Budget { start_up: Duration::ZERO, ..budget };
         let mut watch = Watch::new(if self.is_server { of_a_fork } else { budget });
         if self.is_server {
@@ -207,6 +213,7 @@ impl Process {
                 watch.excuse(last_look.elapsed());
             }
             last_look = Instant::now();
+            ticks.push(self.pipes.stderr.stream.position());
             let family = Family::of(self.tracer.leader());
             match watch.look(&family, &self.pipes.stderr) {
                 Action::Wait => {}

@@ -13,11 +13,11 @@ use super::process::Process;
 use super::{Run, descriptors, lock};
 
 /// For each thread that runs the tool.
-const SERVERS_KEPT: usize = 6;
+const SERVERS_KEPT: usize = 16;
 /// Each server takes memory, and counts as three processes and a thread.
 const MOST_SERVERS: usize = 96;
 /// All forks of a server have one layout of memory, and miss what its wrapper would do differently by now.
-const LIFETIME: Duration = Duration::from_secs(30);
+const LIFETIME: Duration = Duration::from_secs(120);
 /// Each fork looks up the library functions that it calls, which is a fifth of a small run. After this many runs it
 /// pays to start the server again with all of them bound at once.
 const RUNS_BEFORE_BINDING: usize = 32;

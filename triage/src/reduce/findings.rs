@@ -27,7 +27,7 @@ impl Reduction {
     /// The side findings that fail alone, one for each signature but the result's. Ctrl-C cuts the list short.
     pub(crate) fn confirm_side_findings(&self, target: &Target) -> Result<Vec<Finding>> {
         let mut findings: Vec<Finding> = Vec::new();
-        for case in &self.side_findings {
+        for (_, case) in &self.side_findings {
             let found = match confirm(target, case) {
                 Err(error) if error.is::<Interrupted>() => break,
                 found => found?,

@@ -30,7 +30,7 @@ use anyhow::Result;
 use regex::Regex;
 
 use crate::interrupt::Interrupted;
-use crate::signature::Signature;
+use crate::signature::{Signature, Site};
 use crate::tool::flags::{ALLOW_UNREGISTERED, has_flag};
 use crate::tool::{Case, Target};
 use crate::verdict::{Failure, Rate};
@@ -114,7 +114,7 @@ pub(crate) struct Reduction {
     /// False after the deadline, the stop flag or Ctrl-C.
     pub(crate) complete: bool,
     /// One candidate for each other site that crashed. They were not confirmed alone, and may be known bugs.
-    pub(crate) side_findings: Vec<Case>,
+    pub(crate) side_findings: Vec<(Site, Case)>,
 }
 
 /// Ctrl-C is an error only until the failure has been seen. After that it gives the best case so far.

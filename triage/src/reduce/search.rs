@@ -71,8 +71,8 @@ impl<'a> Search<'a> {
         &self.best.1
     }
 
-    pub(super) fn into_side_findings(self) -> Vec<Case> {
-        self.side_findings.into_values().take(MOST_SIDE_FINDINGS).collect()
+    pub(super) fn into_side_findings(self) -> Vec<(Site, Case)> {
+        self.side_findings.into_iter().take(MOST_SIDE_FINDINGS).collect()
     }
 
     pub(super) fn accepts(&mut self, case: &Case, step: &'static str) -> Result<bool> {

@@ -133,8 +133,6 @@ fn idle_passes(passes: &Passes, extent: Extent) -> Vec<String> {
             "got no program. The target may need an option for that, or the time was too short"
         } else if pass.figures.refused * 2 > pass.figures.programs {
             "changed no program, and refused most"
-        } else if pass.compared == 0 {
-            "changed the number of no op, and no output could be compared with its input"
         } else {
             "changed no program. Give --seeds tests of what it rewrites, with their RUN lines"
         };

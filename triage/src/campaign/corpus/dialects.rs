@@ -41,10 +41,8 @@ impl Dialects {
     pub(crate) fn weight(&self, op: OpKey) -> f32 {
         let dialect = op.dialect();
         let is_unknown = !self.registered.is_empty() && !self.registered.contains(&dialect);
-        let seeded =
-            if self.seeded.is_empty() || self.seeded.contains(&dialect) { 1.0 } else { TUNING.unseeded_dialect };
         let is_foreign = is_unknown || self.is_downstream && !self.is_own(op);
-        seeded * if is_foreign { TUNING.foreign_dialect } else { 1.0 }
+        if is_foreign { TUNING.foreign_weight } else { 1.0 }
     }
 }
 

@@ -6,6 +6,7 @@ use fastrand::Rng;
 use indexmap::IndexMap;
 
 use super::Testcase;
+use crate::campaign::limits::MOST_OF_A_PASS;
 use crate::campaign::tuning::TUNING;
 
 struct Exemplar {
@@ -18,28 +19,29 @@ struct Exemplar {
 pub(crate) struct Exemplars(IndexMap<usize, Vec<Exemplar>>);
 
 impl Exemplars {
-    /// `novelty` is how much it showed, in basic blocks.
-    pub(crate) fn add(&mut self, model: usize, program: Arc<Testcase>, novelty: usize) {
-        let promise = (novelty as f32).powf(TUNING.novelty_power) / (TUNING.overhead_bytes + program.text.len() as f32);
+    pub(crate) fn add(&mut self, model: usize, program: Arc<Testcase>) {
+        let promise = program.cost().recip();
         let own = self.0.entry(model).or_default();
         own.push(Exemplar { program, promise });
-        if own.len() > 2 * TUNING.exemplars_a_pass {
+        if own.len() > 2 * MOST_OF_A_PASS {
             own.sort_unstable_by(|a, b| b.promise.total_cmp(&a.promise));
-            own.truncate(TUNING.exemplars_a_pass);
+            own.truncate(MOST_OF_A_PASS);
         }
     }
 
-    /// The most promising one of some pass, which then promises less. A pass with many gets little more than one with few.
-    pub(crate) fn next(&mut self, rng: &mut Rng) -> Option<(usize, Arc<Testcase>)> {
-        let weight = |own: &Vec<Exemplar>| own.iter().map(|it| it.promise).sum::<f32>().sqrt();
-        let mut point = rng.f32() * self.0.values().map(weight).sum::<f32>();
-        let (&model, own) = self.0.iter_mut().find(|(_, own)| {
-            point -= weight(own);
+    /// The most promising one of some pass, which then promises less. The passes have these `merits`.
+    pub(crate) fn next(&mut self, merits: &[f32], rng: &mut Rng) -> Option<(usize, Arc<Testcase>)> {
+        let weight = |model: usize, own: &[Exemplar]| {
+            (own.iter().map(|it| it.promise).sum::<f32>() * merits.get(model).unwrap_or(&0.0)).sqrt()
+        };
+        let mut point = rng.f32() * self.0.iter().map(|(&model, own)| weight(model, own)).sum::<f32>();
+        let (&model, own) = self.0.iter_mut().find(|(model, own)| {
+            point -= weight(**model, own);
             point <= 0.0
         })?;
         own.retain(|exemplar| !exemplar.program.is_retired());
         let best = own.iter_mut().max_by(|a, b| a.promise.total_cmp(&b.promise))?;
-        best.promise *= TUNING.promise_left;
+        best.promise *= TUNING.exploration;
         Some((model, Arc::clone(&best.program)))
     }
 }
@@ -53,10 +55,10 @@ mod tests {
     fn a_pass_with_few_exemplars_is_not_crowded_out_and_each_of_them_has_its_turn() {
         let (mut exemplars, mut rng) = (Exemplars::default(), Rng::with_seed(1));
         let program = |text: String| Arc::new(Testcase::new(text, Box::new([]), Arc::default(), Origin::Seed));
-        (0..1000).for_each(|_| exemplars.add(0, program("common".to_owned()), 10));
-        exemplars.add(1, program("large".repeat(100)), 10);
-        exemplars.add(1, program("small".to_owned()), 10);
-        let drawn = (0..150).filter_map(|_| exemplars.next(&mut rng)).filter(|&(model, _)| model == 1);
+        (0..1000).for_each(|_| exemplars.add(0, program("common".to_owned())));
+        exemplars.add(1, program("large".repeat(100)));
+        exemplars.add(1, program("small".to_owned()));
+        let drawn = (0..150).filter_map(|_| exemplars.next(&[1.0; 2], &mut rng)).filter(|&(model, _)| model == 1);
         let drawn: Vec<_> = drawn.map(|(_, program)| program.text[..5].to_owned()).collect();
         assert_eq!(drawn[0], "small");
         assert!(drawn.contains(&"large".to_owned()), "{drawn:?}");

@@ -13,6 +13,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 pub(super) use shakedown_fuzz::script;
 
+use super::limits::{CORPUS_BYTES, MOST_HASHES, TESTCASES_A_SAVE};
 use super::tuning::TUNING;
 pub(super) use dialects::Dialects;
 pub(super) use exemplars::Exemplars;
@@ -68,7 +69,7 @@ impl Corpus {
             let new = group.iter().filter(|feature| self.features.insert(feature.key)).count();
             let list = self.by_op.entry(group[0].op).or_default();
             *self.dialects.entry(group[0].op.dialect()).or_default() += f32::from(list.is_empty());
-            if new > 0 || list.len() < TUNING.few_testcases || position == by_chance {
+            if new > 0 || list.len() < TUNING.few || position == by_chance {
                 list.push(Arc::clone(program));
             }
         }
@@ -77,19 +78,19 @@ impl Corpus {
         self.with_hints.extend((!program.hints.is_empty()).then(|| Arc::clone(program)));
         self.tests.extend((program.origin == Origin::Seed && !program.hints.is_empty()).then(|| Arc::clone(program)));
         self.programs.push(Arc::clone(program));
-        if self.bytes > TUNING.corpus_bytes {
-            self.shrink(TUNING.corpus_bytes * 3 / 4);
+        if self.bytes > CORPUS_BYTES {
+            self.shrink(CORPUS_BYTES * 3 / 4);
         }
         new
     }
 
     /// Old mutants go first: they have had their turns. Seeds go last, and so do the few programs of a rare op.
     fn shrink(&mut self, bytes: usize) {
-        let favoured = self.favoured.iter().rev().take(TUNING.testcases_a_save);
+        let favoured = self.favoured.iter().rev().take(TESTCASES_A_SAVE);
         let rare: FxHashSet<_> = self
             .by_op
             .values()
-            .flat_map(|list| list.iter().take(TUNING.few_testcases))
+            .flat_map(|list| list.iter().take(TUNING.few))
             .chain(favoured)
             .map(Arc::as_ptr)
             .collect();
@@ -113,7 +114,7 @@ impl Corpus {
             *self.dialects.entry(op.dialect()).or_default() -= f32::from(list.is_empty());
             !list.is_empty()
         });
-        if self.features.len() > TUNING.most_features {
+        if self.features.len() > 2 * MOST_HASHES {
             self.features.clear();
             self.features.extend(self.programs.iter().flat_map(|program| program.keys()));
         }
@@ -121,8 +122,7 @@ impl Corpus {
 
     /// `weight` is given each op and how many programs are listed under it.
     pub(super) fn weighted(&self, mut weight: impl FnMut(OpKey, usize) -> f32) -> impl Iterator<Item = (f32, OpKey)> {
-        let damping =
-            |(&dialect, ops)| (dialect, f32::min(TUNING.large_dialect / ops, 1.0).powf(TUNING.large_dialect_damping));
+        let damping = |(&dialect, ops)| (dialect, f32::min(TUNING.large_dialect / ops, 1.0));
         let damping: FxHashMap<Key, f32> = self.dialects.iter().map(damping).collect();
         self.by_op.iter().map(move |(&op, list)| (weight(op, list.len()) * damping[&op.dialect()], op))
     }

@@ -27,7 +27,7 @@ impl Sweeps {
     pub(crate) fn accept(&mut self, op: OpKey, program: &Arc<Testcase>, rng: &mut Rng) -> &[(usize, f32)] {
         let subject = self.0.entry(op).or_default();
         subject.accepted += 1;
-        if subject.variants.len() < TUNING.variants_kept {
+        if subject.variants.len() < TUNING.few {
             subject.variants.push(Arc::clone(program));
         } else if let Some(slot) = subject.variants.get_mut(rng.usize(..subject.accepted as usize)) {
             *slot = Arc::clone(program);

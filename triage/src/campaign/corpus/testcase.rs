@@ -13,7 +13,7 @@ use crate::campaign::tuning::TUNING;
 use crate::project::Vocabulary;
 use crate::tool::pack::{NestedPass, module_of};
 
-/// Names a pipeline from a `RUN:` line: the pass that it starts with, and its position among those.
+/// Names a known pipeline: the pass that it starts with, and its position among those.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct HintId {
     pub(crate) pass: usize,
@@ -30,6 +30,12 @@ pub(crate) struct Batch {
 impl Batch {
     pub(crate) fn part(&self) -> (&[NestedPass], Vec<&str>) {
         (&self.passes, self.programs.iter().map(|program| &*program.text).collect())
+    }
+
+    /// With passes of ordinary speed. Reading a program costs as much as one of those.
+    pub(crate) fn expected_seconds(&self) -> f32 {
+        let programs: f32 = self.programs.iter().map(|program| program.cost()).sum();
+        programs * TUNING.seconds_a_program as f32 * (1 + self.passes.len()) as f32 / 2.0
     }
 }
 
@@ -118,6 +124,11 @@ impl Testcase {
     pub(crate) fn with_hints(&self, hints: Arc<[HintId]>) -> Self {
         let plain = Self::new(self.text.clone(), self.features.clone(), hints, self.origin);
         Self { is_unusual: self.is_unusual, vocabulary: Arc::clone(&self.vocabulary), ..plain }
+    }
+
+    /// Of running it, in programs of the usual size.
+    pub(crate) fn cost(&self) -> f32 {
+        (1.0 + 2.0 * self.text.len() as f32 / TUNING.program_bytes as f32) / 3.0
     }
 
     pub(crate) fn keys(&self) -> impl Iterator<Item = Key> + Clone {

@@ -2,7 +2,6 @@
 
 use super::{Feedback, Merit, Models, PassFailure, setting_keys};
 use crate::campaign::sync::write;
-use crate::campaign::tuning::TUNING;
 
 /// Blames a failure on the features of its program and on the pass's options. The pass pays for a known one.
 pub(crate) struct Avoidance;
@@ -21,11 +20,7 @@ impl Feedback for Avoidance {
                 common.risks.blame(&blame.shares, blame.weight, survived);
             }
         }
-        if !is_new {
-            let (crash, stall) = TUNING.repeat_starts;
-            let starts = if failure.kind.is_crash() { crash } else { stall };
-            merit.penalty += starts;
-            model.learned.repeats += starts / crash;
-        }
+        merit.is_wasted = !is_new;
+        model.learned.repeats += f32::from(!is_new);
     }
 }

@@ -20,8 +20,6 @@ struct Rewrites {
 pub(crate) struct Effects {
     inputs: FxHashMap<OpKey, Rewrites>,
     created: FxHashMap<OpKey, u32>,
-    /// The programs in which it made an op.
-    builds: u32,
 }
 
 /// What a pass is likely to rewrite, before it has been seen to.
@@ -45,28 +43,29 @@ impl Prior {
     fn guess(&self, op: OpKey) -> f32 {
         match self.dialects.iter().any(|dialect| dialect.dialect() == op.dialect()) {
             _ if self.ops.contains(&op) => 1.0,
-            true => TUNING.guessed_interest.0,
-            false if self.dialects.is_empty() && self.ops.is_empty() => TUNING.guessed_interest.1,
+            true => TUNING.named_interest,
+            false if self.dialects.is_empty() && self.ops.is_empty() => TUNING.vague_interest,
             false => 0.0,
         }
     }
 }
 
 impl Effects {
-    /// Returns how rare the rarest op that the pass created is: 1 the first time, 0 if it created none.
-    pub(crate) fn observe(&mut self, before: &Census, after: &Census) -> f32 {
+    /// Returns how rare the rarest op that the pass created is: 1 the first time, 0 if it created none. A change that
+    /// leaves every count as it was may be to any op, and counts as the creation of no particular one.
+    pub(crate) fn observe(&mut self, before: &Census, after: &Census, is_changed: bool) -> f32 {
         // Every greedy pass folds and erases, which leaves nothing new but constants.
         let is_constant = |op| CONSTANTS.iter().any(|name| OpKey::of(name) == op);
+        let is_in_place = is_changed && before == after;
         let builds = after.iter().any(|&(op, number)| number > count(before, op) && !is_constant(op));
-        self.builds += u32::from(builds && self.builds < u32::MAX);
-        let weight = if builds { 1.0 } else { TUNING.erasure };
-        for &(op, number) in before {
+        let weight = if builds || is_in_place { 1.0 } else { TUNING.exploration };
+        for &(op, number) in before.iter().chain(&[(OpKey::ANY, 0)]) {
             let tally = self.inputs.entry(op).or_default();
             tally.seen += 1.0;
-            tally.rewritten += weight * f32::from(count(after, op) < number);
+            tally.rewritten += weight * f32::from(is_in_place || count(after, op) < number);
         }
-        let created = after.iter().filter(|&&(op, number)| number > count(before, op));
-        created.fold(0.0, |rarest, &(op, _)| {
+        let created = after.iter().filter(|&&(op, number)| number > count(before, op)).map(|&(op, _)| op);
+        created.chain(is_in_place.then_some(OpKey::ANY)).fold(0.0, |rarest, op| {
             let times = self.created.entry(op).or_default();
             *times = times.saturating_add(1);
             f32::max(rarest, 1.0 / *times as f32)
@@ -78,23 +77,14 @@ impl Effects {
         self.inputs.get(&op).map_or(0.0, |tally| tally.rewritten / (tally.seen + TUNING.guess_weight))
     }
 
-    /// How much the pass cares about `op`, from 0 to 1. What `all` passes do alike, such as folding, does not count.
+    /// How much the pass cares about `op`, from 0 to 1. What `all` passes do alike, such as folding, does not count. Nor
+    /// does what this one does to any program.
     pub(crate) fn interest(&self, op: OpKey, prior: &Prior, all: &Self) -> f32 {
-        let guess = prior.guess(op);
-        let tally = self.inputs.get(&op).copied().unwrap_or_default();
-        let own = (tally.rewritten - TUNING.common_rewrites * all.rate(op) * tally.seen).max(0.0);
+        let (guess, tally) = (prior.guess(op), self.inputs.get(&op).copied().unwrap_or_default());
+        let usual = (1.5 * all.rate(op)).max(self.rate(OpKey::ANY));
+        let own = (tally.rewritten - usual * tally.seen).max(0.0);
         let learned = (own + guess * TUNING.guess_weight) / (tally.seen + TUNING.guess_weight);
-        let lasting = if self.builds < TUNING.few_builds { TUNING.lasting_guess.0 } else { TUNING.lasting_guess.1 };
-        learned.max(guess * lasting).max(TUNING.least_interest)
-    }
-
-    /// Too seldom to know what the pass does with it.
-    pub(super) fn has_seldom_seen(&self, op: OpKey) -> bool {
-        self.inputs.get(&op).is_none_or(|tally| tally.seen < TUNING.guess_weight)
-    }
-
-    pub(crate) fn rewritten(&self) -> impl Iterator<Item = OpKey> {
-        self.inputs.iter().filter(|(_, tally)| tally.rewritten > 0.0).map(|(&op, _)| op)
+        learned.max(guess * TUNING.exploration).max(TUNING.least_interest)
     }
 
     pub(crate) fn created(&self) -> impl Iterator<Item = OpKey> {
@@ -126,8 +116,8 @@ mod tests {
     #[test]
     fn an_op_that_is_only_folded_away_counts_for_little() {
         let (mut folding, mut lowering) = (Effects::default(), Effects::default());
-        folding.observe(&census(&["a.op"]), &census(&["arith.constant"]));
-        lowering.observe(&census(&["a.op"]), &census(&["b.op"]));
+        folding.observe(&census(&["a.op"]), &census(&["arith.constant"]), true);
+        lowering.observe(&census(&["a.op"]), &census(&["b.op"]), true);
         assert!(folding.rate(OpKey::of("a.op")) < lowering.rate(OpKey::of("a.op")) / 2.0);
     }
 
@@ -135,13 +125,26 @@ mod tests {
     fn interest_follows_what_only_this_pass_rewrites() {
         let (mut pass, mut all, prior) = (Effects::default(), Effects::default(), Prior::of("lower", &[]));
         let before = census(&["a.lowered", "a.dead", "a.kept"]);
-        assert_eq!(pass.observe(&before, &census(&["b.new", "a.kept"])), 1.0);
+        assert_eq!(pass.observe(&before, &census(&["b.new", "a.kept"]), true), 1.0);
         for _ in 0..30 {
-            pass.observe(&before, &census(&["b.new", "a.kept"]));
-            all.observe(&before, &census(&["a.lowered", "a.kept", "c.new"]));
+            pass.observe(&before, &census(&["b.new", "a.kept"]), true);
+            all.observe(&before, &census(&["a.lowered", "a.kept", "c.new"]), true);
         }
         let interest = |name| pass.interest(OpKey::of(name), &prior, &all);
         assert!(interest("a.lowered") > 0.8);
         assert!(interest("a.dead") < 0.05 && interest("a.kept") < 0.05);
+    }
+
+    #[test]
+    fn a_change_in_place_points_at_the_ops_without_which_there_is_none() {
+        let (mut pass, prior) = (Effects::default(), Prior::of("hoist", &[]));
+        let (with, without) = (census(&["a.loop", "a.add"]), census(&["a.add"]));
+        assert_eq!(pass.observe(&with, &with, true), 1.0);
+        for _ in 0..30 {
+            pass.observe(&with, &with, true);
+            (0..3).for_each(|_| assert_eq!(pass.observe(&without, &without, false), 0.0));
+        }
+        let interest = |name| pass.interest(OpKey::of(name), &prior, &Effects::default());
+        assert!(interest("a.loop") > 0.6 && interest("a.add") < 0.05);
     }
 }

@@ -13,6 +13,8 @@ mod sites;
 mod sketch;
 mod unentered;
 
+use std::collections::BTreeSet;
+
 use super::corpus::Batch;
 use super::corpus::features::Key;
 use super::known::ObservedFailure;
@@ -55,12 +57,10 @@ pub(super) struct PassFailure<'a> {
 pub(super) struct Merit {
     /// For each program: how rare its rarest output was, from 0 to 1, and the position of the pass that made it.
     pub(super) rarities: Vec<(f32, usize)>,
-    /// The programs to keep as exemplars, by position, with how much that is new each showed.
-    pub(super) favoured: Vec<(usize, usize)>,
-    /// For the pass, in new bugs.
-    pub(super) reward: f32,
-    /// For the pass, in starts of the target.
-    pub(super) penalty: f32,
+    /// The positions of the programs to keep as exemplars.
+    pub(super) favoured: BTreeSet<usize>,
+    /// The run ended at a known bug, so the pass pays for another.
+    pub(super) is_wasted: bool,
 }
 
 pub(super) trait Feedback: Sync {

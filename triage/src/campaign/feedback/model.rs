@@ -14,8 +14,9 @@ use super::sites::SiteHistories;
 use super::sketch::Sketch;
 use crate::campaign::corpus::features::{Key, OpKey, key};
 use crate::campaign::corpus::{Origin, Testcase};
+use crate::campaign::limits::MOST_TRANSFORMS;
 use crate::campaign::sync::lock;
-use crate::campaign::tuning::TUNING;
+use crate::campaign::tuning::{TUNING, takes_risk};
 use crate::tool::pack::NestedPass;
 
 /// Locks are taken in the order of the fields.
@@ -53,8 +54,10 @@ pub(crate) fn mutation_keys(change: impl Hash + Copy, op: OpKey) -> [Key; 2] {
 }
 
 impl Refusals {
-    pub(crate) fn risks_of(&self, mutation: [Key; 2]) -> [f32; 2] {
-        mutation.map(|key| self.mutations.risk([key]))
+    /// Whether to try a change. Its dialect speaks against it only where nearly all its ops have refused it.
+    pub(crate) fn allow(&self, mutation: [Key; 2], rng: &mut Rng) -> bool {
+        let [own, kin] = mutation.map(|key| self.mutations.risk([key]));
+        rng.f32() > own && (0..TUNING.rivals).any(|_| rng.f32() > kin)
     }
 }
 
@@ -62,8 +65,6 @@ impl Refusals {
 pub(crate) struct PassModel {
     /// Empty for a place that no transform has taken.
     name: String,
-    /// The number of ops that it rewrites, as last counted.
-    pub(crate) breadth: usize,
     pub(crate) learned: LearnedPass,
     pub(super) sketch: Sketch,
     prior: Prior,
@@ -89,7 +90,7 @@ impl Models {
         refusals: Refusals,
     ) -> Self {
         let passes = passes.map(|name| PassModel::new(name, dialects, learned.remove(name).unwrap_or_default()));
-        let places = std::iter::repeat_with(PassModel::default).take(TUNING.most_transforms);
+        let places = std::iter::repeat_with(PassModel::default).take(MOST_TRANSFORMS);
         Self {
             common: RwLock::new(common),
             passes: passes.chain(places).map(Mutex::new).collect(),
@@ -137,23 +138,15 @@ impl PassModel {
         self.name == "canonicalize"
     }
 
-    /// The share of an op's variants that the pass gets. The canonicalizer folds any op, and a pass that rewrites many
-    /// may rewrite one that it has not met.
-    pub(crate) fn appetite(&self, op: OpKey, common: &CommonModel) -> f32 {
-        if self.is_canonicalizer() {
-            return 1.0;
-        }
-        let is_worth_a_try = self.breadth >= TUNING.broad_pass && self.learned.effects.has_seldom_seen(op);
-        (self.interest(op, common) / TUNING.full_appetite).powi(2).min(1.0).max(if is_worth_a_try {
-            TUNING.taste
-        } else {
-            0.0
-        })
+    /// The share of an op's variants that the pass is offered, and again that of those which it takes. The canonicalizer
+    /// folds any op.
+    pub(crate) fn share_of_variants(&self, op: OpKey, common: &CommonModel) -> f32 {
+        if self.is_canonicalizer() { 1.0 } else { (self.interest(op, common) / TUNING.full_interest).min(1.0) }
     }
 
     pub(crate) fn interest(&self, op: OpKey, common: &CommonModel) -> f32 {
         match op {
-            OpKey::ANY => TUNING.interest_in_types,
+            OpKey::ANY => TUNING.vague_interest,
             _ => self.learned.effects.interest(op, &self.prior, &common.effects),
         }
     }
@@ -175,18 +168,15 @@ impl PassModel {
 
     /// How much the program has that the pass cares about and has not met.
     pub(crate) fn gain(&self, program: &Testcase, common: &CommonModel) -> f32 {
-        let novelty = |key| TUNING.novelty[usize::from(self.sketch.sent(key)).min(TUNING.novelty.len() - 1)];
+        let novelty = |key| f32::from(1 + self.sketch.sent(key)).powi(-3);
         let groups = program.features.chunk_by(|a, b| a.op == b.op);
         groups
             .map(|group| self.interest(group[0].op, common) * group.iter().map(|f| novelty(f.key)).sum::<f32>().sqrt())
             .sum()
     }
 
-    /// Even a risky program runs now and then, so that wrong blame wears off.
     pub(crate) fn accepts_risk(&self, program: &Testcase, common: &CommonModel, rng: &mut Rng) -> bool {
-        let caution =
-            if matches!(program.origin, Origin::Swept(_)) { TUNING.run_caution.1 } else { TUNING.run_caution.0 };
-        rng.f32() * (1.0 + caution * self.risk(program, common).powi(2)) < 1.0
+        takes_risk(self.risk(program, common), rng)
     }
 
     pub(crate) fn has_met(&self, key: Key) -> bool {
@@ -205,7 +195,7 @@ impl PassModel {
     /// The share of programs that come through with no error and no known bug, where such a bug weighs heavily.
     pub(crate) fn reliability(&self) -> f32 {
         let LearnedPass { entered, refused, repeats, .. } = self.learned;
-        (entered - refused + 1.0) / (entered + 1.0 + TUNING.repeat_weight * repeats)
+        (entered - refused + 1.0) / (entered + 1.0 + TUNING.caution * repeats)
     }
 }
 

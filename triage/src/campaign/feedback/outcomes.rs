@@ -6,7 +6,7 @@ use crate::campaign::tally::Tally;
 use crate::campaign::tuning::TUNING;
 use crate::tool::pack::NestedPass;
 
-/// Learns what each pass takes, refuses and rewrites. An op that it seldom creates has merit, and so has a new bug.
+/// Learns what each pass takes, refuses and rewrites. A change that it seldom makes has merit.
 pub(crate) struct Outcomes;
 
 impl Feedback for Outcomes {
@@ -29,26 +29,23 @@ impl Feedback for Outcomes {
                     model.learned.refused += 1.0;
                     continue;
                 };
-                common.effects.observe(before, after);
-                let rarity = model.learned.effects.observe(before, after);
+                let is_changed = report.was_changed_by(position);
+                common.effects.observe(before, after, is_changed);
+                let rarity = model.learned.effects.observe(before, after, is_changed);
                 *rarest = if rarity > rarest.0 { (rarity, position) } else { *rarest };
             }
         }
         let firsts = merit.rarities.iter().enumerate().filter(|(_, (rarity, _))| *rarity >= 1.0);
-        merit.favoured.extend(firsts.map(|(position, _)| (position, TUNING.blocks_a_new_op)));
-    }
-
-    fn observe_failure(&self, failure: &PassFailure<'_>, _: &Models, merit: &mut Merit) {
-        merit.reward += f32::from(failure.is_new);
+        merit.favoured.extend(firsts.map(|(position, _)| position));
     }
 
     fn observe_refused_pipeline(&self, passes: &[NestedPass], models: &Models) {
-        let (count, (blame, repeats)) = (passes.iter().flat_map(setting_keys).count(), TUNING.refused_pipeline);
+        let count = passes.iter().flat_map(setting_keys).count();
         for pass in passes {
             let model = &mut *models.pass(pass.model);
             let shares: Vec<_> = setting_keys(pass).map(|key| (key, 1.0 / count as f32)).collect();
-            model.learned.risks.blame(&shares, blame, |key| model.sketch.survived(key));
-            model.learned.repeats += repeats / passes.len() as f32;
+            model.learned.risks.blame(&shares, TUNING.most_blame, |key| model.sketch.survived(key));
+            model.learned.repeats += 1.0 / passes.len() as f32;
         }
     }
 }
@@ -64,7 +61,7 @@ impl Feedback for Counts<'_> {
             for report in reports.iter().filter(|report| position <= report.passes_done()) {
                 tally.figures.programs += 1;
                 match report.censuses.get(position + 1) {
-                    Some(after) => tally.figures.changed += u64::from(*after != report.censuses[position]),
+                    Some(_) => tally.figures.changed += u64::from(report.was_changed_by(position)),
                     None => {
                         tally.figures.refused += 1;
                         report.error.iter().for_each(|error| tally.refusals.add(error, None));

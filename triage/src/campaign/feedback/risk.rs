@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::campaign::corpus::features::Key;
+use crate::campaign::limits::MOST_RECORDS;
 use crate::campaign::tuning::TUNING;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -40,7 +41,7 @@ impl RecentFailures {
         };
         let weights: Vec<_> = keys.iter().map(|&key| (key, weigh(key))).collect();
         let total: f32 = weights.iter().map(|(_, weight)| weight).sum();
-        self.0.truncate(TUNING.failures_compared - 1);
+        self.0.truncate(usize::from(TUNING.strikes) - 1);
         self.0.push_front(keys);
         weights.into_iter().map(|(key, weight)| (key, weight / total)).collect()
     }
@@ -56,12 +57,12 @@ impl Risks {
     }
 
     pub(crate) fn blame(&mut self, shares: &[(Key, f32)], weight: f32, survived: impl Fn(Key) -> u8) {
-        for &(key, share) in shares.iter().filter(|(_, share)| *share >= TUNING.least_blame) {
+        for &(key, share) in shares.iter().filter(|(_, share)| *share * TUNING.caution >= 1.0) {
             self.0.entry(key).or_insert(Record { blame: 0.0, cleared: survived(key).into() }).blame += share * weight;
         }
-        if self.0.len() > TUNING.most_risks {
+        if self.0.len() > MOST_RECORDS {
             let mut risks: Vec<f32> = self.0.values().map(|record| record.risk()).collect();
-            let median = *risks.select_nth_unstable_by(TUNING.most_risks / 2, f32::total_cmp).1;
+            let median = *risks.select_nth_unstable_by(MOST_RECORDS / 2, f32::total_cmp).1;
             self.0.retain(|_, record| record.risk() > median);
         }
     }

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::risk::RecentFailures;
 use crate::campaign::corpus::features::Key;
 use crate::campaign::known::ObservedFailure;
+use crate::campaign::limits::MOST_RECORDS;
 use crate::campaign::sync::lock;
 use crate::campaign::tuning::TUNING;
 use crate::signature::Site;
@@ -39,15 +40,15 @@ impl SiteHistories {
         survived: impl Fn(Key) -> u8,
     ) -> Blame {
         let mut sites = lock(&self.0);
-        if sites.len() > TUNING.most_sites {
+        if sites.len() > MOST_RECORDS / 4 {
             sites.retain(|_, history| history.hits > 1);
         }
         let history = sites.entry(failure.site).or_default();
         history.hits += 1;
         history.first_pass = history.first_pass.or(pass);
         history.has_several_passes |= history.first_pass != pass;
-        let (each, most) = TUNING.blame_a_hit;
-        let weight = if failure.kind.is_crash() { (history.hits as f32 * each).min(most) } else { most };
+        let most = TUNING.most_blame;
+        let weight = if failure.kind.is_crash() { most.min(history.hits as f32 / 2.0) } else { most };
         Blame { shares: history.recent.shares(keys, survived), weight, has_several_passes: history.has_several_passes }
     }
 }

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::process::Command;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
@@ -24,7 +24,6 @@ use super::scope::Scope;
 use super::seeds;
 use super::settings::Settings;
 use super::sync::lock;
-use super::tuning::TUNING;
 use crate::exec::{self, Exit, Job, Limits, Run};
 use crate::signature::Kind;
 use crate::text::{counted, one_line};
@@ -34,6 +33,16 @@ pub(crate) use child::serve;
 
 /// The hidden subcommand that calls [`serve`].
 const CHILD_COMMAND: &str = "batch";
+const CHILD_TIME: Duration = Duration::from_millis(500);
+/// A pass takes well under a millisecond on these programs. The real time limit decides afterwards.
+const CHILD_STALL: Duration = Duration::from_millis(150);
+/// What starting a child costs, roughly.
+const CHILD_RESTART: Duration = Duration::from_millis(10);
+/// A pass that loses time to a known failure is left out for this many times as long.
+const REST_FACTOR: u32 = 16;
+/// Each child parses its own.
+const SEEDS_A_CHILD: usize = 24;
+const MOST_OPS_IN_A_SEED: usize = 1000;
 
 pub(super) struct BuiltIn<'c> {
     campaign: &'c Campaign,
@@ -58,9 +67,9 @@ impl<'c> BuiltIn<'c> {
         Batch {
             faults: self.campaign.target.faults().map(str::to_owned),
             passes: passes.as_ref().unwrap_or(&self.passes).iter().map(|pass| (*pass).to_owned()).collect(),
-            seeds: rng.choose_multiple(&self.seeds, TUNING.seeds_a_child).into_iter().cloned().collect(),
+            seeds: rng.choose_multiple(&self.seeds, SEEDS_A_CHILD).into_iter().cloned().collect(),
             first: rng.u64(..),
-            time: TUNING.child_time.min(self.campaign.remaining()),
+            time: CHILD_TIME.min(self.campaign.remaining()),
             oracles: self.campaign.settings.oracles,
         }
     }
@@ -72,8 +81,8 @@ impl<'c> BuiltIn<'c> {
         exec::run(Job {
             stdin: &serde_json::to_vec(batch)?,
             refuse_allocations: true,
-            stall: Some(TUNING.child_stall.min(limits.time)),
-            ..Job::new(command, Limits { time: limits.time.saturating_add(TUNING.child_time), ..limits })
+            stall: Some(CHILD_STALL.min(limits.time)),
+            ..Job::new(command, Limits { time: limits.time.saturating_add(CHILD_TIME), ..limits })
         })
     }
 
@@ -82,20 +91,20 @@ impl<'c> BuiltIn<'c> {
         let (kind, lost) = match run.exit {
             Exit::Code(0) => return Ok(None),
             Exit::Code(_) => bail!("a worker could not run: {}", one_line(&run.stderr, 300)),
-            Exit::TimedOut => (Kind::Hang, TUNING.child_stall),
+            Exit::TimedOut => (Kind::Hang, CHILD_STALL),
             Exit::OutOfMemory => (Kind::OutOfMemory, run.elapsed),
-            Exit::Signal(_) => (run.crash().map_or(Kind::Panic, |crash| crash.kind()), TUNING.child_restart),
+            Exit::Signal(_) => (run.crash().map_or(Kind::Panic, |crash| crash.kind()), CHILD_RESTART),
         };
         let number =
             trail.number.with_context(|| format!("a worker ended with {} before its first program", run.exit))?;
-        lock(&self.resting_until).insert(trail.pass.to_owned(), Instant::now() + lost * TUNING.rest_factor);
+        lock(&self.resting_until).insert(trail.pass.to_owned(), Instant::now() + lost * REST_FACTOR);
         Ok(Some(Sighting { number, kind, key: format!("{kind} in {}", trail.pass), count: 1 }))
     }
 
     /// Counts a known failure, and has any other confirmed alone.
     fn follow_up(&self, batch: &Batch, Sighting { number, kind, key, count }: Sighting) -> Result<()> {
         let (campaign, failure) = (self.campaign, FailureKey::of(&key));
-        if !campaign.is_worth_confirming(failure, kind, TUNING.quick_retries, count) {
+        if !campaign.is_worth_confirming(failure, kind, count) {
             return Ok(());
         }
         let (case, _) = batch.open(&self.registry)?.case(number)?;
@@ -117,8 +126,7 @@ impl<'c> BuiltIn<'c> {
 /// The parts of the seed files that the built-in pipeline accepts.
 pub(super) fn read_seeds(target: &Target, scope: &Scope, settings: &Settings) -> Result<Vec<String>> {
     let is_usable = |text: &String| {
-        Module::parse(text)
-            .is_ok_and(|module| module.op_count() <= TUNING.most_ops_in_a_child_seed && module.verify().is_ok())
+        Module::parse(text).is_ok_and(|module| module.op_count() <= MOST_OPS_IN_A_SEED && module.verify().is_ok())
     };
     let (mut usable, mut unread) = (Vec::new(), Vec::new());
     for path in &scope.seed_files {

@@ -3,11 +3,11 @@
 
 use anyhow::Result;
 use fastrand::Rng;
-use rustc_hash::FxHashSet;
 use shakedown_fuzz::scale::{excerpt, is_repeatable};
 
 use super::packed;
 use crate::campaign::known::FailureKey;
+use crate::campaign::limits::Seen;
 use crate::campaign::stages::{Queues, Stage, State};
 use crate::tool::pack::parse;
 use crate::verdict::Oracle;
@@ -15,19 +15,15 @@ use crate::verdict::Oracle;
 const CASES_A_RUN: usize = 64;
 const PROGRAMS_A_BATCH: usize = 12;
 const EXCERPTS_A_PROGRAM: usize = 3;
-const MOST_REMEMBERED: usize = 1 << 18;
 
 #[derive(Default)]
 pub(super) struct PatternApi {
-    tried: FxHashSet<FailureKey>,
+    tried: Seen<FailureKey>,
 }
 
 impl Stage for PatternApi {
     fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {
         let batches = packed::sample(state, Oracle::PatternApi);
-        if self.tried.len() > MOST_REMEMBERED {
-            self.tried.clear();
-        }
         let mut cases = Vec::new();
         for batch in &batches {
             let passes = &batch.passes[..1];

@@ -18,7 +18,7 @@ pub(super) struct RoundTrips;
 impl Stage for RoundTrips {
     fn step(&mut self, state: &State<'_>, _: &mut Queues, rng: &mut Rng) -> Result<bool> {
         // A tool that cannot pack takes several processes for each program.
-        let count = if state.packer.packs() { TUNING.round_trips_a_step } else { 1 };
+        let count = if state.packer.packs() { TUNING.batch_programs } else { 1 };
         let corpus = read(&state.corpus);
         let ops = corpus.choice(|_, programs| (programs as f32).sqrt());
         let programs: Vec<_> = (0..count).filter_map(|_| corpus.with(ops.pick(rng)?, rng).cloned()).collect();

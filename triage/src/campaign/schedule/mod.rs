@@ -1,12 +1,12 @@
 //! What runs next: which pass, with which testcases, options and further passes.
 
-mod hints;
+mod accounts;
 pub(super) mod passes;
 mod pipeline;
 mod scripts;
 mod select;
-mod swept;
 mod turns;
+mod waiting;
 
 use std::sync::Mutex;
 
@@ -15,29 +15,27 @@ use shakedown_passes::syntax::PassCall;
 
 use super::context::Campaign;
 use super::corpus::features::{OpKey, key};
-use super::corpus::{Batch, Corpus, Dialects, Testcase};
+use super::corpus::{Batch, Corpus, Dialects, Origin, Testcase};
 use super::feedback::Models;
+use super::limits::MOST_TRANSFORMS;
 use super::settings::Settings;
 use super::sync::{lock, read};
 use super::technique::Technique;
-use super::tuning::TUNING;
+use super::tuning::{TUNING, explores};
 use crate::tool::pack::{NestedPass, Packer};
-use crate::verdict::Oracle;
-use hints::Hints;
+use accounts::Accounts;
 use pipeline::Composer;
 use scripts::{DescribedScript, Scripts};
-use select::Room;
-use swept::Swept;
+use select::{Room, Selection};
 pub(super) use turns::Turns;
+use waiting::Waiting;
 
 const INTERPRETER: &str = "transform-interpreter";
 
-/// Shares time between the passes and the transforms, by what each promises.
+/// Shares time between the passes and the transforms, and fills their batches.
 pub(super) struct Scheduler<'c> {
     campaign: &'c Campaign,
-    settings: &'c Settings,
-    pub(super) hints: Hints,
-    pub(super) swept: Swept,
+    pub(super) waiting: Waiting,
     scripts: Scripts,
     /// How many passes there are. The transforms are counted on from them.
     passes: usize,
@@ -46,67 +44,33 @@ pub(super) struct Scheduler<'c> {
     /// The pipeline of every batch, unless it is empty.
     fixed: Vec<NestedPass>,
     accounts: Mutex<Accounts>,
-}
-
-struct Accounts {
-    turns: Turns,
-    passes: Vec<Account>,
-}
-
-struct Account {
-    /// Small for a pass of another shard.
-    base_weight: f32,
-    /// How much that is new the latest batches held.
-    promise: f32,
-    /// In new bugs, fading with every batch.
-    reward: f32,
-    slowness: f32,
-    /// Some of a project's passes take a thousand times as long as others.
-    batch_size: usize,
-    /// Its last batch took little time, so it may share a run.
-    is_quick: bool,
-}
-
-impl Accounts {
-    fn open(&mut self, base_weight: f32, batch_size: usize) {
-        self.turns.join(base_weight);
-        self.passes.push(Account {
-            base_weight,
-            promise: 1.0,
-            reward: 0.0,
-            slowness: 1.0,
-            batch_size,
-            is_quick: false,
-        });
-    }
+    /// Of the latest batches' programs, the share that came from the corpus for lack of new ones.
+    shortage: Mutex<f32>,
 }
 
 impl<'c> Scheduler<'c> {
     pub(super) fn new(campaign: &'c Campaign, packer: &Packer<'_>, fixed: Vec<NestedPass>) -> Self {
-        let settings = &campaign.settings;
-        let (passes, mut accounts) = (packer.passes.len(), Accounts { turns: Turns::new([]), passes: Vec::new() });
+        let (Campaign { settings, scope, .. }, mut accounts) = (campaign, Accounts::default());
         for (pass, info) in packer.passes.iter().enumerate() {
-            let first_batch = if info.is_pipeline { TUNING.first_batch } else { TUNING.batch_programs / 4 };
-            accounts.open(shard_weight(settings, pass), first_batch);
+            let focus = if scope.is_about_pass(&info.name) { 1.0 } else { TUNING.foreign_weight };
+            let is_unknown = info.is_pipeline || scope.project.owns_pass(&info.name);
+            accounts.open(
+                focus * shard_weight(settings, pass),
+                if is_unknown { TUNING.few } else { TUNING.batch_programs },
+            );
         }
-        // So that the passes of other shards do not get the first turns.
-        (0..passes).for_each(|pass| accounts.turns.charge(pass, 2.0 * TUNING.seconds_a_batch));
         let interpreter = packer.passes.iter().position(|pass| pass.name == INTERPRETER);
-        // A script is obeyed whatever it does to the meaning, so it shows no wrong code.
-        let runs_scripts =
-            settings.uses(Technique::Scripts) && settings.oracles != Oracle::WrongCode && fixed.is_empty();
         // A project's scripts are written for their payloads.
-        let runs_scripts = runs_scripts && (campaign.scope.is_aimed || !campaign.scope.project.is_downstream());
+        let runs_scripts = settings.uses(Technique::Scripts) && fixed.is_empty() && scope.is_about_pass(INTERPRETER);
         Self {
             campaign,
-            settings,
-            hints: Hints::new(passes),
-            swept: Swept::new(passes + TUNING.most_transforms),
+            waiting: Waiting::new(packer.passes.len() + MOST_TRANSFORMS),
             scripts: Scripts::default(),
-            passes,
+            passes: packer.passes.len(),
             interpreter: interpreter.filter(|_| runs_scripts).map(|it| packer.nested(it, PassCall::new(INTERPRETER))),
             fixed,
             accounts: Mutex::new(accounts),
+            shortage: Mutex::new(0.5),
         }
     }
 
@@ -126,9 +90,9 @@ impl<'c> Scheduler<'c> {
         let mut accounts = lock(&self.accounts);
         let Some((position, is_new)) = self.scripts.add(name, script, rng) else { return };
         models.add_transform(self.passes + position, name, likely_ops);
+        // A script doubles the size of its payload.
         if is_new {
-            accounts
-                .open(TUNING.transform_weight * shard_weight(self.settings, key(name) as usize), TUNING.batch_payloads);
+            accounts.open(shard_weight(&self.campaign.settings, key(name) as usize) / 2.0, TUNING.batch_programs / 2);
         }
     }
 
@@ -136,15 +100,17 @@ impl<'c> Scheduler<'c> {
     /// many rounds of variants it takes to serve them all.
     pub(super) fn passes_for(&self, op: OpKey, models: &Models) -> (Vec<(usize, f32)>, f32) {
         let common = read(&models.common);
-        let appetites = models.all().map(|model| (model.appetite(op, &common), model.is_canonicalizer())).enumerate();
-        let wanting: Vec<_> = appetites.filter(|&(_, (appetite, _))| appetite >= TUNING.taste).collect();
-        let demand = wanting.iter().map(|(_, (appetite, _))| appetite).sum::<f32>() / TUNING.passes_a_variant;
-        (
-            wanting.into_iter().map(|(pass, (_, folds))| (pass, if folds { 1.0 } else { demand.recip() })).collect(),
-            demand,
-        )
+        let shares = models.all().map(|model| (model.share_of_variants(op, &common), model.is_canonicalizer()));
+        let wanting: Vec<_> = shares
+            .enumerate()
+            .filter(|&(_, (share, _))| share > TUNING.vague_interest / TUNING.full_interest)
+            .collect();
+        let demand = wanting.iter().map(|(_, (share, _))| share.powi(2)).sum::<f32>() / TUNING.passes_a_variant;
+        let offered = |(model, (share, folds))| (model, if folds { 1.0 } else { share / demand.max(1.0) });
+        (wanting.into_iter().map(offered).collect(), demand)
     }
 
+    /// The testcases that wait for one pipeline of the pass whose turn it is, and some of the corpus if they are few.
     pub(super) fn next(
         &self,
         corpus: &Corpus,
@@ -153,150 +119,94 @@ impl<'c> Scheduler<'c> {
         packer: &Packer<'_>,
         rng: &mut Rng,
     ) -> Option<Batch> {
-        let common = &*read(&models.common);
-        let composer = Composer {
-            settings: self.settings,
-            packer,
-            hints: &self.hints,
-            models,
-            common,
-            is_downstream: self.campaign.scope.project.is_downstream(),
-        };
-        let pass = self.take_turn(rng);
+        let (Campaign { settings, scope, .. }, common) = (self.campaign, &*read(&models.common));
+        let (pass, size) = self.take_turn(rng);
         let transform = pass.checked_sub(self.passes).zip(self.interpreter.as_ref());
-        let programs = match transform {
-            _ if !packer.packs() => 1,
-            Some(_) => TUNING.batch_payloads,
-            None if self.campaign.scope.project.is_downstream() => lock(&self.accounts).passes[pass].batch_size,
-            None => TUNING.batch_programs,
-        };
-        let room = Room { programs, bytes: TUNING.batch_bytes };
-        let mut model = models.pass(pass);
-        let project = &self.campaign.scope.project;
-        let hinted = |model: &mut _| self.hints.batch(pass, model, common, room, project.is_downstream(), rng);
-        let hinted = Some(&mut *model).filter(|_| transform.is_none()).and_then(hinted);
+        let size = if packer.packs() { size.min(TUNING.batch_programs >> u8::from(transform.is_some())) } else { 1 };
         let name = packer.passes.get(pass).map_or(INTERPRETER, |pass| &pass.name);
-        let domains = read(&self.campaign.domains);
+        let (mut model, domains) = (models.pass(pass), read(&self.campaign.domains));
         // A project's pass gets mostly what it is meant to get, and one of MLIR's only the project's ops.
-        let is_for_own_ops = project.is_downstream() && !project.owns_pass(name) && !self.campaign.scope.is_aimed;
-        let is_strict = project.is_downstream() && rng.f32() >= TUNING.unusual_share;
+        let is_for_own_ops = scope.project.is_downstream() && !scope.project.owns_pass(name) && !scope.is_aimed;
+        let is_strict = !explores(rng);
         let fits = |program: &Testcase| {
             (!is_for_own_ops || program.features.iter().any(|feature| dialects.is_own(feature.op)))
                 && (!is_strict || domains.takes(name, &program.vocabulary))
         };
-        let (mut programs, mut gain) = (Vec::new(), None);
-        if hinted.is_none() {
-            programs = self.swept.take(pass, &mut model, common, room, &fits, rng);
-        }
-        if hinted.is_none() && programs.is_empty() {
-            let chosen = match self.settings.uses(Technique::Feedback) {
-                true => select::by_gain(&mut model, corpus, dialects, common, room, &fits, rng),
-                false => (select::at_random(&model, corpus, common, room, rng), 1.0),
-            };
-            (programs, gain) = (chosen.0, Some(chosen.1));
-            // A pass that crashes on everything may still have a second bug.
-            if programs.is_empty() {
-                programs.extend(corpus.any(rng).filter(|it| fits(it)).cloned());
-            }
-        }
+        // Fewer programs than a third of a batch are not worth loading their dialects.
+        let (hint, mut room) = (self.waiting.choose(pass, size / 3, rng), Room::for_programs(size));
+        let pipeline = self.waiting.pipeline(hint);
+        let is_wanted = |program: &Testcase, rng: &mut Rng| {
+            let op = if let Origin::Swept(op) = program.origin { op } else { OpKey::ANY };
+            (!pipeline.is_empty() || rng.f32() < model.share_of_variants(op, common) && fits(program))
+                && model.accepts_risk(program, common, rng)
+        };
+        let mut programs = self.waiting.take(hint, &mut room, is_wanted, rng);
+        programs.iter().for_each(|program| model.send(program));
+        let new = programs.len();
+        room.programs = if new == 0 { size } else { (size / 3).saturating_sub(new) };
+        let selection = Selection { corpus, dialects, common, fits: &fits };
+        programs.extend(selection.take(&mut model, room, settings.uses(Technique::Feedback), rng));
         drop(domains);
-        let mut batch = hinted.unwrap_or_else(|| match transform {
+        self.note_shortage(new, programs.len());
+
+        let is_downstream = scope.project.is_downstream();
+        let composer = Composer { settings, packer, waiting: &self.waiting, models, common, is_downstream };
+        let is_open = pipeline.is_empty() && transform.is_none();
+        let mut batch = match transform {
             Some((position, interpreter)) => Batch {
                 passes: vec![NestedPass { model: pass, ..interpreter.clone() }],
                 programs: self.scripts.apply(position, &programs, &model, common, rng),
             },
-            None => Batch { passes: vec![composer.configure(pass, &model, gain.is_some(), rng)], programs },
-        });
-        let handled = model.learned.effects.rewritten().filter(|&op| model.interest(op, common) > TUNING.handled_op);
-        model.breadth = handled.count();
-        // On a project's own tests, MLIR's passes are not what the user came for.
-        let is_own = model.is_canonicalizer() || batch.passes.iter().any(|pass| project.owns_pass(&pass.call.name));
-        let focus = if project.is_downstream() && !is_own { TUNING.foreign_dialect } else { 1.0 };
-        let focus = focus * if model.is_canonicalizer() { TUNING.canonicalizer_weight } else { 1.0 };
-        let breadth = model.breadth;
+            None if is_open => Batch { passes: vec![composer.configure(pass, &model, rng)], programs },
+            None => Batch { passes: pipeline, programs },
+        };
         drop(model);
         if !self.fixed.is_empty() {
             batch.passes.clone_from(&self.fixed);
-        } else if gain.is_some() && transform.is_none() && !project.is_downstream() {
+        } else if is_open && !is_downstream {
             composer.extend(&mut batch, rng);
         }
-        self.account(&batch, gain, breadth, focus);
+        lock(&self.accounts).charge(batch.passes[0].model, 0, batch.expected_seconds());
         Some(batch).filter(|batch| !batch.programs.is_empty())
     }
 
-    /// A project's pass runs alone until its time is known to be short.
-    pub(super) fn may_share_a_run(&self, batch: &Batch) -> bool {
-        !self.campaign.scope.project.is_downstream() || lock(&self.accounts).passes[batch.passes[0].model].is_quick
-    }
-
-    /// Gives a pass more turns for a `reward`, in new bugs, and fewer for the `seconds` that it has wasted.
-    pub(super) fn settle(&self, pass: usize, reward: f32, seconds: f32) {
+    /// The turn is paid for at once, so that other workers take another.
+    fn take_turn(&self, rng: &mut Rng) -> (usize, usize) {
         let mut accounts = lock(&self.accounts);
-        accounts.passes[pass].reward += reward;
-        accounts.turns.charge(pass, seconds);
+        let pass = accounts.next(rng.usize(..accounts.len()), |model| self.waiting.backlog(model));
+        let size = accounts.batch_size(pass);
+        accounts.charge(pass, 0, TUNING.seconds_a_run as f32 / TUNING.batches_a_run as f32);
+        (pass, size)
     }
 
-    /// A run's time is known only as a whole. The first pass of each batch, given with the number of its programs that
-    /// ran, takes its share of the surprise.
-    pub(super) fn time<'b>(&self, batches: impl Iterator<Item = (&'b Batch, usize)>, seconds: f32) {
-        let accounts = &mut lock(&self.accounts).passes;
-        let expect = |(batch, programs): (&Batch, usize)| {
-            (batch.passes[0].model, work(batch, programs) * accounts[batch.passes[0].model].slowness)
-        };
-        let expected: Vec<_> = batches.map(expect).collect();
-        let (total, (least, most)) = (expected.iter().map(|(_, seconds)| seconds).sum::<f32>(), TUNING.slowness);
-        for (pass, expected) in expected.into_iter().filter(|_| total > 0.0 && seconds > TUNING.shortest_timed_run) {
-            accounts[pass].is_quick &= seconds < TUNING.batches_a_run as f32 * TUNING.seconds_a_turn / 2.0;
-            let slowness = &mut accounts[pass].slowness;
-            *slowness = (*slowness * (seconds / total).powf(expected / total)).clamp(least, most);
-        }
+    fn note_shortage(&self, new: usize, all: usize) {
+        let mut shortage = lock(&self.shortage);
+        *shortage += (1.0 - new as f32 / all.max(1) as f32 - *shortage) / TUNING.samples_a_run as f32;
     }
 
-    /// For a run of one batch, whose time is all its own.
-    pub(super) fn time_alone(&self, batch: &Batch, programs: usize, seconds: f32) {
-        let (Accounts { turns, passes }, pass) = (&mut *lock(&self.accounts), batch.passes[0].model);
-        turns.charge(pass, (seconds - work(batch, programs)).max(0.0));
-        passes[pass].is_quick = seconds < TUNING.seconds_a_turn / 2.0 && programs > 0;
-        let (size, fitting) = (&mut passes[pass].batch_size, programs as f32 * TUNING.seconds_a_turn / seconds);
-        if seconds > TUNING.seconds_a_turn || programs >= *size / 2 {
-            *size = (fitting as usize).clamp(1, TUNING.batch_programs.min(*size * 4));
-        }
+    /// From 0 to 1: how much the passes lack new programs.
+    pub(super) fn shortage(&self) -> f32 {
+        *lock(&self.shortage)
     }
 
-    fn take_turn(&self, rng: &mut Rng) -> usize {
-        let mut accounts = lock(&self.accounts);
-        let pass = accounts.turns.next(rng.usize(..accounts.passes.len()));
-        accounts.turns.charge(pass, TUNING.turn_deposit);
-        pass
+    /// What each pass and transform deserves of the time.
+    pub(super) fn merits(&self) -> Vec<f32> {
+        let accounts = lock(&self.accounts);
+        (0..accounts.len()).map(|model| accounts.merit(model)).collect()
     }
 
-    /// `breadth` is the number of ops that the batch's first pass handles.
-    fn account(&self, batch: &Batch, gain: Option<f32>, breadth: usize, focus: f32) {
-        let pass = batch.passes[0].model;
-        let hinted = if pass < self.passes { self.hints.backlog(pass) } else { 0 };
-        let backlog = (hinted + self.swept.backlog(pass)) as f32;
-        let Accounts { turns, passes } = &mut *lock(&self.accounts);
-        let account = &mut passes[pass];
-        account.promise = gain.map_or(account.promise, |gain| account.promise.midpoint(gain));
-        account.reward *= TUNING.reward_memory;
-        if self.settings.uses(Technique::Feedback) {
-            let promise =
-                (TUNING.least_promise + account.promise.sqrt()) * (1.0 + breadth as f32).powf(TUNING.breadth_power);
-            let waiting = (backlog / TUNING.backlog_weight.0).powf(TUNING.backlog_weight.1);
-            turns.set_weight(pass, account.base_weight * focus * (promise + waiting) * (1.0 + account.reward).sqrt());
-        }
-        // Variants and mutants that wait for a pass find more for their time than the programs that it picks itself.
-        let surcharge = if gain.is_some() && pass < self.passes { TUNING.free_turn_surcharge } else { 1.0 };
-        turns.charge(pass, surcharge * work(batch, usize::MAX) * account.slowness);
+    /// Gives a pass more turns for the new `sites` that it has found, or that its novelties are worth.
+    pub(super) fn credit(&self, pass: &NestedPass, sites: f32) {
+        lock(&self.accounts).credit(pass.model, sites);
+    }
+
+    /// Gives it fewer for the seconds that some programs took beyond what was expected.
+    pub(super) fn charge(&self, pass: &NestedPass, programs: usize, seconds: f32) {
+        lock(&self.accounts).charge(pass.model, programs, seconds);
     }
 }
 
+/// A pass of another shard still has a turn now and then.
 fn shard_weight(settings: &Settings, position: usize) -> f32 {
-    if settings.shard.owns(position) { 1.0 } else { TUNING.foreign_pass }
-}
-
-/// The expected seconds for the first `programs` of a batch, with a pass of ordinary speed.
-fn work(batch: &Batch, programs: usize) -> f32 {
-    let bytes: f32 = batch.programs.iter().take(programs).map(|it| TUNING.overhead_bytes + it.text.len() as f32).sum();
-    TUNING.seconds_a_batch + bytes * TUNING.seconds_a_byte * (1 + batch.passes.len()) as f32 / 2.0
+    if settings.shard.owns(position) { 1.0 } else { TUNING.foreign_weight.powi(3) }
 }

@@ -9,8 +9,9 @@ use crate::campaign::corpus::features::{Feature, OpKey};
 use crate::campaign::corpus::script::{SEQUENCE, Script};
 use crate::campaign::corpus::{Origin, Testcase};
 use crate::campaign::feedback::{CommonModel, PassModel};
+use crate::campaign::limits::{MOST_OF_A_PASS, MOST_TRANSFORMS};
 use crate::campaign::sync::{read, write};
-use crate::campaign::tuning::TUNING;
+use crate::campaign::tuning::explores;
 
 pub(crate) type DescribedScript = (Script, Box<[Feature]>);
 
@@ -24,15 +25,14 @@ impl Scripts {
     pub(super) fn add(&self, name: &str, script: DescribedScript, rng: &mut Rng) -> Option<(usize, bool)> {
         let mut all = write(&self.0);
         let is_new = !all.contains_key(name);
-        (!is_new || all.len() < TUNING.most_transforms).then_some(())?;
+        (!is_new || all.len() < MOST_TRANSFORMS).then_some(())?;
         let entry = all.entry(name.to_owned());
         let (position, scripts) = (entry.index(), entry.or_default());
-        let (lasting, most) = TUNING.scripts_a_transform;
         if scripts.iter().any(|known| known.0.is_same(&script.0)) {
-        } else if scripts.len() < most {
+        } else if scripts.len() < MOST_OF_A_PASS {
             scripts.push(script);
         } else {
-            scripts[rng.usize(lasting..most)] = script;
+            scripts[rng.usize(MOST_OF_A_PASS / 2..MOST_OF_A_PASS)] = script;
         }
         Some((position, is_new))
     }
@@ -70,9 +70,9 @@ impl Scripts {
 /// Mostly an op that the test matched, and otherwise one that the transform cares about.
 fn target<'p>(usual: &[String], present: &[&'p str], interest: impl Fn(&str) -> f32, rng: &mut Rng) -> Option<&'p str> {
     let own = present.iter().find(|name| usual.iter().any(|it| it == *name));
-    if let Some(own) = own.filter(|_| rng.f32() >= TUNING.retarget) {
+    if let Some(own) = own.filter(|_| !explores(rng)) {
         return Some(own);
     }
-    let drawn = present.iter().map(|&name| (rng.f32().powf(1.0 / (interest(name) + TUNING.any_target)), name));
+    let drawn = present.iter().map(|&name| (rng.f32().powf(1.0 / interest(name)), name));
     drawn.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
 }

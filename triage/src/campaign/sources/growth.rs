@@ -14,6 +14,8 @@ use crate::campaign::sync::read;
 use crate::campaign::tuning::TUNING;
 use crate::tool::pack::parse;
 
+/// A shape that a pass rewrites is grown again, so a few steps at a time are enough.
+const MOST_STEPS: usize = 4;
 /// For a project with no tests.
 const ELEMENTS: [&str; 7] = ["i1", "i8", "i32", "i64", "f16", "f32", "f64"];
 
@@ -43,7 +45,7 @@ fn any_test(state: &State<'_>, rng: &mut Rng) -> Option<Batch> {
     let corpus = read(&state.corpus);
     let program = Arc::clone(corpus.any_test(rng).or_else(|| corpus.any_with_hints(rng))?);
     drop(corpus);
-    Some(Batch { passes: state.scheduler.hints.passes(*rng.choice(&*program.hints)?), programs: vec![program] })
+    Some(Batch { passes: state.scheduler.waiting.pipeline(*rng.choice(&*program.hints)?), programs: vec![program] })
 }
 
 impl Growth {
@@ -56,25 +58,27 @@ impl Growth {
         rng: &mut Rng,
     ) -> Option<Vec<Candidate>> {
         let Batch { passes, mut programs } = batch;
-        let hints =
-            Arc::from([state.scheduler.hints.learn(&passes).or_else(|| state.scheduler.hints.learn(&passes[..1]))?]);
+        let hints = Arc::from([state
+            .scheduler
+            .waiting
+            .add_pipeline(&passes)
+            .or_else(|| state.scheduler.waiting.add_pipeline(&passes[..1]))?]);
         rng.shuffle(&mut programs);
         programs.sort_by_key(|program| program.is_unusual);
         let small =
-            programs.iter().filter_map(|it| parse(&it.text)).filter(|it| it.op_count() <= TUNING.most_swept_ops);
-        let mut donors: Vec<Module> = small.take(TUNING.growth_parents).collect();
+            programs.iter().filter_map(|it| parse(&it.text)).filter(|it| it.op_count() <= TUNING.most_varied_ops);
+        let mut donors: Vec<Module> = small.take(TUNING.few).collect();
         let parents = donors.len();
         let corpus = read(&state.corpus);
-        let tests = (0..TUNING.growth_parents).filter_map(|_| corpus.any_with_hints(rng));
+        let tests = (0..TUNING.few).filter_map(|_| corpus.any_with_hints(rng));
         donors.extend(tests.filter_map(|it| parse(&it.text)));
         drop(corpus);
         let (material, mut family) = (Material { donors: &donors, elements }, Vec::new());
         for parent in &donors[..parents] {
-            for _ in 0..TUNING.shapes_a_parent {
+            for _ in 0..TUNING.few {
                 let has_parts = |op: &Op<'_>| op.operand_count() > 0 && (op.next().is_some() || op.result_count() > 0);
                 let Some(op) = state.rewritten_op(passes[0].model, parent.walk().filter(has_parts), rng) else { break };
-                let Some(module) = grow(parent, op.id(), rng.usize(1..=TUNING.most_growth_steps), &material, rng)
-                else {
+                let Some(module) = grow(parent, op.id(), rng.usize(1..=MOST_STEPS), &material, rng) else {
                     continue;
                 };
                 family.extend(Candidate::of(state, &mut self.describer, module, &hints, Origin::Grown, rng));

@@ -37,16 +37,15 @@ impl Supply {
     pub(super) fn new(state: &State<'_>) -> Self {
         // A program takes a process where the tool cannot pack, and variants come by the hundred.
         let varies = |technique| state.uses(technique) && state.campaign.target.is_opt() && state.packer.packs();
-        // A project's own ops are few, so it is their combinations that its tests lack.
         let is_downstream = state.campaign.scope.project.is_downstream();
-        let growth = if is_downstream { 4.0 } else { 1.0 };
+        let realistic = if is_downstream { TUNING.realistic_weight } else { 1.0 };
         let all: [(_, _, Box<dyn Source>); _] = [
             (state.uses(Technique::Mutation), 1.0, Box::<mutants::Mutants>::default()),
-            (varies(Technique::Sweeps), 2.0, Box::<variants::Sweep>::default()),
+            (varies(Technique::Sweeps), 1.0, Box::<variants::Sweep>::default()),
             (varies(Technique::Exemplars), 1.0, Box::<variants::Vary>::default()),
-            (varies(Technique::Growth), growth, Box::<growth::Growth>::default()),
-            (varies(Technique::Neighbours) && is_downstream, 3.0, Box::<neighbours::Neighbours>::default()),
-            (state.uses(Technique::Generation), 0.2, Box::<generated::Generated>::default()),
+            (varies(Technique::Growth), realistic, Box::<growth::Growth>::default()),
+            (varies(Technique::Neighbours) && is_downstream, realistic, Box::<neighbours::Neighbours>::default()),
+            (state.uses(Technique::Generation), TUNING.exploration, Box::<generated::Generated>::default()),
         ];
         let sources: Vec<_> = all.into_iter().filter(|it| it.0).map(|(_, share, source)| (share, source)).collect();
         Self { turns: Turns::new(sources.iter().map(|it| it.0)), sources, queue: Queue::default() }
@@ -63,12 +62,8 @@ impl Stage for Supply {
         for (turn, factor) in factors.into_iter().enumerate() {
             self.turns.set_weight(turn, self.sources[turn].0 * factor);
         }
-        let most = match state.packer.packs() {
-            false => TUNING.candidates_unpacked,
-            true if state.wants_only_wrong_code() => TUNING.interpreted_a_run,
-            true => TUNING.candidates_a_run,
-        };
-        let (start, wanted) = (campaign.now(), self.queue.room(most));
+        let most = if state.packer.packs() { TUNING.programs_a_run } else { TUNING.few / 2 };
+        let (start, wanted) = (campaign.now(), most.saturating_sub(self.queue.len()));
         let turn = self.turns.offer(|turn| {
             let candidates = if wanted > 0 { self.sources[turn].1.make(state, wanted, rng) } else { Vec::new() };
             candidates.iter().for_each(|it| campaign.yields.of_program(it.program.origin, |it| it.programs += 1));
@@ -93,7 +88,7 @@ impl Stage for Supply {
 /// Calls `family` until there are enough candidates, or it has had its tries.
 fn gather(state: &State<'_>, wanted: usize, mut family: impl FnMut() -> Option<Vec<Candidate>>) -> Vec<Candidate> {
     let mut candidates = Vec::new();
-    for _ in 0..wanted.min(TUNING.families_a_run) {
+    for _ in 0..wanted.min(TUNING.batch_programs) {
         if candidates.len() >= wanted || state.campaign.is_over() {
             break;
         }

@@ -17,7 +17,7 @@ use crate::campaign::known::ObservedFailure;
 use crate::campaign::stages::State;
 use crate::campaign::sync::{lock, read, write};
 use crate::campaign::technique::Technique;
-use crate::campaign::tuning::TUNING;
+use crate::campaign::tuning::{TUNING, explores, takes_risk};
 use crate::exec::Exit;
 use crate::tool::pack::{self, Output, Pack, PartReport};
 
@@ -48,15 +48,15 @@ impl Candidate {
         let unseen = read(&state.corpus).unseen(&features);
         let is_random = matches!(origin, Origin::Mutant(_) | Origin::Generated);
         let is_plain = is_random && unseen.is_empty() && !state.is_new_to_its_test(&features, hints);
-        if is_plain && state.uses(Technique::Feedback) && rng.f32() >= TUNING.keep_plain_mutant {
+        // Features miss much, such as which value flows where.
+        if is_plain && state.uses(Technique::Feedback) && !(explores(rng) && explores(rng)) {
             return None;
         }
         let refusals = lock(&state.models.refusals);
         let errors = refusals.errors.risk(unseen.iter().filter(|_| is_random).map(|feature| feature.key));
         let crashes = refusals.crashes.risk(features.iter().map(|feature| feature.key));
         drop(refusals);
-        let (of_errors, of_crashes) = TUNING.mutant_caution;
-        (rng.f32() * (1.0 + of_errors * errors.powi(3) + of_crashes * crashes.powi(2)) < 1.0).then_some(())?;
+        (takes_risk(crashes, rng) && (rng.f32() > errors || explores(rng) && explores(rng))).then_some(())?;
         let program = state.testcase(module, features, hints, origin)?;
         Some(Self { program, unseen, mutations: Vec::new(), repairs: 0 })
     }
@@ -72,19 +72,13 @@ impl Candidate {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Queue {
     /// Each becomes one part of a run.
     groups: VecDeque<Vec<Candidate>>,
-    /// Fading counts of decided programs and of errors that ended a part, which set the size of a group.
-    decided: f32,
-    stops: f32,
-}
-
-impl Default for Queue {
-    fn default() -> Self {
-        let decided = TUNING.first_group_size;
-        Self { groups: VecDeque::new(), decided, stops: 1.0 }
-    }
+    /// The programs that were decided, and the errors that ended a part.
+    decided: usize,
+    stops: usize,
 }
 
 impl Queue {
@@ -92,13 +86,9 @@ impl Queue {
         self.groups.iter().map(Vec::len).sum()
     }
 
-    /// How many more candidates fit a run that takes at `most` so many.
-    pub(super) fn room(&self, most: usize) -> usize {
-        most.min(self.group_size() * TUNING.groups_a_run).saturating_sub(self.len())
-    }
-
+    /// About one error ends each group.
     fn group_size(&self) -> usize {
-        (self.decided / self.stops).clamp(TUNING.group_sizes.0, TUNING.group_sizes.1) as usize
+        ((self.decided + TUNING.samples_a_run) / (self.stops + 1)).clamp(TUNING.few, TUNING.batch_programs)
     }
 
     pub(super) fn extend(&mut self, candidates: Vec<Candidate>) {
@@ -169,15 +159,14 @@ impl Validation<'_> {
         let (size, mut undecided) = (group.len(), Vec::new());
         for (position, candidate) in group.into_iter().enumerate() {
             match report.refused.iter().find(|&&(at, _)| at == position) {
-                Some((_, message)) => self.refuse(candidate, message, if is_stopped { TUNING.stop_cost } else { 1.0 }),
+                Some((_, message)) => self.refuse(candidate, message, if is_stopped { TUNING.most_blame } else { 1.0 }),
                 None if position < verified => self.accept(candidate),
                 None if report.was_reached() => undecided.push(candidate),
                 None => {}
             }
         }
-
-        self.queue.decided = self.queue.decided * TUNING.group_memory + (size - undecided.len()) as f32;
-        self.queue.stops = (self.queue.stops * TUNING.group_memory + f32::from(is_stopped)).max(f32::EPSILON);
+        self.queue.decided += size - undecided.len();
+        self.queue.stops += usize::from(is_stopped);
         undecided
     }
 
@@ -250,7 +239,7 @@ impl Validation<'_> {
             let blame = state.models.sites.blame(failure, None, program.keys().collect(), survived);
             let mut refusals = lock(&state.models.refusals);
             refusals.crashes.blame(&blame.shares, blame.weight, survived);
-            refusals.mutations.blame(&in_full(mutations), TUNING.stop_cost * blame.weight, |_| 0);
+            refusals.mutations.blame(&in_full(mutations), TUNING.most_blame * blame.weight, |_| 0);
         }
         Ok(())
     }

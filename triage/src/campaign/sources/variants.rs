@@ -13,7 +13,7 @@ use crate::campaign::corpus::{Origin, Testcase};
 use crate::campaign::feedback::mutation_keys;
 use crate::campaign::stages::State;
 use crate::campaign::sync::{lock, read};
-use crate::campaign::tuning::TUNING;
+use crate::campaign::tuning::{TUNING, explores};
 use crate::tool::pack::parse;
 
 #[derive(Default)]
@@ -27,22 +27,21 @@ impl Source for Sweep {
     }
 
     fn make(&mut self, state: &State<'_>, wanted: usize, rng: &mut Rng) -> Vec<Candidate> {
-        let mut ops = if state.scheduler.swept.waiting() > TUNING.sweep_backlog { Vec::new() } else { due(state, rng) };
-        ops.reverse();
+        let mut ops = due(state, rng);
         gather(state, wanted, || self.sweep(state, ops.pop()?, rng))
     }
 }
 
-/// The ops that have had the fewest rounds for their worth and for the passes that want them.
+/// Last come the ops that have had the fewest rounds for their worth and for the passes that want them.
 fn due(state: &State<'_>, rng: &mut Rng) -> Vec<OpKey> {
     let (corpus, dialects) = (read(&state.corpus), read(&state.dialects));
     let (sweeps, common) = (lock(&state.sweeps), read(&state.models.common));
     let swept = |op| sweeps.0.get(&op).filter(|subject| subject.rounds > 0);
-    let need = |op| swept(op).map_or(1.0, |it| (TUNING.least_demand + it.demand) / (1 + it.rounds) as f32);
+    let need = |op| swept(op).map_or(1.0, |it| (TUNING.exploration + it.demand) / (1 + it.rounds) as f32);
     let worth = |op, _| if op == OpKey::ANY { 0.0 } else { state.worth(op, &dialects, &common) * need(op) };
     let mut ops: Vec<_> = corpus.weighted(worth).map(|(worth, op)| (worth * (1.0 + rng.f32()), op)).collect();
-    ops.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-    ops.into_iter().take(TUNING.ops_a_sweep).filter(|&(worth, _)| worth > 0.0).map(|(_, op)| op).collect()
+    ops.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    ops.into_iter().filter(|&(worth, _)| worth > 0.0).map(|(_, op)| op).collect()
 }
 
 impl Sweep {
@@ -53,8 +52,8 @@ impl Sweep {
         subject.rounds += 1;
         // An op that was never accepted alone needs its surroundings.
         let may_isolate = subject.rounds == 1 || subject.accepted > 0 && subject.rounds % 4 != 0;
-        let variant = rng.choice(&subject.variants).filter(|_| rng.f32() < TUNING.sweep_a_variant);
-        let rivals = (0..TUNING.testcase_rivals).filter_map(|_| corpus.with(name, rng));
+        let variant = rng.choice(&subject.variants).filter(|_| rng.bool());
+        let rivals = (0..TUNING.rivals).filter_map(|_| corpus.with(name, rng));
         let is_test = |program: &Testcase| matches!(program.origin, Origin::Seed | Origin::BuiltIn);
         let parent = variant.or_else(|| match subject.rounds {
             1 => rivals.min_by_key(|it| (!is_test(it), it.text.len())),
@@ -68,11 +67,13 @@ impl Sweep {
         let op = rng.choice(whole.walk().skip(1).filter(|op| OpKey::of(op.name()) == name).collect::<Vec<_>>())?;
         let isolated = may_isolate.then(|| sweep::isolate(op)).flatten();
         let (module, op) = isolated.as_ref().map_or((&whole, op.id()), |(module, op)| (module, *op));
-        let op = module.op(op).ok().filter(|_| module.op_count() <= TUNING.most_swept_ops)?;
-        // The function has the op's types in its signature.
-        let (framed, around_regions, others) = TUNING.for_the_frame;
-        let unframed = if op.region_count() > 0 { around_regions } else { others };
-        let origin = |change: Change, rng: &mut Rng| match rng.f32() < change.frame.map_or(unframed, |_| framed) {
+        let op = module.op(op).ok().filter(|_| module.op_count() <= TUNING.most_varied_ops)?;
+        // Some go to the passes of what is around the op: a new frame, or the function, which has its types too.
+        let is_for_frame = |change: Change, rng: &mut Rng| match change.frame {
+            Some(_) => rng.bool(),
+            None => explores(rng) && (op.region_count() > 0 || explores(rng)),
+        };
+        let origin = |change: Change, rng: &mut Rng| match is_for_frame(change, rng) {
             true => Origin::Swept(OpKey::of(change.frame.unwrap_or("func.func"))),
             false => Origin::Swept(name),
         };
@@ -91,22 +92,22 @@ impl Source for Vary {
     }
 
     fn make(&mut self, state: &State<'_>, wanted: usize, rng: &mut Rng) -> Vec<Candidate> {
-        gather(state, wanted, || self.vary(state, rng))
+        let merits = state.scheduler.merits();
+        gather(state, wanted, || self.vary(state, &merits, rng))
     }
 }
 
 impl Vary {
-    fn vary(&mut self, state: &State<'_>, rng: &mut Rng) -> Option<Vec<Candidate>> {
-        let (model, exemplar) = lock(&state.exemplars).next(rng)?;
-        (state.scheduler.hints.backlog(exemplar.hints.first()?.pass) < TUNING.varied_backlog).then_some(())?;
-        let module = parse(&exemplar.text).filter(|module| module.op_count() <= TUNING.most_swept_ops)?;
+    fn vary(&mut self, state: &State<'_>, merits: &[f32], rng: &mut Rng) -> Option<Vec<Candidate>> {
+        let (model, exemplar) = lock(&state.exemplars).next(merits, rng)?;
+        let module = parse(&exemplar.text).filter(|module| module.op_count() <= TUNING.most_varied_ops)?;
         let has_parts = |op: &Op<'_>| op.operand_count() > 0 && (op.next().is_some() || op.result_count() > 0);
         let op = state.rewritten_op(
             model,
             module.walk().skip(1).filter(|op| has_parts(op) || op.region_count() > 0),
             rng,
         )?;
-        Some(variants(state, &mut self.describer, (&exemplar, op), TUNING.varied_share, |_, _| Origin::Varied, rng))
+        Some(variants(state, &mut self.describer, (&exemplar, op), 0.5, |_, _| Origin::Varied, rng))
     }
 }
 
@@ -121,8 +122,7 @@ fn variants(
 ) -> Vec<Candidate> {
     let name = OpKey::of(op.name());
     let mut is_wanted = |change, rng: &mut Rng| {
-        let [own, kin] = lock(&state.models.refusals).risks_of(mutation_keys(change, name));
-        rng.f32() < share && rng.f32() > own && rng.f32() > kin.powi(TUNING.kin_caution)
+        rng.f32() < share && lock(&state.models.refusals).allow(mutation_keys(change, name), rng)
     };
     let variants = sweep::variants(op, rng, &mut is_wanted);
     let candidate = |(change, module): (Change, Module)| {

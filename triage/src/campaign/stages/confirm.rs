@@ -14,6 +14,9 @@ use crate::signature::{Kind, Site};
 use crate::tool::Case;
 use crate::verdict::{Oracle, oracle_for};
 
+/// The failures that may wait.
+const MOST_OF_A_KIND: usize = 256;
+
 /// What is known of the program that crashed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Input {
@@ -41,8 +44,7 @@ struct Waiting {
 
 impl<'c> Confirmer<'c> {
     pub(in crate::campaign) fn new(campaign: &'c Campaign) -> Self {
-        let (beside_crashes, alone) = TUNING.stall_share;
-        let share = if campaign.settings.watches(Oracle::Crash) { beside_crashes } else { alone };
+        let share = if campaign.settings.watches(Oracle::Crash) { TUNING.spare_share } else { 0.5 };
         Self {
             campaign,
             waiting: Mutex::new(Waiting { cases: VecDeque::new(), time_for_stalls: SpareTime::new(share) }),
@@ -60,7 +62,7 @@ impl<'c> Confirmer<'c> {
     ) -> Result<bool> {
         let (campaign, key) = (self.campaign, input.key(crash.site));
         let invalid_input = input == Input::Invalid;
-        if !campaign.is_worth_confirming(key, crash.kind, TUNING.quick_retries, 1) {
+        if !campaign.is_worth_confirming(key, crash.kind, 1) {
             return Ok(false);
         }
         let confirm = |case| {
@@ -102,8 +104,8 @@ impl<'c> Confirmer<'c> {
             self.defer_explanations(topic, &case);
         }
         let (key, mut waiting) = (FailureKey::of((kind, topic)), lock(&self.waiting));
-        if waiting.cases.iter().filter(|(_, other, _)| *other == kind).count() < TUNING.confirmation_queue
-            && self.campaign.is_worth_confirming(key, kind, TUNING.slow_retries, 1)
+        if waiting.cases.iter().filter(|(_, other, _)| *other == kind).count() < MOST_OF_A_KIND
+            && self.campaign.is_worth_confirming(key, kind, 1)
         {
             waiting.cases.push_back((key, kind, case));
         }

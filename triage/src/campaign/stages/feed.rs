@@ -13,8 +13,6 @@ use crate::campaign::tuning::TUNING;
 use crate::project::OwnPipeline;
 use crate::tool::pack::NestedPass;
 
-const PROGRAMS_A_STEP: usize = 6;
-
 #[derive(Default)]
 pub(in crate::campaign) struct Feed {
     describer: Describer,
@@ -38,7 +36,7 @@ impl Stage for Feed {
         let late: Vec<_> = passes.iter().enumerate().skip(1).filter_map(fuzzed).collect();
         let Some((position, pass)) = rng.choice(late).filter(|_| !entries.is_empty()) else { return Ok(true) };
         let next = NestedPass { pass, model: pass, ..passes[position].clone() };
-        let hints: Arc<[_]> = state.scheduler.hints.learn(std::slice::from_ref(&next)).into_iter().collect();
+        let hints: Arc<[_]> = state.scheduler.waiting.add_pipeline(std::slice::from_ref(&next)).into_iter().collect();
         let outputs = state.packer.outputs(entries.iter().map(|entry| (&passes[..position], vec![&*entry.text])))?;
         for (entry, modules) in entries.iter().zip(outputs) {
             for module in modules.into_iter().flat_map(by_function).filter(|it| it.op_count() <= TUNING.most_ops) {
@@ -67,22 +65,18 @@ fn of_pipeline(state: &State<'_>, pipeline: &OwnPipeline, rng: &mut Rng) -> Batc
 
 /// A `RUN:` line with several passes is a pipeline too.
 fn of_run_line(state: &State<'_>, rng: &mut Rng) -> Option<Batch> {
-    let hints = &state.scheduler.hints;
-    let is_long = |hint: &&HintId| hints.passes(**hint).len() > 1;
+    let waiting = &state.scheduler.waiting;
+    let is_long = |hint: &&HintId| waiting.pipeline(**hint).len() > 1;
     let test = entries(state, |program| program.hints.iter().any(|hint| is_long(&hint)), rng).pop()?;
     let hint = *test.hints.iter().find(is_long)?;
     let mut programs = entries(state, |program| program.hints.contains(&hint), rng);
     programs.push(test);
-    Some(Batch { passes: hints.passes(hint), programs })
+    Some(Batch { passes: waiting.pipeline(hint), programs })
 }
 
 fn entries(state: &State<'_>, fits: impl Fn(&Testcase) -> bool, rng: &mut Rng) -> Vec<Arc<Testcase>> {
     let corpus = read(&state.corpus);
-    let drawn: Vec<_> = (0..10 * PROGRAMS_A_STEP).filter_map(|_| corpus.any_with_hints(rng).cloned()).collect();
+    let drawn: Vec<_> = (0..TUNING.samples_a_run).filter_map(|_| corpus.any_with_hints(rng).cloned()).collect();
     drop(corpus);
-    drawn
-        .into_iter()
-        .filter(|it| !it.is_unusual && it.origin != Origin::Fed && fits(it))
-        .take(PROGRAMS_A_STEP)
-        .collect()
+    drawn.into_iter().filter(|it| !it.is_unusual && it.origin != Origin::Fed && fits(it)).take(TUNING.few).collect()
 }

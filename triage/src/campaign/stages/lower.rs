@@ -18,14 +18,14 @@ pub(in crate::campaign) struct Lower {
 
 impl Stage for Lower {
     fn step(&mut self, state: &State<'_>, Queues { to_lower, .. }: &mut Queues, rng: &mut Rng) -> Result<bool> {
-        if to_lower.len() < TUNING.lowered_a_run / 2 {
+        if to_lower.len() < TUNING.samples_a_run / 2 {
             return Ok(false);
         }
         rng.shuffle(to_lower);
-        let batches = to_lower.split_off(to_lower.len().saturating_sub(TUNING.lowered_a_run));
+        let batches = to_lower.split_off(to_lower.len().saturating_sub(TUNING.samples_a_run));
         let outputs = state.packer.outputs(batches.iter().map(Batch::part))?.into_iter().flatten();
         let outputs = outputs.map(|module| script::payload(&module).unwrap_or(module));
-        for module in outputs.filter(|module| module.op_count() <= TUNING.most_lowered_ops) {
+        for module in outputs.filter(|module| module.op_count() <= TUNING.most_ops / 4) {
             let features = self.describer.features(&module);
             let is_new = !read(&state.corpus).unseen(&features).is_empty();
             if is_new && let Some(program) = state.testcase(module, features, &Arc::default(), Origin::Lowered) {
@@ -46,8 +46,8 @@ pub(in crate::campaign) fn offer(to_lower: &mut Vec<Batch>, batch: &Batch, rarit
             to_lower.push(Batch { passes: batch.passes[..=position].to_vec(), programs });
         }
     }
-    if to_lower.len() > TUNING.lowering_queue {
+    if to_lower.len() > TUNING.few * TUNING.samples_a_run {
         to_lower.sort_by_key(|batch| std::cmp::Reverse(batch.programs.len()));
-        to_lower.truncate(TUNING.lowering_queue / 2);
+        to_lower.truncate(to_lower.len() / 2);
     }
 }

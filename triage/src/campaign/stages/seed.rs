@@ -100,7 +100,7 @@ fn finish_learning(state: &State<'_>) -> Result<()> {
 
 impl Seed {
     fn read_more(&mut self, state: &State<'_>, rng: &mut Rng) -> Result<bool> {
-        while self.bundles.iter().map(Vec::len).sum::<usize>() < TUNING.seeds_a_run {
+        while self.bundles.iter().map(Vec::len).sum::<usize>() < TUNING.programs_a_run {
             let is_due = |source: &mut Unread| self.bundles.is_empty() || !matches!(source, Unread::OpNames);
             let Some(source) = lock(&state.sources).pop_if(is_due) else { break };
             let before = self.bundles.len();
@@ -112,7 +112,7 @@ impl Seed {
         let mut seeds = 0;
         let has_room = |bundle: &&Vec<Part>| {
             seeds += bundle.len();
-            seeds <= TUNING.seeds_a_run
+            seeds <= TUNING.programs_a_run
         };
         let count = self.bundles.iter().take_while(has_room).count();
         let bundles: Vec<_> = self.bundles.drain(..count).collect();
@@ -131,7 +131,7 @@ impl Seed {
             },
             Unread::BuiltIn(text) => self.queue_file(state, text, None),
             Unread::Outdated(texts) => {
-                self.queue(texts.into_iter().map(|text| Part::new(text, Origin::Stored)), TUNING.seeds_a_bundle);
+                self.queue(texts.into_iter().map(|text| Part::new(text, Origin::Stored)), TUNING.few);
             }
             Unread::Stored(texts) => {
                 let modules = texts.iter().filter_map(|text| parse(text));
@@ -150,7 +150,7 @@ impl Seed {
                     .of_dialect("transform")
                     .filter(|_| state.scheduler.runs_scripts())
                     .filter_map(|it| script::applying(it));
-                self.queue(scripts.map(|text| Part::new(text, Origin::BuiltIn)), TUNING.seeds_a_bundle);
+                self.queue(scripts.map(|text| Part::new(text, Origin::BuiltIn)), TUNING.few);
                 lock(&state.vocabulary).add_names(names, rng);
             }
         }
@@ -160,8 +160,8 @@ impl Seed {
     fn queue_file(&mut self, state: &State<'_>, text: &str, file: Option<Arc<Path>>) {
         let mut lines = if state.uses(Technique::Hints) { run_lines(text) } else { Vec::new() };
         lines.retain(|args| unsafe_to_run(&Case { input: String::new(), args: args.clone() }).is_none());
-        let hints = lines.iter().filter_map(|flags| state.scheduler.hints.add(&state.packer, flags));
-        let hints: Arc<[_]> = hints.take(TUNING.hints_a_file).collect();
+        let hints = lines.iter().filter_map(|flags| state.scheduler.waiting.add_run_line(&state.packer, flags));
+        let hints: Arc<[_]> = hints.take(TUNING.few / 2).collect();
         // A pass may need an option of the tool that its test sets, and that a campaign does not.
         let is_carried = |call: &PassCall| {
             let scope = &state.campaign.scope;
@@ -182,7 +182,7 @@ impl Seed {
                 expects_error,
             })
         };
-        let size = if text.contains("expected-error") { 1 } else { TUNING.seeds_a_bundle };
+        let size = if text.contains("expected-error") { 1 } else { TUNING.few };
         self.queue(split::parts(text, None).filter_map(part), size);
     }
 

@@ -133,7 +133,7 @@ impl<'c> State<'c> {
         if project.is_downstream() {
             is_unusual = read(&self.campaign.domains).oddity(project, &module).is_some();
             let has_own_op = module.walk().any(|op| project.owns_dialect(op.dialect()));
-            let is_lucky = key(&features) as f32 / Key::MAX as f32 <= TUNING.unusual_share;
+            let is_lucky = key(&features) as f32 / Key::MAX as f32 <= TUNING.exploration;
             (!is_unusual || has_own_op && (is_lucky || !origin.is_candidate())).then_some(())?;
             let (own, mut known) = (vocabulary(&module), lock(&self.vocabularies));
             words = known.get(&own).cloned().unwrap_or_else(|| Arc::new(own));
@@ -172,7 +172,7 @@ impl<'c> State<'c> {
     ) -> Option<Op<'m>> {
         let (common, model) = (read(&self.models.common), self.models.pass(model));
         let own = |op: Op<'_>| f32::from(self.campaign.scope.project.owns_dialect(op.dialect()));
-        let weight = |op: Op<'_>| TUNING.any_subject + own(op) + model.interest(OpKey::of(op.name()), &common);
+        let weight = |op: Op<'_>| TUNING.exploration + own(op) + model.interest(OpKey::of(op.name()), &common);
         // The greatest of these draws falls to each op in proportion to its weight.
         ops.map(|op| (op, rng.f32().ln() / weight(op))).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(op, _)| op)
     }
@@ -183,12 +183,11 @@ impl<'c> State<'c> {
 
     /// How much of the time for changing programs an op deserves.
     pub(in crate::campaign) fn worth(&self, op: OpKey, dialects: &Dialects, common: &CommonModel) -> f32 {
-        let (base, factor) = TUNING.parent_weight;
-        let unentered = (1.0 + self.unentered.on(op) as f32).powf(TUNING.unentered_power);
+        let unentered = (1.0 + self.unentered.on(op) as f32).cbrt();
         unentered
             * match self.campaign.scope.is_aimed {
                 true => self.models.most_interest(op, common).powi(2),
-                false => dialects.weight(op) * (base + factor * common.effects.rate(op)),
+                false => dialects.weight(op) * (TUNING.vague_interest + common.effects.rate(op)),
             }
     }
 
@@ -232,7 +231,11 @@ impl<'c> State<'c> {
         });
         let program = Arc::new(program);
         if let Origin::Swept(op) = program.origin {
-            self.scheduler.swept.offer(&program, lock(&self.sweeps).accept(op, &program, rng), rng);
+            for &(model, share) in lock(&self.sweeps).accept(op, &program, rng) {
+                if rng.f32() < share {
+                    self.scheduler.waiting.offer_to(model, &program, rng);
+                }
+            }
         }
         let mut corpus = write(&self.corpus);
         match program.origin {
@@ -244,7 +247,7 @@ impl<'c> State<'c> {
                 if !matches!(program.origin, Origin::Swept(_))
                     || self.is_new_to_its_test(&program.features, &program.hints)
                 {
-                    self.scheduler.hints.offer(&program);
+                    self.scheduler.waiting.offer(&program, rng);
                 }
                 return;
             }
@@ -256,19 +259,19 @@ impl<'c> State<'c> {
         drop(corpus);
         self.campaign.corpus_size.store(after, Relaxed);
         if after < before {
-            self.scheduler.hints.forget_retired();
+            self.scheduler.waiting.forget_retired();
         }
-        self.scheduler.hints.offer(&program);
+        self.scheduler.waiting.offer(&program, rng);
         self.translations.offer(&program, rng);
         self.save_later(&program, new_features);
     }
 
-    /// Keeps a program that showed so much that is new in `passes`.
-    pub(in crate::campaign) fn keep_exemplar(&self, program: &Arc<Testcase>, passes: &[NestedPass], novelty: usize) {
-        self.save_later(program, novelty);
-        if let Some(hint) = self.uses(Technique::Exemplars).then(|| self.scheduler.hints.learn(passes)).flatten() {
-            let exemplar = program.with_hints([hint].into());
-            lock(&self.exemplars).add(passes[0].model, Arc::new(exemplar), novelty);
+    /// Keeps a program that showed something new in `passes`.
+    pub(in crate::campaign) fn keep_exemplar(&self, program: &Arc<Testcase>, passes: &[NestedPass]) {
+        self.save_later(program, program.features.len());
+        let hint = self.uses(Technique::Exemplars).then(|| self.scheduler.waiting.add_pipeline(passes)).flatten();
+        if let Some(hint) = hint {
+            lock(&self.exemplars).add(passes[0].model, Arc::new(program.with_hints([hint].into())));
         }
     }
 

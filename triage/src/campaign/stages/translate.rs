@@ -30,7 +30,7 @@ impl Stage for PlanLowering {
     fn step(&mut self, state: &State<'_>, queues: &mut Queues, rng: &mut Rng) -> Result<bool> {
         let is_fuzzed = |name: &str| state.campaign.scope.passes.iter().any(|pass| pass.name == name);
         let ways = LOWERINGS.iter().filter(|(translation, ..)| is_fuzzed(translation)).collect::<Vec<_>>();
-        let Some(lowering) = rng.choice(ways).filter(|_| queues.to_lower.len() < TUNING.lowered_a_run) else {
+        let Some(lowering) = rng.choice(ways).filter(|_| queues.to_lower.len() < TUNING.samples_a_run) else {
             return Ok(false);
         };
         let nested = |name| {
@@ -41,8 +41,8 @@ impl Stage for PlanLowering {
         let (corpus, before) = (read(&state.corpus), queues.to_lower.len());
         // A program that a pass refuses takes its batch with it.
         let alone = |program: &Arc<Testcase>| Batch { passes: passes.clone(), programs: vec![Arc::clone(program)] };
-        let small = |_| (0..TUNING.lowering_rivals).filter_map(|_| corpus.any(rng)).min_by_key(|it| it.text.len());
-        queues.to_lower.extend((0..TUNING.lowered_a_run).filter_map(small).map(alone));
+        let small = |_| (0..TUNING.rivals / 2).filter_map(|_| corpus.any(rng)).min_by_key(|it| it.text.len());
+        queues.to_lower.extend((0..TUNING.samples_a_run).filter_map(small).map(alone));
         Ok(queues.to_lower.len() > before)
     }
 }

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::campaign::corpus::features::{Key, OpKey};
 use crate::campaign::corpus::{Corpus, Origin, Testcase};
+use crate::campaign::limits::MOST_WAITING;
 use crate::campaign::sync::{lock, write};
 use crate::campaign::tuning::TUNING;
 use crate::tool::{PassInfo, passes_to_llvm};
@@ -69,13 +70,13 @@ impl Translations {
             // The user's own tests all go, and first.
             if program.origin == Origin::Seed {
                 waiting.push_front(Arc::clone(program));
-            } else if rng.f32() * (1.0 + in_vain.unwrap_or(0) as f32 / TUNING.tries_a_dialect).powi(2) < 1.0 {
+            } else if rng.f32() * (1.0 + in_vain.unwrap_or(0) as f32 / TUNING.few as f32).powi(2) < 1.0 {
                 for dialect in dialects(program) {
                     tries.entry(dialect).and_modify(|tries| *tries = tries.map(|count| count.saturating_add(1)));
                 }
                 let seeds = waiting.partition_point(|other| other.origin == Origin::Seed);
                 waiting.push_back(Arc::clone(program));
-                waiting.drain(seeds..waiting.len().saturating_sub(TUNING.hint_queue).max(seeds));
+                waiting.drain(seeds..waiting.len().saturating_sub(MOST_WAITING).max(seeds));
             }
         }
     }

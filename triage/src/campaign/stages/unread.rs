@@ -29,9 +29,12 @@ impl Unread {
         }
         settings.rng(0).shuffle(&mut seeds);
         seeds.sort_by_key(|seed| matches!(seed, Self::File(file) if campaign.scope.is_near_change(file)));
-        let (size, source): (_, fn(_) -> _) =
-            if is_current { (TUNING.stored_a_step, Self::Stored) } else { (TUNING.seeds_a_run, Self::Outdated) };
+        let source = if is_current { Self::Stored } else { Self::Outdated };
         let names = (settings.uses(Technique::Discovery) && settings.watches(Oracle::Crash)).then_some(Self::OpNames);
-        names.into_iter().chain(stored.chunks(size).map(|chunk| source(chunk.to_vec()))).chain(seeds).collect()
+        names
+            .into_iter()
+            .chain(stored.chunks(TUNING.programs_a_run).map(|chunk| source(chunk.to_vec())))
+            .chain(seeds)
+            .collect()
     }
 }

@@ -22,6 +22,8 @@ pub(super) struct Carried {
     pub(super) args: Vec<String>,
     /// To follow the program.
     pub(super) resource: String,
+    /// What that runs on the module. `None` if it is nothing, or is beyond our parser.
+    pub(super) steps: Option<Vec<Step>>,
 }
 
 #[derive(Default)]
@@ -42,15 +44,17 @@ impl Carrier {
         target.executor().expect_many_runs(&args);
         let args: Vec<String> = args.into_iter().map(str::to_owned).collect();
         let written = parsed.to_args().into_iter().find(|arg| matches!(flag_name(arg), "pass-pipeline" | "p"));
-        let resource = match written.as_ref().and_then(|flag| flag.split_once('=')) {
-            Some((_, pipeline)) => reproducer_resource(pipeline),
-            None if parsed.passes().is_empty() => String::new(),
+        let pipeline = match written.as_ref().and_then(|flag| flag.split_once('=')) {
+            Some((_, pipeline)) => Some(pipeline.to_owned()),
+            None if parsed.passes().is_empty() => None,
             None => {
                 let steps = parsed.passes().into_iter().map(|call| self.nested(target, &args, call));
-                on_module(steps.collect::<Result<_>>()?)
+                Some(on_module(steps.collect::<Result<_>>()?))
             }
         };
-        let carried = Carried { args, resource };
+        let steps = pipeline.as_deref().and_then(|text| Pipeline::parse(text).ok()).map(|pipeline| pipeline.steps);
+        let carried =
+            Carried { args, resource: pipeline.as_deref().map(reproducer_resource).unwrap_or_default(), steps };
         if let Ok(mut known) = self.by_flags.lock() {
             known.insert(flags.to_vec(), carried.clone());
         }
@@ -64,7 +68,11 @@ impl Carrier {
             Some(anchor) => anchor,
             None if call.name == crate::reduce::obvious::CANONICALIZE => None,
             None => {
-                let run = target.run(on_module(vec![step.clone()]), args, &RunOptions::unsymbolized())?;
+                let run = target.run(
+                    reproducer_resource(&on_module(vec![step.clone()])),
+                    args,
+                    &RunOptions::unsymbolized(),
+                )?;
                 regex!(r"restricted to '([\w.]+)'").captures(&run.stderr).map(|found| found[1].to_owned())
             }
         };
@@ -79,5 +87,5 @@ impl Carrier {
 }
 
 fn on_module(steps: Vec<Step>) -> String {
-    reproducer_resource(&Pipeline { anchor: "builtin.module".to_owned(), steps }.to_string())
+    Pipeline { anchor: "builtin.module".to_owned(), steps }.to_string()
 }

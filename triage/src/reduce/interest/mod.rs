@@ -3,6 +3,7 @@
 mod carrier;
 mod confirm;
 mod defined;
+mod siblings;
 mod study;
 
 use std::hash::BuildHasher;
@@ -22,6 +23,7 @@ use crate::tool::pack::split;
 use crate::tool::{Case, Help, Target};
 use crate::verdict::{Failure, Guess, Judge, Rate, Reruns};
 use carrier::Carrier;
+use siblings::Siblings;
 
 /// Where nearly every candidate ends its run in another way, the rest of a pack is given up.
 const MOST_RUNS_FOR_A_PACK: usize = 32;
@@ -46,6 +48,7 @@ pub(super) struct Interest<'a> {
     rate: Rate,
     route: Route,
     carrier: Carrier,
+    siblings: Siblings,
     /// The [key](Self::carried_key) of the case so far.
     taken: AtomicU64,
     /// What the case so far leaves [undefined](defined::undefined). No candidate may add to it.
@@ -183,6 +186,9 @@ impl<'a> Interest<'a> {
     /// A guess for each of the first candidates, in a few runs.
     fn run_pack(&self, cases: &[&Case]) -> Result<Vec<Guess>> {
         if self.route == Route::Carried && self.site.is_some() {
+            if let Some(guesses) = self.run_as_siblings(cases)? {
+                return Ok(guesses);
+            }
             return Ok(self.run_carried(cases, &self.options())?.iter().map(|share| self.guess(share)).collect());
         }
         let (programs, args) = (programs(cases), &cases[0].args);
@@ -259,6 +265,7 @@ impl Interestingness for Interest<'_> {
         self.undefined.store(self.undefined(case)?, Ordering::Relaxed);
         if self.is_carried() {
             self.taken.store(self.carried_key(case)?, Ordering::Relaxed);
+            self.siblings.note_taken(case);
         }
         Ok(())
     }

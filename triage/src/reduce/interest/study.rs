@@ -46,6 +46,7 @@ impl<'a> Interest<'a> {
             rate: Rate::ALWAYS,
             route: Route::Alone,
             carrier: Carrier::default(),
+            siblings: Default::default(),
             taken: AtomicU64::new(0),
             undefined: AtomicU8::new(0),
             was_valid: false,

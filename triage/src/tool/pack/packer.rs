@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
-use shakedown_ir::{Module, PrintOptions};
+use shakedown_ir::Module;
 use shakedown_passes::syntax::{PassCall, Step};
 
 use super::pipeline::{flags, on_module};
@@ -19,6 +19,9 @@ const STALL: Duration = Duration::from_millis(200);
 const STALL_IN_STARTS: u32 = 4;
 /// A run with no census shows no progress at all.
 const SILENT_STALLS: u32 = 25;
+const BRIEF: [&str; 2] = ["--mlir-print-skip-regions", "--mlir-print-assume-verified"];
+/// A dump follows a failed pass too, and only the generic printer is safe with what that leaves.
+const CHANGES: [&str; 3] = ["--mlir-print-ir-after-change", "--mlir-print-ir-after-all", GENERIC];
 const PROPERTIES: &str = "\"builtin.module\"() <{sym_name = \"m\"}> ({\n^bb0:\n}) : () -> ()";
 const EMPTY: &str = "\"builtin.module\"() ({\n^bb0:\n}) : () -> ()";
 
@@ -26,6 +29,8 @@ const EMPTY: &str = "\"builtin.module\"() ({\n^bb0:\n}) : () -> ()";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Output {
     Nothing,
+    /// Nothing either, but the log shows each pass that changes a program, if the tool can tell.
+    Changes,
     /// The dialects' own printers can crash too.
     Custom,
     Generic,
@@ -45,10 +50,9 @@ pub(crate) struct Packer<'c> {
     /// The verifier goes on to the next sibling after an error.
     pub(crate) reports_every_error: bool,
     can_skip_regions: bool,
+    can_tell_changes: bool,
     /// The processor time of a new process.
-    pub(crate) start_up: Duration,
-    /// That of any run, which is far less where the tool is forked.
-    pub(crate) overhead: Duration,
+    start_up: Duration,
 }
 
 impl<'c> Packer<'c> {
@@ -63,9 +67,9 @@ impl<'c> Packer<'c> {
             syntax: Syntax { has_properties: !with_properties.stderr.contains("error") },
             packing: None,
             reports_every_error: false,
-            can_skip_regions: target.help()?.has_option("--mlir-print-skip-regions"),
+            can_skip_regions: target.help()?.has_option(BRIEF[0]),
+            can_tell_changes: target.help()?.has_option(CHANGES[0]),
             start_up: with_properties.cpu,
-            overhead: with_properties.cpu,
         };
         packer.try_packing()?;
         if packer.packs() {
@@ -86,7 +90,6 @@ impl<'c> Packer<'c> {
             let run = self.run_packed(&pack, Output::Nothing)?;
             if let [errors @ .., Event::Part(1), Event::Enters(_)] = &events(&run.stderr)[..] {
                 self.reports_every_error = errors.len() == 2;
-                self.overhead = run.cpu.min(self.start_up);
                 return Ok(());
             }
         }
@@ -174,12 +177,13 @@ impl<'c> Packer<'c> {
     }
 
     fn flags<'a>(&'a self, flags: &[&'a str], output: Output) -> Vec<&'a str> {
-        let printing: &[&str] = match output {
-            Output::Nothing if self.can_skip_regions => &["--mlir-print-skip-regions", "--mlir-print-assume-verified"],
-            Output::Nothing | Output::Custom => &[],
-            Output::Generic => &[GENERIC, NO_ALIASES],
+        let (brief, changes): (&[&str], &[&str]) = match output {
+            Output::Nothing if self.can_skip_regions => (&BRIEF, &[]),
+            Output::Changes if self.can_tell_changes => (&BRIEF[..2 * usize::from(self.can_skip_regions)], &CHANGES),
+            Output::Nothing | Output::Changes | Output::Custom => (&[], &[]),
+            Output::Generic => (&[GENERIC, NO_ALIASES], &[]),
         };
-        with_flags(self.fixed, &[flags, printing].concat())
+        with_flags(self.fixed, &[flags, brief, changes].concat())
     }
 
     /// One program and its pipeline, in a process of their own.
@@ -196,23 +200,6 @@ impl<'c> Packer<'c> {
     pub(crate) fn reading(&self, program: &str) -> Case {
         let args = with_flags(self.fixed, &[ALLOW_UNREGISTERED, NO_THREADS]).into_iter().map(str::to_owned);
         Case { input: program.to_owned(), args: args.collect() }
-    }
-
-    /// Whether the last of `passes` changes the text of each program. Those that cannot be compared are left out.
-    pub(crate) fn changes(&self, passes: &[NestedPass], programs: Vec<&str>) -> Result<Vec<bool>> {
-        let pipelines = [passes.split_last().map_or(passes, |(_, before)| before), passes];
-        let texts: Vec<Vec<String>> = if self.packs() {
-            let outputs = self.outputs(pipelines.map(|passes| (passes, programs.clone())))?;
-            outputs.iter().map(|part| part.iter().map(|it| it.print(PrintOptions::GENERIC)).collect()).collect()
-        } else {
-            let text = |program, passes| Ok(self.run_alone(&self.case(program, passes))?.output().map(str::to_owned));
-            let all = |passes| programs.iter().filter_map(|program| text(program, passes).transpose()).collect();
-            pipelines.into_iter().map(all).collect::<Result<_>>()?
-        };
-        Ok(match &texts[..] {
-            [before, after] if before.len() == after.len() => before.iter().zip(after).map(|(a, b)| a != b).collect(),
-            _ => Vec::new(),
-        })
     }
 }
 

@@ -48,6 +48,11 @@ pub(crate) fn nested_steps(passes: &[NestedPass], watched: bool) -> Step {
     Step::Nested(on_module(steps))
 }
 
+/// A step that runs `steps` on each sibling module, after a census which shows that it has begun.
+pub(crate) fn counted_steps(steps: Vec<Step>) -> Step {
+    Step::Nested(on_module([vec![Step::Pass(PassCall::new(CENSUS))], steps].concat()))
+}
+
 pub(crate) fn on_module(steps: Vec<Step>) -> Pipeline {
     Pipeline { anchor: "builtin.module".to_owned(), steps }
 }

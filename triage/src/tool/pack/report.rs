@@ -10,6 +10,8 @@ use super::{Census, Event, Pack};
 pub(crate) struct ProgramReport<'a> {
     /// Before the first pass, and after each that it came through.
     pub(crate) censuses: Vec<Census>,
+    /// The positions of the passes that the tool said have changed it.
+    pub(crate) changes: Vec<usize>,
     pub(crate) error: Option<&'a str>,
     /// The lengths that the log had while its passes ran.
     pub(crate) span: RangeInclusive<usize>,
@@ -18,6 +20,11 @@ pub(crate) struct ProgramReport<'a> {
 impl ProgramReport<'_> {
     pub(crate) fn passes_done(&self) -> usize {
         self.censuses.len() - 1
+    }
+
+    /// For a pass that it came through.
+    pub(crate) fn was_changed_by(&self, pass: usize) -> bool {
+        self.changes.contains(&pass) || self.censuses[pass] != self.censuses[pass + 1]
     }
 }
 
@@ -54,8 +61,10 @@ pub(crate) fn reports<'a>(pack: &Pack, log: &'a str) -> Vec<PartReport<'a>> {
         match (event, place, report.programs.last_mut()) {
             (Event::Part(_), ..) => report.started = true,
             (Event::Enters(census), ..) => {
-                report.programs.push(ProgramReport { censuses: vec![census], error: None, span: offset + 1..=offset })
+                let (censuses, span) = (vec![census], offset + 1..=offset);
+                report.programs.push(ProgramReport { censuses, changes: Vec::new(), error: None, span });
             }
+            (Event::Changed, _, Some(program)) => program.changes.push(program.passes_done()),
             (Event::Passed(census), _, Some(program)) => {
                 program.censuses.push(census);
                 program.error = None;
@@ -71,7 +80,7 @@ pub(crate) fn reports<'a>(pack: &Pack, log: &'a str) -> Vec<PartReport<'a>> {
             }
             (Event::Error { message, .. }, Some(place), None) => report.refused.push((place.program, message)),
             (Event::Error { message, .. }, None, None) => unplaced = Some(message),
-            (Event::Passed(_), _, None) => {}
+            (Event::Passed(_) | Event::Changed, _, None) => {}
         }
     }
     reports

@@ -17,6 +17,8 @@ pub(crate) enum Event<'a> {
     Enters(Census),
     /// The current program came through one more pass.
     Passed(Census),
+    /// The pass that has just run changed the current program.
+    Changed,
     Error {
         line: Option<usize>,
         message: &'a str,
@@ -42,6 +44,8 @@ pub(super) fn placed_events(log: &str) -> Vec<(usize, Event<'_>)> {
             let rows: Vec<_> = rows.filter_map(|row| row[3..].trim_end_matches(',').rsplit_once("\" : ")).collect();
             let part = rows.iter().find_map(|(name, _)| name.strip_prefix(LABEL)?.parse().ok());
             events.push((offset, part.map_or_else(|| Event::Passed(census(rows.into_iter())), Event::Part)));
+        } else if line.starts_with("// -----// IR Dump After ") {
+            events.push((offset, Event::Changed));
         } else if let Some((location, message)) = line.split_once(": error: ") {
             events.push((offset, Event::Error { line: line_number(location), message }));
         }

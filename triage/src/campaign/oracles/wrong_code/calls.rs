@@ -36,10 +36,10 @@ impl Called {
     /// Up to `count` small ones, for ops that are drawn nearly evenly.
     pub(super) fn draw(state: &State<'_>, count: usize, rng: &mut Rng) -> Vec<Self> {
         let corpus = read(&state.corpus);
-        let ops = corpus.choice(|_, programs| (programs as f32).powf(TUNING.parent_count_power));
+        let ops = corpus.choice(|_, programs| (programs as f32).ln_1p());
         let small = |_| {
             let op = ops.pick(rng)?;
-            (0..TUNING.lowering_rivals).filter_map(|_| corpus.with(op, rng)).min_by_key(|it| it.text.len()).cloned()
+            (0..TUNING.rivals / 2).filter_map(|_| corpus.with(op, rng)).min_by_key(|it| it.text.len()).cloned()
         };
         let programs: Vec<_> = (0..count).filter_map(small).collect();
         drop(corpus);

@@ -47,7 +47,7 @@ pub(super) fn fold(state: &State<'_>, queues: &mut Found, rng: &mut Rng) -> Resu
     let Some(passes) = nested(INLINE).zip(evaluator).filter(|_| is_wanted).map(<[_; 2]>::from) else {
         return Ok(false);
     };
-    let drawn = Called::draw(state, TUNING.folded_a_step, rng);
+    let drawn = Called::draw(state, TUNING.samples_a_run, rng);
     if drawn.is_empty() {
         return Ok(false);
     }

@@ -52,7 +52,7 @@ impl Execute {
             (Some(batch), _) => self.after_passes(state, machine.as_ref().ok(), batch, queues, rng).map(|()| true),
             (None, Some(machine)) => match folding_after_conversion(state, rng).filter(|_| rng.bool()) {
                 Some(passes) => {
-                    let drawn = Called::draw(state, TUNING.executed_a_step, rng);
+                    let drawn = Called::draw(state, TUNING.few, rng);
                     let batch = Batch { passes, programs: drawn.into_iter().map(|called| called.program).collect() };
                     self.after_passes(state, Some(machine), batch, queues, rng).map(|()| true)
                 }
@@ -73,7 +73,7 @@ impl Execute {
     ) -> Result<()> {
         let pass = passes[0].pass;
         let mut chosen = Vec::new();
-        while chosen.len() < TUNING.executed_a_step && !programs.is_empty() {
+        while chosen.len() < TUNING.few && !programs.is_empty() {
             let runs =
                 |program: &Testcase| ops(program).map(|op| self.runs.get(&(pass, op)).copied().unwrap_or(0)).min();
             let rarest = (0..programs.len()).min_by_key(|&at| (runs(&programs[at]), programs[at].text.len()));
@@ -112,7 +112,7 @@ impl Execute {
 }
 
 fn lowered_alone(state: &State<'_>, machine: &Machine<'_>, queues: &mut Found, rng: &mut Rng) -> Result<bool> {
-    let drawn = Called::draw(state, TUNING.executed_a_step, rng);
+    let drawn = Called::draw(state, TUNING.few, rng);
     for called in drawn.iter().take_while(|_| !state.campaign.is_over()) {
         report_lowering(state, machine, called, queues)?;
     }

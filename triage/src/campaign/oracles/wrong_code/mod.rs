@@ -113,6 +113,6 @@ fn interpret(state: &State<'_>, queues: &mut Found) -> Result<bool> {
             queues.to_execute.push(Batch { passes: batch.passes.clone(), programs: unfollowed });
         }
     }
-    queues.to_execute.drain(..queues.to_execute.len().saturating_sub(TUNING.batches_a_run));
+    queues.to_execute.drain(..queues.to_execute.len().saturating_sub(2 * TUNING.batches_a_run));
     Ok(true)
 }

@@ -11,8 +11,8 @@ use shakedown_ir::Module;
 use super::uses::Uses;
 use super::waiting::Waiting;
 use crate::campaign::corpus::Batch;
+use crate::campaign::limits::MOST_RECORDS;
 use crate::campaign::stages::State;
-use crate::campaign::tuning::TUNING;
 use crate::project::routes::{Routes, foreign_dialects};
 use crate::signature::Kind;
 use crate::tool::flags::{NO_THREADS, pass_names};
@@ -55,7 +55,7 @@ impl Routed {
         if !state.campaign.scope.project.is_downstream() || state.campaign.scope.is_aimed {
             return Ok(false);
         }
-        if self.audited.len() > TUNING.most_remembered {
+        if self.audited.len() > MOST_RECORDS {
             self.audited.clear();
         }
         let routes = Routes::of(&state.campaign.target)?;

@@ -1,15 +1,15 @@
 //! Small, realistic uses of the project's ops, one op at a time.
 
 use fastrand::Rng;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use shakedown_fuzz::generic::is_constant;
 use shakedown_fuzz::mutate::grow::{Material, miniature};
 use shakedown_fuzz::scale::excerpt;
 
 use crate::campaign::corpus::features::{Key, OpKey, key};
+use crate::campaign::limits::Seen;
 use crate::campaign::stages::State;
 use crate::campaign::sync::read;
-use crate::campaign::tuning::TUNING;
 use crate::tool::Generic;
 use crate::verdict::routes::Constants;
 
@@ -23,7 +23,7 @@ const REFUND: f32 = 0.85;
 #[derive(Default)]
 pub(super) struct Uses {
     turns: FxHashMap<OpKey, f32>,
-    drawn: FxHashSet<Key>,
+    drawn: Seen<Key>,
 }
 
 impl Uses {
@@ -35,9 +35,6 @@ impl Uses {
         constants: &mut Constants,
         rng: &mut Rng,
     ) -> Vec<Generic> {
-        if self.drawn.len() > TUNING.most_remembered {
-            self.drawn.clear();
-        }
         let (corpus, dialects, domains) = (read(&state.corpus), read(&state.dialects), read(&state.campaign.domains));
         let need = |op| self.turns.get(&op).map_or(1.0, |turns| (1.0 + turns).powi(-2));
         let ops = corpus.choice(|op, _| f32::from(dialects.is_own(op)) * need(op));

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::campaign::corpus::features::{Key, key};
 use crate::campaign::corpus::{Batch, Origin, Testcase};
-use crate::campaign::tuning::TUNING;
+use crate::campaign::limits::Seen;
 use crate::tool::pack::NestedPass;
 
 const MOST_PIPELINES: usize = 200;
@@ -21,15 +21,12 @@ pub(super) struct Waiting {
     programs: IndexMap<Vec<NestedPass>, Vec<Arc<Testcase>>>,
     /// By pass, the time that it has had, and the features and hashes of its programs.
     spent: FxHashMap<usize, Duration>,
-    seen: FxHashSet<(usize, Key)>,
+    seen: Seen<(usize, Key)>,
 }
 
 impl Waiting {
     pub(super) fn add(&mut self, Batch { passes, mut programs }: Batch) {
         let pass = passes[0].pass;
-        if self.seen.len() > TUNING.most_remembered {
-            self.seen.clear();
-        }
         programs.retain(|program| self.seen.insert((pass, key(&program.text))));
         if !programs.is_empty() && (self.programs.len() < MOST_PIPELINES || self.programs.contains_key(&passes)) {
             let own = self.programs.entry(passes).or_default();
@@ -50,7 +47,9 @@ impl Waiting {
         programs.sort_by_cached_key(|it| (it.origin != Origin::Neighbour, it.text.len() << usize::from(is_plain(it))));
         own.extend(programs.drain(count.min(programs.len())..).filter(|it| it.origin == Origin::Neighbour));
         self.programs.extend((!own.is_empty()).then(|| (passes.clone(), own)));
-        self.seen.extend(programs.iter().flat_map(|program| program.keys()).map(|key| (pass, key)));
+        for key in programs.iter().flat_map(|program| program.keys()) {
+            self.seen.insert((pass, key));
+        }
         Some(Batch { passes, programs })
     }
 
