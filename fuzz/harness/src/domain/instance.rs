@@ -177,7 +177,9 @@ impl Instance {
             return Some(Misfit::Element(format!("{place} has other elements than `{element}` beside such operands")));
         }
         let is_elementwise = !freedom.reshapes && self.has_one_shape();
-        if !freedom.checks_shapes && !self.allows_shapes(other, is_elementwise) {
+        // A verifier that compares sizes may still take the ranks for granted.
+        let keeps_ranks = is_elementwise || self.shapes().map(Vec::len).eq(other.shapes().map(Vec::len));
+        if !keeps_ranks || !freedom.checks_shapes && !self.allows_shapes(other, is_elementwise) {
             return Some(Misfit::Shapes);
         }
         pairs().find_map(|(old, new)| {

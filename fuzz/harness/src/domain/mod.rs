@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 
 use lazy_regex::regex;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use shakedown_ir::{AttrKind, Attribute, Module, Op};
+use shakedown_ir::{AttrKind, Attribute, Module, Op, Value};
 
 use crate::generic::{
     attributes, is_constant, is_function, is_structural, is_symbol, segments, signature, types_around,
@@ -47,6 +47,8 @@ struct OpFacts {
     arities: FxHashSet<usize>,
     /// The dialects of the symbols that it stood in.
     hosts: FxHashSet<String>,
+    /// The ops of its dialect that it stood in, in every test.
+    needed_around: Option<BTreeSet<String>>,
     /// By their frames.
     instances: FxHashMap<u64, Vec<Instance>>,
     freedom: Freedom,
@@ -56,8 +58,8 @@ struct OpFacts {
     needed: Option<BTreeSet<String>>,
     strings: FxHashSet<String>,
     may_be_empty: bool,
-    /// Some test names a symbol that it does not define.
-    may_dangle: bool,
+    /// Its uses that name a symbol which the test does not define, less those that define all that they name.
+    dangling: isize,
 }
 
 #[derive(Default)]
@@ -120,15 +122,17 @@ impl Domain {
         self.skeletons.extend(types.iter().map(|ty| ty.skeleton.clone()));
         self.has_dynamic_sizes |= types.iter().any(|ty| has_size(ty, None));
         self.tests += 1;
+        let symbols = symbols(module);
         for op in module.walk() {
             self.attributes.extend(own_attributes(op).map(|(_, hash)| hash));
-            self.ops.entry(name_of(op).to_owned()).or_default().learn(op);
+            self.ops.entry(name_of(op).to_owned()).or_default().learn(op, &symbols);
         }
     }
 
     /// The first thing about a program that no test has, in words. Only the ops that are `checked` are looked into:
     /// the others have verifiers that can be trusted.
     pub fn oddity(&self, module: &Module, is_checked: impl Fn(Op<'_>) -> bool) -> Option<String> {
+        let symbols = symbols(module);
         module.walk().filter(|_| !self.is_empty()).find_map(|op| {
             let name = name_of(op);
             let arguments = op.regions().flat_map(|region| region.blocks()).flat_map(|block| block.argument_types());
@@ -146,16 +150,16 @@ impl Domain {
                 (None, _) if !matches!(op.dialect(), "arith" | "func") => Some(format!("no test has `{name}`")),
                 (_, Some(ty)) => Some(format!("no test has a type like `{ty}`")),
                 (Some(facts), _) if is_checked(op) => {
-                    Some(format!("in every test of `{name}`, {}", facts.oddity(op, self)?))
+                    Some(format!("in every test of `{name}`, {}", facts.oddity(op, self, &symbols)?))
                 }
-                _ => None,
+                _ => Some(format!("`{name}` is given the index {}", wild_index(op)?)),
             }
         })
     }
 }
 
 impl OpFacts {
-    fn learn(&mut self, op: Op<'_>) {
+    fn learn(&mut self, op: Op<'_>, symbols: &FxHashSet<&str>) {
         let instance = Instance::of(op);
         self.arities.extend(segments(op).is_none().then_some(op.operand_count()));
         self.hosts.insert(host(op).to_owned());
@@ -168,22 +172,28 @@ impl OpFacts {
         self.elements.extend(instance.slots.iter().map(|slot| slot.element.clone()));
         self.freedom.reshapes |= instance.reshapes();
         self.may_be_empty |= instance.has_empty_shape();
-        self.may_dangle |= dangles(op);
+        self.dangling += dangles(op, symbols).map_or(0, |dangles| if dangles { 1 } else { -1 });
+        let needed = self.needed_around.get_or_insert_with(|| own_ops_around(op).map(str::to_owned).collect());
+        needed.retain(|name| own_ops_around(op).any(|outer| outer == name));
         let alike = self.instances.entry(instance.frame()).or_default();
         if alike.len() < MOST_INSTANCES && !alike.contains(&instance) {
             alike.push(instance);
         }
     }
 
-    fn oddity(&self, op: Op<'_>, domain: &Domain) -> Option<String> {
+    fn oddity(&self, op: Op<'_>, domain: &Domain, symbols: &FxHashSet<&str>) -> Option<String> {
         if !self.hosts.contains(host(op)) {
             return Some("it stands in another kind of function".to_owned());
         } else if let Some(name) = self.needed.iter().flatten().find(|name| op.attr(name).is_none()) {
             return Some(format!("it has `{name}`"));
         } else if let Some(text) = strings(op).find(|text| !self.strings.contains(*text)) {
             return Some(format!("no attribute is {text:?}"));
-        } else if !self.may_dangle && dangles(op) {
-            return Some("the symbols that it names are defined".to_owned());
+        } else if self.dangling <= 0 && dangles(op, symbols) == Some(true) {
+            return Some("or in most, the symbols that it names are defined".to_owned());
+        } else if let Some(outer) =
+            self.needed_around.iter().flatten().find(|&it| own_ops_around(op).all(|own| own != it))
+        {
+            return Some(format!("it stands in a `{outer}`"));
         }
         let instance = Instance::of(op);
         if !self.may_be_empty && instance.has_empty_shape() {
@@ -191,10 +201,14 @@ impl OpFacts {
         }
         // A constant may hold any number. It is its users that may not take it.
         let odd_number = integers(op, &instance).filter(|_| op.operand_count() > 0).find_map(|(place, integers)| {
-            let number = self.numbers.get(&place)?.oddity(&integers, instance.rank())?;
+            let number = match self.numbers.get(&place).filter(|numbers| numbers.range.is_some()) {
+                Some(numbers) => numbers.oddity(&integers, instance.rank()),
+                None => integers.into_iter().find(|number| !(-SMALL..=SMALL).contains(number)),
+            }?;
             Some(format!("{place} is no number like {number}"))
         });
         let is_scalar_constant = is_constant(op) && self.arities.contains(&0) && instance.rank().is_none();
+        let odd_number = odd_number.or_else(|| Some(format!("no index is like {}", wild_index(op)?)));
         if odd_number.is_some() || self.arities.len() >= VARIADIC || is_scalar_constant {
             return odd_number;
         }
@@ -239,6 +253,7 @@ pub fn vocabulary(module: &Module) -> BTreeSet<String> {
     words.extend(dialects.iter().map(|dialect| format!("the dialect `{dialect}`")));
     for ty in types.iter().map(Anatomy::of) {
         words.extend(ty.words.iter().map(|word| format!("a type with `{word}`")));
+        words.extend((ty.sizes.is_some() && ty.class() == "index").then(|| "elements of type `index`".to_owned()));
         words.extend(has_size(&ty, None).then(|| "a dynamic size".to_owned()));
         words.extend(has_size(&ty, Some(0)).then(|| "a size of zero".to_owned()));
     }
@@ -275,9 +290,24 @@ fn own_attributes(op: Op<'_>) -> impl Iterator<Item = (&str, u64)> {
     own.map(|(name, value)| (name, FxBuildHasher.hash_one(value)))
 }
 
-fn dangles(op: Op<'_>) -> bool {
-    let is_defined = |name: &str| op.module().walk().any(|other| other.symbol_name() == Some(name));
-    op.symbol_uses().iter().any(|symbol| !is_defined(symbol.leaf()))
+fn symbols(module: &Module) -> FxHashSet<&str> {
+    module.walk().filter_map(Op::symbol_name).collect()
+}
+
+/// `None` if it names no symbol.
+fn dangles(op: Op<'_>, symbols: &FxHashSet<&str>) -> Option<bool> {
+    op.symbol_uses().iter().map(|symbol| !symbols.contains(symbol.leaf())).max()
+}
+
+fn own_ops_around(op: Op<'_>) -> impl Iterator<Item = &str> {
+    op.ancestors().filter(move |outer| outer.dialect() == op.dialect() && !is_symbol(*outer)).map(Op::name)
+}
+
+/// A constant position or size that is negative or vast, beside a shaped value. No verifier can refuse one.
+fn wild_index(op: Op<'_>) -> Option<i64> {
+    let has_shapes = op.operand_types().chain(op.result_types()).any(|ty| Anatomy::of(ty).sizes.is_some());
+    let mut indices = op.operands().filter(|value| has_shapes && value.ty().is_index()).filter_map(Value::constant_i64);
+    indices.find(|index| !(0..i64::from(i32::MAX)).contains(index))
 }
 
 fn has_size(ty: &Anatomy, size: Option<i64>) -> bool {
@@ -321,6 +351,34 @@ mod tests {
             (oddity("!my.array<[2],f80>", 0, "!my.array<[2],i1>"), "no test has a type like `!my.array<[2],f80>`"),
         ];
         cases.iter().for_each(|(oddity, expected)| assert!(oddity.ends_with(expected), "{oddity}"));
+    }
+
+    #[test]
+    fn a_number_may_not_change_on_an_op_that_computes_its_shape() {
+        let mut domain = Domain::default();
+        domain.learn(&program("!my.array<[8,8],f32>", 2, "!my.array<[4,4],f32>"));
+        let oddity = |stride| domain.oddity(&program("!my.array<[8,8],f32>", stride, "!my.array<[4,4],f32>"), |_| true);
+        assert_eq!(oddity(2), None);
+        assert!(oddity(3).unwrap().ends_with("operand 1 has another value with such shapes"));
+    }
+
+    #[test]
+    fn an_op_keeps_its_surroundings_its_symbols_and_its_indices_in_range() {
+        let program = |outer: &str, callee: &str, index: i64| {
+            let text = format!(
+                r#"func.func @f(%t: tensor<4xi8>) {{ %i = arith.constant {index} : index
+                "{outer}"() ({{ "my.call"() {{to = @{callee}}} : () -> () }}) : () -> ()
+                %e = tensor.extract %t[%i] : tensor<4xi8>  "my.loop"() ({{}}) : () -> ()  return }}"#
+            );
+            Module::parse(&text).unwrap()
+        };
+        let mut domain = Domain::default();
+        domain.learn(&program("my.stream", "f", 1));
+        let oddity = |module| domain.oddity(&module, |op| op.dialect() == "my").unwrap_or_default();
+        assert_eq!(oddity(program("my.stream", "f", 3)), "");
+        assert!(oddity(program("my.loop", "f", 1)).ends_with("it stands in a `my.stream`"));
+        assert!(oddity(program("my.stream", "g", 1)).ends_with("the symbols that it names are defined"));
+        assert!(oddity(program("my.stream", "f", -1)).ends_with("is given the index -1"));
     }
 
     #[test]
