@@ -1,45 +1,57 @@
 #!/usr/bin/env python3
-"""What each technique of the campaign is worth, on one core: with all of them, and with one switched off.
+"""What each technique of the campaign is worth, on one core.
 
-"All" includes coverage feedback, which is off by default.
-The campaigns do not minimize. Each figure is the median over the seeds. SHAKEDOWN and MLIR_OPT name the tools.
+Twenty campaigns follow a Plackett-Burman design: each technique is on in ten and off in ten, with a new seed each time,
+and any two techniques meet equally often in all four ways. A gain is the ratio of the two geometric means. The design's
+unused columns give the noise. The campaigns do not minimize. SHAKEDOWN and MLIR_OPT name the tools.
 """
 import argparse
+import math
 import os
 import statistics
 import tempfile
 from pathlib import Path
 
 from campaign import buckets_of, fuzz
-from sites import sites_of
 
-TECHNIQUES = ["packing", "mutation", "sweeps", "exemplars", "growth", "scripts", "patterns", "generation", "discovery",
-              "lowering", "feedback", "coverage-feedback", "avoidance", "hints", "options"]
+TECHNIQUES = ["mutation", "sweeps", "exemplars", "growth", "neighbours", "scripts", "patterns", "generation",
+              "discovery", "lowering", "feedback", "coverage-feedback", "avoidance", "hints", "options", "chains"]
+COLUMNS = 19
+SQUARES = {number * number % COLUMNS for number in range(1, COLUMNS)}
+# Paley's construction.
+DESIGN = [[True] * COLUMNS] + [[(column - row) % COLUMNS in SQUARES for column in range(COLUMNS)]
+                               for row in range(COLUMNS)]
 
 
-def measure(variant: str, seed: int, store: Path, options: argparse.Namespace) -> list[float]:
-    switches = ["--with=coverage-feedback"] + ([] if variant == "all" else [f"--without={variant}"])
-    summary = fuzz(store, options.seeds, options.seconds, seed, "--jobs=1", "--oracles=crash", *switches)
-    _, valid = sites_of([bucket for bucket in buckets_of(store) if not bucket["marks"]["invalid_input"]])
-    return [len(valid), (summary["coverage"] or {"blocks": 0})["blocks"], summary["programs"] / summary["seconds"]]
+def measure(row: list[bool], seed: int, options: argparse.Namespace) -> tuple[int, int]:
+    """The buckets with valid input, and the blocks."""
+    switches = [f"--{'with' if is_on else 'without'}={name}" for name, is_on in zip(TECHNIQUES, row)]
+    with tempfile.TemporaryDirectory() as store:
+        summary = fuzz(Path(store), options.seeds, options.seconds, seed, "--jobs=1", "--oracles=crash", *switches)
+        valid = sum(not bucket["marks"]["invalid_input"] for bucket in buckets_of(Path(store)))
+    return valid, (summary["coverage"] or {"blocks": 0})["blocks"]
+
+
+def effect(counts: tuple[int, ...], column: int) -> float:
+    return 2 * statistics.mean(math.log1p(count) * (1 if row[column] else -1) for count, row in zip(counts, DESIGN))
+
+
+def noise(counts: tuple[int, ...]) -> float:
+    return math.sqrt(statistics.mean(effect(counts, column) ** 2 for column in range(len(TECHNIQUES), COLUMNS)))
 
 
 def main() -> None:
     cli = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    cli.add_argument("variants", nargs="*", default=["all", *TECHNIQUES], help="'all', or what to switch off: a or a,b")
     cli.add_argument("--seeds", type=Path, action="append", default=[], help="a folder of MLIR tests")
-    cli.add_argument("--seconds", type=int, default=300)
-    cli.add_argument("--repeats", type=int, default=3)
-    cli.add_argument("--keep", type=Path, help="a folder to keep the stores in")
+    cli.add_argument("--seconds", type=int, default=120, help="for each campaign")
     options = cli.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    print("| Campaign | Sites with valid input | Blocks | Programs a second |\n|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as scratch:
-        for variant in options.variants:
-            runs = [measure(variant, seed, Path(options.keep or scratch, f"{variant}-{seed}"), options)
-                    for seed in range(1, options.repeats + 1)]
-            figures = " | ".join(f"{statistics.median(column):.0f}" for column in zip(*runs))
-            print(f"| {'Everything' if variant == 'all' else f'Without {variant}'} | {figures} |", flush=True)
+    figures = list(zip(*(measure(row, seed, options) for seed, row in enumerate(DESIGN, 1))))
+    print("| Technique | Buckets with valid input | Blocks |\n|---|--:|--:|")
+    for column, name in enumerate(TECHNIQUES):
+        print(f"| {name} | {' | '.join(f'{math.expm1(effect(counts, column)):+.1%}' for counts in figures)} |")
+    print(f"| Standard error | {' | '.join(f'{noise(counts):.1%}' for counts in figures)} |")
+    print(f"| Median count | {' | '.join(f'{statistics.median(counts):.0f}' for counts in figures)} |")
 
 
 if __name__ == "__main__":
