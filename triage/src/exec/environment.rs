@@ -24,14 +24,30 @@ const SET: [(&str, &str); 3] = [
     ("LC_MESSAGES", "C"),
     ("LLVM_PROFILE_FILE", "/dev/null"),
 ];
-/// Has glibc overwrite what is freed. Its cache of small objects would skip that.
-pub(crate) const POISONED_HEAP: [(&str, &str); 2] =
-    [("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0"), ("MALLOC_PERTURB_", "165")];
 const SANITIZER_VARIABLES: [&str; 6] =
     ["ASAN_OPTIONS", "HWASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS"];
 /// They follow the user's options, and the last word counts.
 const SANITIZER_OPTIONS: &str = "log_path=stderr:log_to_syslog=0:color=never:verbosity=0:print_summary=1:\
                                  stack_trace_format=DEFAULT:strip_path_prefix='':symbolize_vs_style=0:coverage=0";
+
+/// What glibc overwrites. It skips the small objects in its cache, both when they are freed and when they are used again.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Poison {
+    /// Freed memory and new memory.
+    All,
+    /// New memory, and only large objects that are freed.
+    NewMemory,
+}
+
+impl Poison {
+    pub(crate) fn environment(self) -> [(&'static str, &'static str); 2] {
+        let cache = match self {
+            Self::All => "glibc.malloc.tcache_count=0",
+            Self::NewMemory => "glibc.malloc.tcache_count=65535",
+        };
+        [("GLIBC_TUNABLES", cache), ("MALLOC_PERTURB_", "165")]
+    }
+}
 
 /// Leaves a program's own code nothing of the user's but where to find programs and libraries.
 pub(super) fn withhold(command: &mut Command, bare_heap: bool) {

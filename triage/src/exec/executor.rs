@@ -15,7 +15,7 @@ use super::limits::Budget;
 use super::process::{Custody, Process};
 use super::servers::{Server, Servers};
 use super::tracer::{AtInput, Obstacle, Plan};
-use super::{Exit, Job, Limits, Run, clean_up, environment, lock, run, run_once, trouble};
+use super::{Exit, Job, Limits, Poison, Run, clean_up, environment, lock, run, run_once, trouble};
 
 /// The length of a path moves the tool's heap, which can decide whether a bad address faults.
 const INPUT_FILE: &str = "an-input-whose-name-is-about-as-long-as-the-whole-path-of-an-example-in-a-store.mlir";
@@ -37,8 +37,8 @@ pub(crate) struct RunOptions {
     /// Runs it as a pasted command does: in a new process, with the program in a file.
     pub(crate) as_pasted: bool,
     pub(crate) start: Start,
-    /// Runs it in a new process, in which freed memory is overwritten.
-    pub(crate) poisons_heap: bool,
+    /// It takes a new process.
+    pub(crate) poison: Option<Poison>,
     /// A program's own code finds in new memory whatever was there, and no one pattern. It takes a new process.
     pub(crate) bare_heap: bool,
 }
@@ -61,7 +61,7 @@ impl Default for RunOptions {
             stall: None,
             as_pasted: false,
             start: Start::Any,
-            poisons_heap: false,
+            poison: None,
             bare_heap: false,
         }
     }
@@ -268,7 +268,7 @@ impl Executor {
         };
         if may_fork
             && !options.as_pasted
-            && !options.poisons_heap
+            && options.poison.is_none()
             && !options.bare_heap
             && let Some(run) = self.servers.while_busy(|| self.run_forked(served, served_args, options))?
         {
@@ -301,9 +301,7 @@ impl Executor {
             // LeakSanitizer needs ptrace, and a program need not free what it allocates.
             environment::set_sanitizer_options(&mut command, "help=0:detect_leaks=0");
         }
-        if options.poisons_heap {
-            command.envs(environment::POISONED_HEAP);
-        }
+        command.envs(options.poison.into_iter().flat_map(Poison::environment));
         let Budget { limits, stall, .. } = self.budget(options);
         Job {
             stdin: input,

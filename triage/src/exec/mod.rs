@@ -35,7 +35,7 @@ pub(crate) use binary::{build_id, demangle};
 pub(crate) use cell::clean_up;
 pub(crate) use confine::is_confined;
 use coverage::NewBlocks;
-pub(crate) use environment::POISONED_HEAP;
+pub(crate) use environment::Poison;
 pub(crate) use executor::{Executor, RunOptions, Start};
 use limits::Budget;
 pub(crate) use limits::Limits;

@@ -15,10 +15,10 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use crate::exec::watch::{Code, Watch, Watcher};
-use crate::exec::{Frame, Run, RunOptions, Start};
+use crate::exec::{Frame, Poison, Run, RunOptions, Start};
 use crate::issue::unsafe_to_run;
 use crate::reduce::{self, Goal, Settings};
-use crate::signature::{Kind, Signature};
+use crate::signature::{Kind, Signature, qualified, readable};
 use crate::store::{Bucket, Explanation, Gap, Guilt, Store, Time};
 use crate::tool::flags::{ALLOW_UNREGISTERED, GENERIC, NO_THREADS, UNVERIFIED, pass_names, with_flags};
 use crate::tool::{Case, Generic, Target};
@@ -64,7 +64,7 @@ impl Subject<'_> {
     }
 
     fn dies(&self) -> bool {
-        self.kind().is_crash() || self.kind() == Kind::UseAfterFree
+        self.kind().is_crash() || self.kind().needs_poison()
     }
 
     fn is_about_time(&self) -> bool {
@@ -73,7 +73,7 @@ impl Subject<'_> {
 
     fn options(&self) -> RunOptions {
         let stall = self.is_about_time().then_some(self.patience);
-        RunOptions { stall, poisons_heap: self.kind() == Kind::UseAfterFree, ..RunOptions::default() }
+        RunOptions { stall, poison: self.kind().needs_poison().then_some(Poison::All), ..RunOptions::default() }
     }
 
     /// Whether a run has gone on for too long, whatever stopped it.
@@ -130,6 +130,14 @@ impl Subject<'_> {
         Ok(self.target.run(&self.case.input, &self.watched_args(), &options)?.frames)
     }
 
+    /// The functions on the stack when the memory was freed that the run dies of.
+    fn freed_by(&self) -> Result<Vec<String>> {
+        let watcher = Watcher::new(self.target.executor(), RunOptions::default());
+        let Some(mut watcher) = watcher.filter(|_| self.signature.is_use_after_free()) else { return Ok(Vec::new()) };
+        let frames = watcher.stack_of_free(&self.case.input, &self.watched_args())?;
+        Ok(frames.iter().filter_map(|frame| frame.function.as_deref()).map(|it| qualified(&readable(it))).collect())
+    }
+
     fn watched_args(&self) -> Vec<&str> {
         with_flags(&self.case.args, &[NO_THREADS, GENERIC])
     }
@@ -140,11 +148,11 @@ impl Subject<'_> {
         let reader = reader.as_ref().unwrap_or(self.target);
         let plain = [ALLOW_UNREGISTERED, NO_THREADS];
         let unchecked = [&plain[..], &UNVERIFIED, &["--mlir-print-assume-verified"]].concat();
-        let mut custom = programs.clone();
+        let (mut custom, options) = (programs.clone(), RunOptions { stall: Some(4 * STALL), ..RunOptions::default() });
         for program in custom.iter_mut().flatten() {
-            let mut run = reader.run(&*program, &plain, &RunOptions::default())?;
-            if run.output().is_none() {
-                run = reader.run(&*program, &unchecked, &RunOptions::default())?;
+            let mut run = reader.run(&*program, &plain, &options)?;
+            if run.output().is_none() && run.stall().is_none() {
+                run = reader.run(&*program, &unchecked, &options)?;
             }
             let Some(output) = run.output().filter(|output| !output.contains("\"builtin.module\"(")) else {
                 return Ok(programs);
@@ -214,6 +222,7 @@ pub(crate) fn explain(target: &Target, case: &Case, signature: &Signature, time:
         args: subject.case.args.clone(),
         passing,
         conditions: neighbours::conditions(&neighbours),
+        freed_by: subject.freed_by()?,
         gaps,
         ..explanation
     })

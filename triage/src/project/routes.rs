@@ -54,7 +54,8 @@ struct Learned {
     lowered: FxHashMap<(String, Wanted), Arc<[Routed]>>,
     /// Each candidate as it stands in a pipeline on a module, if it can.
     nested: FxHashMap<String, Option<String>>,
-    records: FxHashMap<(String, Task), Record>,
+    /// By candidate.
+    records: FxHashMap<String, FxHashMap<Task, Record>>,
     /// The sets of ops on which every candidate has been tried.
     searched: BTreeSet<BTreeSet<String>>,
 }
@@ -175,12 +176,10 @@ impl<'t> Routes<'t> {
         }
         for (task, mut group) in groups {
             let candidates = self.candidates(&task.dialects)?;
-            let record = |name: &String| self.learned().records.get(&(name.clone(), task.clone())).copied();
+            let record = |name: &String| self.learned().records.get(name)?.get(&task).copied();
             let is_proven = |name: &String| {
-                let is_alike = |(other, own): &(String, Task)| {
-                    other == name && (own.has_ops, own.has_constants) == (task.has_ops, task.has_constants)
-                };
-                self.learned().records.iter().any(|(key, record)| is_alike(key) && record.is_proven())
+                let is_alike = |own: &Task| (own.has_ops, own.has_constants) == (task.has_ops, task.has_constants);
+                self.learned().records.get(name).into_iter().flatten().any(|(own, it)| is_alike(own) && it.is_proven())
             };
             // Constants and signatures need no second opinion.
             let wanted = if task.has_ops { wanted } else { Wanted::Any };
@@ -203,7 +202,7 @@ impl<'t> Routes<'t> {
                 open.retain(|it| !is_doubtful || it.is_novel && it.taken.is_empty());
                 let (tried, arrived) = (open.len(), self.follow(name, promise, &task.dialects, &mut open, steps)?);
                 let mut learned = self.learned();
-                let record = learned.records.entry((name.clone(), task.clone())).or_default();
+                let record = learned.records.entry(name.clone()).or_default().entry(task.clone()).or_default();
                 (record.tried, record.lowered) = (record.tried + tried, record.lowered + arrived.len());
                 arrived.into_iter().for_each(|(position, routed)| found[position].push(routed));
             }

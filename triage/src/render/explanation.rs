@@ -10,7 +10,8 @@ const MOST_PROGRAM_LINES: usize = 12;
 const MOST_CONDITIONS: usize = 6;
 
 pub(crate) fn screen(explanation: &Explanation) -> String {
-    let Explanation { culprit, guilt, op, pass, before, conditions, lines, functions, gaps, .. } = explanation;
+    let Explanation { culprit, guilt, op, pass, before, conditions, lines, functions, freed_by, gaps, .. } =
+        explanation;
     let mut sections = Vec::new();
     if let Some(culprit) = culprit {
         let on = op.iter().map(|op| format!(" on `{op}`"));
@@ -21,6 +22,9 @@ pub(crate) fn screen(explanation: &Explanation) -> String {
         let why = guilt.map(|guilt| format!("  {guilt}\n")).unwrap_or_default();
         let heading = one_line(&format!("Culprit: {culprit}{place}"), 2 * WIDTH);
         sections.push(format!("{heading}\n{why}{}", indented(program.unwrap_or_default().lines(), MOST_PROGRAM_LINES)));
+    }
+    if !freed_by.is_empty() {
+        sections.push(format!("The memory was freed in:\n{}", indented(freed_by, MOST_PROGRAM_LINES)));
     }
     let (needed, free): (Vec<&Condition>, Vec<_>) = conditions.iter().partition(|condition| condition.matters());
     if !needed.is_empty() {

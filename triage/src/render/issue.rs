@@ -128,10 +128,7 @@ fn introduction(bucket: &Bucket, example: &Published) -> String {
         (kind == Kind::InvalidOutput, "The input verifies, but the IR after the pass does not."),
         (kind == Kind::RoundTrip, "What the tool prints does not read back as the same program."),
         (kind == Kind::Refusal, "The input verifies, but does not compile."),
-        (
-            kind == Kind::UseAfterFree,
-            "The settings make glibc overwrite freed and new memory; a plain run may succeed.",
-        ),
+        (kind.needs_poison(), "The settings make glibc overwrite freed and new memory; a plain run may succeed."),
         (kind == Kind::Nondeterminism, "The output differs from run to run."),
         (kind == Kind::NonConvergence, "Patterns undo each other, so the greedy driver does not converge."),
         (kind == Kind::Slow, "The time grows much faster than the program."),

@@ -35,7 +35,7 @@ pub(crate) fn lit_test(bucket: &Bucket) -> Result<String> {
     let mut run_lines = match kind {
         Kind::RoundTrip => round_trip(bucket, &example),
         Kind::WrongCode => vec![wrong_code(&mut example, &mut comments)],
-        Kind::UseAfterFree => use_after_free(&example, &command),
+        Kind::UseAfterFree | Kind::UninitializedRead => use_after_free(&example, &command),
         Kind::Nondeterminism => nondeterminism(&example),
         Kind::NonConvergence => {
             vec![

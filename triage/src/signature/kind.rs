@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::exec::POISONED_HEAP;
+use crate::exec::Poison;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -32,6 +32,8 @@ pub(crate) enum Kind {
     WrongCode,
     Refusal,
     UseAfterFree,
+    /// A crash that comes only when new memory is overwritten too, and not for what was freed.
+    UninitializedRead,
     Nondeterminism,
     NonConvergence,
     Slow,
@@ -61,6 +63,7 @@ impl Kind {
             Self::WrongCode => "wrong-code",
             Self::Refusal => "refusal",
             Self::UseAfterFree => "use-after-free",
+            Self::UninitializedRead => "uninitialized-read",
             Self::Nondeterminism => "nondeterminism",
             Self::NonConvergence => "non-convergence",
             Self::Slow => "slow",
@@ -79,9 +82,14 @@ impl Kind {
         self.is_stall() || matches!(self, Self::Slow | Self::NonConvergence | Self::Nondeterminism)
     }
 
+    /// Whether it shows only on a poisoned heap.
+    pub(crate) fn needs_poison(self) -> bool {
+        matches!(self, Self::UseAfterFree | Self::UninitializedRead)
+    }
+
     /// What a command needs in its environment to show it.
     pub(crate) fn environment(self) -> Vec<String> {
-        let settings = POISONED_HEAP.iter().filter(|_| self == Self::UseAfterFree);
+        let settings = Poison::All.environment().into_iter().filter(|_| self.needs_poison());
         settings.map(|(name, value)| format!("{name}={value}")).collect()
     }
 

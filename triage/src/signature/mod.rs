@@ -28,6 +28,7 @@ pub(crate) use fault::Fault;
 pub(crate) use keys::Side;
 pub(crate) use kind::Kind;
 pub(crate) use lines::without_prefix;
+pub(crate) use name::{qualified, readable};
 pub(crate) use rules::extend_rules;
 pub(crate) use site::Site;
 
@@ -170,14 +171,14 @@ impl Signature {
         self.in_pass(&format!("{FOLD}{op}"))
     }
 
-    /// A crash that comes only when freed memory is poisoned is known by the function that reads it.
-    pub(crate) fn after_free(mut self, log: &str) -> Self {
+    /// A crash that comes only on a poisoned heap is known by the function that reads it.
+    pub(crate) fn on_poison(mut self, kind: Kind, log: &str) -> Self {
         // A getter is only handed what its caller has read.
         if self.place.is_none() && self.function().is_some_and(|name| name.ends_with("::get")) {
             self.function = functions_on_stack(log).into_iter().find(|name| !name.ends_with("::get")).or(self.function);
         }
         let message = if self.identity().2.is_none() { self.message } else { String::new() };
-        Self { kind: Kind::UseAfterFree, message, detail: None, ..self }
+        Self { kind, message, detail: None, ..self }
     }
 
     /// Also where a sanitizer says so.
@@ -250,12 +251,8 @@ impl Signature {
 
     /// One line that names the culprit and the failure.
     pub(crate) fn title(&self) -> String {
-        const STRAY_READ: &str = "use after free or uninitialized read";
         let what = match (self.message.as_str(), self.kind) {
             (message, Kind::Assertion) if !message.is_empty() => self.detail.as_deref().unwrap_or(message).to_owned(),
-            // The allocator fills new memory as well as freed memory, and a run does not show which was read.
-            ("", Kind::UseAfterFree) => STRAY_READ.to_owned(),
-            (message, Kind::UseAfterFree) => format!("{STRAY_READ}: {message}"),
             ("", kind) => self.detail.clone().unwrap_or_else(|| kind.to_string()),
             (message, Kind::Signal | Kind::Sanitizer) => message.to_owned(),
             (message, kind @ (Kind::InvalidOutput | Kind::Error | Kind::RoundTrip | Kind::Refusal)) => {

@@ -11,7 +11,7 @@ use crate::exec::demangle;
 const MAX_SYMBOL_BYTES: usize = 8192;
 
 /// A symbol, demangled and without the decorations that differ between compilers.
-pub(super) fn readable(symbol: &str) -> String {
+pub(crate) fn readable(symbol: &str) -> String {
     let end = (0..=symbol.len().min(MAX_SYMBOL_BYTES)).rfind(|&end| symbol.is_char_boundary(end)).unwrap_or(0);
     let noise = regex!(
         r"(?x)
@@ -54,7 +54,7 @@ fn leading_names(mangled: &str) -> Option<String> {
 
 /// The qualified name in a readable symbol: no return type, template arguments or parameters, and no leading `mlir::`.
 /// A lambda takes the name of the function that it is written in.
-pub(super) fn qualified(symbol: &str) -> String {
+pub(crate) fn qualified(symbol: &str) -> String {
     let symbol = regex!(r"^<(?:impl )?([A-Za-z0-9_:]+)(?:<.*>)?(?: as .*)?>::").replace(symbol, "$1::");
     let symbol = regex!(r"(?-u:\b)operator ?(\(\)|\[\]|[-+*/<>=!&|^%]+| [a-z]+)").replace_all(&symbol, "operator");
     let mut outside = String::new();

@@ -32,6 +32,9 @@ pub(crate) struct Explanation {
     pub(crate) lines: Vec<SuspectLine>,
     /// The same by function, which needs only symbols.
     pub(crate) functions: Vec<String>,
+    /// For a use after free, the stack of the free, innermost first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) freed_by: Vec<String>,
     /// What stood in the way of saying more.
     pub(crate) gaps: Vec<Gap>,
 }

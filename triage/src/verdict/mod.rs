@@ -167,7 +167,7 @@ pub(crate) fn oracle_for(kind: Kind) -> Oracle {
         Kind::RoundTrip => Oracle::RoundTrip,
         Kind::WrongCode => Oracle::WrongCode,
         Kind::Refusal => Oracle::Refusal,
-        Kind::UseAfterFree => Oracle::UseAfterFree,
+        Kind::UseAfterFree | Kind::UninitializedRead => Oracle::UseAfterFree,
         Kind::Nondeterminism => Oracle::Nondeterminism,
         Kind::NonConvergence => Oracle::NonConvergence,
         Kind::Slow => Oracle::Slow,

@@ -193,7 +193,7 @@ fn a_target_with_a_narrow_index_is_no_miscompilation() {
       return %0 : index
     }";
     let run = repro(&Desk::new(), program, &[]);
-    assert!(run["signature"].is_null() && says(&run, "narrows values by design"), "{run}");
+    assert!(run["signature"].is_null() && says(&run, "gives up precision by design"), "{run}");
 }
 
 #[test]

@@ -1,8 +1,10 @@
 //! `shakedown explain`, and what `check` and `export` do about a fix.
 
+use std::process::Command;
+
 use serde_json::{Value, json};
 
-use crate::support::{Desk, Ran};
+use crate::support::{Desk, Ran, fixture};
 
 const EMPTY: &str = "\
 func.func @f(%a: tensor<0xi32>) -> tensor<0xi32> {
@@ -114,4 +116,14 @@ fn a_fix_that_is_a_diagnostic_becomes_an_expected_error() {
     let test = desk.run(&["export", &id, "--format", "lit", "--target", &tool]).success();
     assert!(test.starts_with(&format!("// RUN: my-opt %s {flag} --split-input-file --verify-diagnostics\n")), "{test}");
     assert!(test.contains("  // expected-error @below {{failed to legalize operation 'math.sin'"), "{test}");
+}
+
+#[test]
+fn a_use_after_free_gets_the_stack_of_its_own_free() {
+    let desk = Desk::new();
+    desk.write("empty.mlir", EMPTY);
+    let tool = desk.path("dangling-opt");
+    Ran::of(Command::new("cc").arg(fixture("targets/dangling-opt.c")).arg("-o").arg(&tool)).success();
+    let said = desk.json(&["explain", "empty.mlir", "--target", tool.to_str().unwrap(), "--", "--dangle"]);
+    assert_eq!([&said["kind"], &said["freed_by"][0]], ["use-after-free", "erase_op"], "{said}");
 }

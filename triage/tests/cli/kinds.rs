@@ -38,13 +38,18 @@ fn output_that_varies_is_no_round_trip() {
 
 #[test]
 fn a_use_after_free_is_known_by_its_reader_and_its_command_poisons_the_heap() {
-    let title = "`toy::Reader::run`: use after free or uninitialized read";
+    let title = "`toy::Reader::run`: use after free";
     let (lit, shown) = follow(&squares(1, "i8"), "--dangle", "use-after-free", title);
     let poison = "GLIBC_TUNABLES=glibc.malloc.tcache_count=0 MALLOC_PERTURB_=165";
     assert!(
         lit.contains(&format!("env {poison} devious-opt")) && shown.contains(&format!("{poison} /")),
         "{lit}{shown}"
     );
+}
+
+#[test]
+fn a_crash_on_new_memory_is_no_use_after_free() {
+    follow(&squares(1, "i8"), "--assume", "uninitialized-read", "`toy::Reader::run`: uninitialized read");
 }
 
 #[test]

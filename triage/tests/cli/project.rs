@@ -50,7 +50,8 @@ fn only_the_projects_passes_are_fuzzed_and_a_finding_is_lifted_to_its_pipeline()
 #[test]
 fn a_bug_of_mlirs_is_kept_and_does_not_fail_the_gate() {
     let desk = compiler("false", "has arith.addi");
-    desk.run(&[&FUZZ[..], &["--fail-on-finding"]].concat()).success();
+    // MLIR's passes get a small share.
+    desk.run(&[&FUZZ[..2], &["400"], &FUZZ[3..], &["--fail-on-finding"]].concat()).success();
     assert_eq!(bucket(&desk)["owner"], "upstream");
 }
 

@@ -71,6 +71,6 @@ mod tests {
         let weights = |dialects: &Dialects| ["mine.a", "arith.a", "scf.a"].map(|op| dialects.weight(OpKey::of(op)));
         assert_eq!(weights(&dialects), [1.0; 3]);
         dialects.note_seed(r#""mine.b"() "arith.b"()"#);
-        assert!(weights(&dialects).is_sorted_by(|a, b| a > b));
+        assert_eq!(weights(&dialects), [1.0, TUNING.foreign_weight, TUNING.foreign_weight]);
     }
 }

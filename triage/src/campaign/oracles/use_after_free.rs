@@ -8,7 +8,7 @@ use super::packed;
 use crate::campaign::corpus::Batch;
 use crate::campaign::known::ObservedFailure;
 use crate::campaign::stages::{Queues, Stage, State};
-use crate::exec::{Run, RunOptions};
+use crate::exec::{Poison, Run, RunOptions};
 use crate::signature::{Kind, Site};
 use crate::verdict::Oracle;
 
@@ -28,7 +28,7 @@ impl Stage for UseAfterFree {
             return Ok(false);
         }
         let plain = state.packer.options(2 * batches.len() as u32);
-        let poisoned = RunOptions { poisons_heap: true, ..plain };
+        let poisoned = RunOptions { poison: Some(Poison::All), ..plain };
         let run = packed::print(state, &batches, &[], &poisoned)?;
         let reached = run.stderr.matches("\"shakedown.part").count().min(batches.len());
         packed::count(state, Oracle::UseAfterFree, batches[..reached].iter().map(|it| it.programs.len()).sum());

@@ -13,18 +13,6 @@ impl Turns {
         Self(weights.into_iter().map(|weight| Share { weight, spent: 0.0 }).collect())
     }
 
-    /// A newcomer has had as much as the one whose turn it is.
-    pub(crate) fn join(&mut self, weight: f32) {
-        let spent = self.0.get(self.next(0)).map_or(0.0, |share| share.spent);
-        self.0.push(Share { weight, spent });
-    }
-
-    /// Among equals, the first after `start`.
-    pub(crate) fn next(&self, start: usize) -> usize {
-        let order = (0..self.0.len()).map(|offset| (start + offset) % self.0.len());
-        order.min_by(|&a, &b| self.0[a].spent.total_cmp(&self.0[b].spent)).unwrap_or(0)
-    }
-
     pub(crate) fn charge(&mut self, who: usize, seconds: f32) {
         self.0[who].spent += f64::from(seconds / self.0[who].weight);
     }

@@ -72,7 +72,7 @@ impl<'c> Confirmer<'c> {
             None => search()?.map(confirm).transpose()?.flatten(),
             bucket => bucket,
         };
-        // What other programs of a run did with freed memory, poison does every time.
+        // What other programs of a run did with the heap, poison does every time.
         let poisoned = Unconfirmed { case: likely.clone(), kind: Kind::UseAfterFree, seen: None, invalid_input };
         let bucket = match bucket {
             None if campaign.settings.watches(Oracle::UseAfterFree) => campaign.confirm(key, poisoned)?,

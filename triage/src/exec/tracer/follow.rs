@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use super::breakpoints::CoverageObserver;
 use super::crash::{CRASHES, CrashObserver};
+use super::frees::FreeObserver;
 use super::ptrace::{self, Event, Tracee};
 use super::registers::Registers;
 use super::rewrites::{Resume, RewriteObserver};
@@ -30,6 +31,7 @@ pub(super) struct Follower<'a> {
     log: Arc<Stream>,
     watch: Option<Arc<Mutex<Session>>>,
     rewrites: Option<RewriteObserver>,
+    frees: Option<FreeObserver>,
 }
 
 enum Stop {
@@ -53,6 +55,7 @@ impl<'a> Follower<'a> {
             log,
             watch,
             rewrites: None,
+            frees: None,
         };
         follower.begin_run(root);
         follower
@@ -99,7 +102,12 @@ impl<'a> Follower<'a> {
     }
 
     fn begin_watch(&mut self, process: Tracee) {
-        self.rewrites = self.watch.clone().map(|session| RewriteObserver::new(process, session, Arc::clone(&self.log)));
+        let Some(session) = self.watch.clone() else { return };
+        let watches_frees = lock(&session).watch.frees.is_some();
+        (self.frees, self.rewrites) = match watches_frees {
+            true => (FreeObserver::new(process, session), None),
+            false => (None, Some(RewriteObserver::new(process, session, Arc::clone(&self.log)))),
+        };
     }
 
     /// Until `leader` and all that it started have ended, or the tool is ready to serve.
@@ -173,14 +181,14 @@ impl<'a> Follower<'a> {
         Stop::Ended(Ending { exit, cpu, stack, new_blocks, obstacle: self.obstacle })
     }
 
-    /// Whether the signal came of watching rewrites. If so, the thread has been resumed.
+    /// Whether the signal came of watching. If so, the thread has been resumed.
     fn is_watched(&mut self, thread: Tracee, signal: i32) -> bool {
-        let Some(rewrites) = &mut self.rewrites else { return false };
-        let resume = rewrites.signalled(thread, signal);
+        let resume = self.frees.as_mut().and_then(|frees| frees.signalled(thread, signal));
+        let resume = resume.or_else(|| self.rewrites.as_mut()?.signalled(thread, signal));
         match resume {
             Some(Resume::Run) => thread.resume(0, false),
             Some(Resume::OneInstruction) => thread.resume_for_one_instruction(),
-            None if CRASHES.contains(&signal) => rewrites.let_go(thread),
+            None if CRASHES.contains(&signal) => self.rewrites.iter_mut().for_each(|it| it.let_go(thread)),
             None => {}
         }
         self.shared.breakpoints_hit.fetch_add(usize::from(resume.is_some()), Ordering::Relaxed);

@@ -6,6 +6,7 @@
 mod breakpoints;
 mod crash;
 mod follow;
+mod frees;
 mod ptrace;
 mod registers;
 mod rewrites;

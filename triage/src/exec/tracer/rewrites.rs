@@ -327,13 +327,13 @@ fn flags_at(registers: Registers) -> u64 {
 }
 
 /// Returns from a function that has just been entered.
-fn leave(thread: Tracee, registers: Registers, result: bool) -> Option<Registers> {
+pub(super) fn leave(thread: Tracee, registers: Registers, result: bool) -> Option<Registers> {
     let caller = thread.peek(registers.stack()).ok()?;
     Some(registers.at(caller).with_stack(registers.stack() + 8).with_result(result.into()))
 }
 
 /// Writes one byte of code, and gives the one that was there.
-fn swap(thread: Tracee, address: u64, byte: u8) -> io::Result<u8> {
+pub(super) fn swap(thread: Tracee, address: u64, byte: u8) -> io::Result<u8> {
     let word = thread.peek(address)?;
     thread.poke(address, word & !0xff | u64::from(byte)).map(|()| word as u8)
 }

@@ -11,6 +11,7 @@ mod watcher;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Frame;
 use super::binary::{AddressSpace, Binary};
 use super::coverage::EntryKind;
 pub(crate) use code::{Code, Line};
@@ -26,6 +27,14 @@ pub(crate) struct Watch {
     pub(crate) snapshots: usize,
     /// The code whose blocks are noted as they run.
     pub(crate) code: Option<Arc<Code>>,
+    /// Watches the calls of `free`, and nothing else.
+    pub(crate) frees: Option<Frees>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Frees {
+    Number,
+    StackOf(u32),
 }
 
 /// A pass, a pattern or a fold.
@@ -75,6 +84,9 @@ pub(crate) struct Trace {
     pub(super) printed: Vec<Range<usize>>,
     /// The blocks of the watched [`Code`], in the order in which they first ran.
     pub(crate) blocks: Vec<usize>,
+    /// The number of the call of `free` whose memory the run died of.
+    pub(super) fatal_free: Option<u32>,
+    pub(super) stack_of_free: Vec<Frame>,
 }
 
 impl Trace {

@@ -4,11 +4,11 @@ use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 
-use super::{Session, Trace, Watch};
+use super::{Frees, Session, Trace, Watch};
 use crate::exec::descriptors::Slot;
 use crate::exec::process::{Custody, Process};
 use crate::exec::tracer::{AtInput, Plan};
-use crate::exec::{Executor, Run, RunOptions, clean_up, lock, trouble};
+use crate::exec::{Executor, Frame, Run, RunOptions, clean_up, lock, trouble};
 
 /// Runs one tool again and again, and watches each run. The flags must switch threads off.
 pub(crate) struct Watcher<'e> {
@@ -29,6 +29,14 @@ impl<'e> Watcher<'e> {
     pub(crate) fn run(&mut self, input: &str, args: &[&str], watch: Watch) -> Result<(Run, Trace)> {
         lock(&self.session).watch = watch;
         trouble::with_retries(|| self.attempt(input, args), clean_up)
+    }
+
+    /// Empty unless the run dies as it follows a pointer that it has read from freed memory.
+    pub(crate) fn stack_of_free(&mut self, input: &str, args: &[&str]) -> Result<Vec<Frame>> {
+        let mut watch = |frees| anyhow::Ok(self.run(input, args, Watch { frees: Some(frees), ..Watch::default() })?.1);
+        let Some(number) = watch(Frees::Number)?.fatal_free else { return Ok(Vec::new()) };
+        let again = watch(Frees::StackOf(number))?;
+        Ok(if again.fatal_free == Some(number) { again.stack_of_free } else { Vec::new() })
     }
 
     fn attempt(&mut self, input: &str, args: &[&str]) -> Result<(Run, Trace)> {

@@ -44,6 +44,8 @@ pub(super) struct Interest<'a> {
     /// Whether a pattern needs names in the stack trace.
     symbolize: bool,
     stall: Option<Duration>,
+    /// The same for printing a candidate. A dialect's printer may never end.
+    time_to_print: Duration,
     /// How often the original fails.
     rate: Rate,
     route: Route,
@@ -271,7 +273,7 @@ impl Interestingness for Interest<'_> {
     }
 
     fn print_each(&self, cases: &[&Case], flags: &[String]) -> Result<Printed> {
-        let options = RunOptions::unsymbolized();
+        let options = RunOptions { stall: Some(self.time_to_print), ..RunOptions::unsymbolized() };
         let runs = if self.route == Route::Carried && has_flag(flags, NO_ALIASES) && !has_flag(flags, GENERIC) {
             let (programs, args) = self.carried(cases.iter().map(|case| (&*case.input, flags)))?;
             split::run_all(&self.reader, &borrowed(&programs), &borrowed(&args), &options)?

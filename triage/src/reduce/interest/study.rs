@@ -43,6 +43,7 @@ impl<'a> Interest<'a> {
             place_of_check: None,
             symbolize: false,
             stall: None,
+            time_to_print: Duration::ZERO,
             rate: Rate::ALWAYS,
             route: Route::Alone,
             carrier: Carrier::default(),
@@ -54,6 +55,7 @@ impl<'a> Interest<'a> {
             script_runs: AtomicU64::new(0),
         };
         let reading = interest.read(case)?;
+        interest.time_to_print = SHORTEST_PATIENCE.max(reading.cpu * 10);
         if matches!(goal, Goal::Script(_)) && reading.exit == Exit::Code(1) {
             interest.refuse_unreadable(&reading.stderr)?;
         }

@@ -1,10 +1,10 @@
-//! A run that dies or changes once the allocator overwrites what is freed.
+//! A run that dies or changes once the allocator overwrites what is freed, and what is new.
 
 use anyhow::Result;
 
 use super::crash::located;
 use super::{Check, Guess, Subject, first_difference, nondeterminism, screen_shares};
-use crate::exec::{Exit, RunOptions};
+use crate::exec::{Exit, Poison, RunOptions};
 use crate::signature::{Kind, Signature};
 use crate::tool::flags::pass_names;
 use crate::tool::{Case, Target};
@@ -27,7 +27,7 @@ impl Check for UseAfterFree {
 
     fn examine(&self, judge: &Judge<'_>, subject: &Subject<'_>, checked: &mut Checked) -> Result<Option<Failure>> {
         // Freed memory may kill a plain run too, now and then. A bucket's bug is then still its own.
-        let is_expected = judge.expected == Some(Kind::UseAfterFree);
+        let is_expected = judge.expected.is_some_and(Kind::needs_poison);
         if subject.run.stall().is_some() || subject.run.crash().is_some() && !(is_expected && judge.is_claimed) {
             return Ok(None);
         }
@@ -36,7 +36,12 @@ impl Check for UseAfterFree {
         let run = poisoned.rerun(case, &[])?;
         let heading = format!("with {}", Kind::UseAfterFree.environment().join(" "));
         if let Some(crash) = run.crash().filter(|crash| crash.kind().is_crash()) {
-            let signature = located(&poisoned, crash, case)?.after_free(&run.stderr);
+            let kind = match judge.expected.filter(|_| subject.run.crash().is_some()) {
+                Some(kind) => kind,
+                None if dies_of_new_memory(judge, case)? => Kind::UninitializedRead,
+                None => Kind::UseAfterFree,
+            };
+            let signature = located(&poisoned, crash, case)?.on_poison(kind, &run.stderr);
             return Ok(Some(Failure::new(signature, format!("{heading}, the run dies:\n{}", run.stderr))));
         }
         let Some(plain) = subject.run.output().filter(|_| matches!(run.exit, Exit::Code(0 | 1))) else {
@@ -60,7 +65,12 @@ impl Check for UseAfterFree {
 }
 
 fn poisoned<'t>(judge: &Judge<'t>) -> Judge<'t> {
-    judge.with_options(RunOptions { poisons_heap: true, ..judge.options })
+    judge.with_options(RunOptions { poison: Some(Poison::All), ..judge.options })
+}
+
+fn dies_of_new_memory(judge: &Judge<'_>, case: &Case) -> Result<bool> {
+    let judge = judge.with_options(RunOptions { poison: Some(Poison::NewMemory), ..judge.options });
+    Ok(judge.rerun(case, &[])?.crash().is_some())
 }
 
 /// The settings also move objects, so an order that depends on addresses changes too. Garbage changes what is printed,
