@@ -28,7 +28,7 @@ impl FixedFlags {
             ensure!(!RESERVED.contains(&flag_name(flag)), "a campaign cannot run with `{flag}`; leave it out");
         }
         let loading = flags.iter().map(String::as_str).filter(|flag| Setting::of(flag) == Some(Setting::Loads));
-        let help = Help::parse(&target.ask(&loading.chain(["--help"]).collect::<Vec<_>>())?.stdout);
+        let help = target.listing(&Vec::from_iter(loading), "--help")?;
         target.ensure_known_flags(&flags)?;
         let mut fixed = Self::default();
         for flag in flags {

@@ -135,7 +135,12 @@ impl Subject<'_> {
         let watcher = Watcher::new(self.target.executor(), RunOptions::default());
         let Some(mut watcher) = watcher.filter(|_| self.signature.is_use_after_free()) else { return Ok(Vec::new()) };
         let frames = watcher.stack_of_free(&self.case.input, &self.watched_args())?;
-        Ok(frames.iter().filter_map(|frame| frame.function.as_deref()).map(|it| qualified(&readable(it))).collect())
+        Ok(frames
+            .iter()
+            .skip(1)
+            .filter_map(|frame| frame.function.as_deref())
+            .map(|it| qualified(&readable(it)))
+            .collect())
     }
 
     fn watched_args(&self) -> Vec<&str> {

@@ -210,11 +210,25 @@ impl Target {
         if let Some(help) = self.help.get() {
             return Ok(help);
         }
-        let mut help = Help::parse(&self.ask(&["--help-hidden"])?.stdout);
+        let mut help = self.listing(&[], "--help-hidden")?;
         if help.passes.is_empty() {
-            help = Help::parse(&self.ask(&["--help"])?.stdout);
+            help = self.listing(&[], "--help")?;
         }
         Ok(self.help.get_or_init(|| help))
+    }
+
+    /// What it lists under `flag`, with the flags that are `loading` plugins.
+    pub(crate) fn listing(&self, loading: &[&str], flag: &str) -> Result<Help> {
+        const SHOW_DIALECTS: &str = "--show-dialects";
+        let ask = |flag| anyhow::Ok(Help::parse(&self.ask(&[loading, &[flag]].concat())?.stdout));
+        let mut help = ask(flag)?;
+        // The help is written before plugins, linked in or not, have registered their dialects.
+        if help.has_option(SHOW_DIALECTS) && (!loading.is_empty() || self.identity.common_name() != "mlir-opt") {
+            let later =
+                Vec::from_iter(ask(SHOW_DIALECTS)?.dialects.into_iter().filter(|it| !help.dialects.contains(it)));
+            help.dialects.extend(later);
+        }
+        Ok(help)
     }
 
     /// The same target, with its own count of [`Self::runs`].

@@ -8,11 +8,12 @@ use crate::support::Desk;
 fn compiler(own: &str, upstream: &str) -> Desk {
     let (desk, help) = (
         Desk::new(),
-        "Available Dialects: arith, builtin, func, toy\\n    Passes:\\n      --cse - A\\n      \
+        "Available Dialects: arith, builtin, func\\n  --show-dialects - E\\n    Passes:\\n      --cse - A\\n      \
         --lower-affine - B\\n      --toy-fold - C\\n    Pass Pipelines:\\n      --toy-all - D\\n",
     );
     let body = format!(
         "case $* in *--version*) echo 'LLVM version 22 with assertions'; exit ;; *--help*) printf '{help}'; exit ;;\n\
+         *--show-dialects*) echo 'Available Dialects: arith,builtin,func,toy'; exit ;;\n\
          *--dump-pass-pipeline*) echo 'builtin.module(cse,toy-fold)' >&2; exit ;; esac\n\
          input=$(cat)\nhas() {{ case $input in *\"$1\"*) ;; *) false ;; esac; }}\n\
          fail() {{ echo \"opt: /s/P.cpp:7: void mlir::$1(): Assertion \\`ok' failed.\" >&2; kill -s ABRT $$; }}\n\

@@ -52,6 +52,8 @@ pub(super) struct Freedom {
     pub(super) checks_shapes: bool,
     /// In some test a result's shape is not that of the operands.
     pub(super) reshapes: bool,
+    /// Its operands come in groups, which mostly have one for each dimension.
+    pub(super) has_groups: bool,
 }
 
 /// How an instance differs from a test's, the gravest first.
@@ -178,13 +180,17 @@ impl Instance {
         }
         let is_elementwise = !freedom.reshapes && self.has_one_shape();
         // A verifier that compares sizes may still take the ranks for granted.
-        let keeps_ranks = is_elementwise || self.shapes().map(Vec::len).eq(other.shapes().map(Vec::len));
+        let keeps_ranks =
+            is_elementwise && !freedom.has_groups || self.shapes().map(Vec::len).eq(other.shapes().map(Vec::len));
         if !keeps_ranks || !freedom.checks_shapes && !self.allows_shapes(other, is_elementwise) {
             return Some(Misfit::Shapes);
         }
         pairs().find_map(|(old, new)| {
             let is_free = is_data(old) && (old.sizes.is_some() || self.slots[0].sizes.is_none());
-            let are_numbers_free = is_elementwise || freedom.checks_shapes;
+            // A list of numbers is a path or an order, which must fit the types.
+            let is_list =
+                matches!((&old.place, &old.constant), (Place::Attribute(_), Some(it)) if it.integers.len() > 1);
+            let are_numbers_free = is_elementwise && !is_list || freedom.checks_shapes;
             let odd_constant = || Some(Misfit::Constant(format!("{} has another value with such shapes", new.place)));
             match (&old.constant, &new.constant) {
                 _ if is_free => None,

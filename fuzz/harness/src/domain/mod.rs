@@ -2,6 +2,7 @@
 
 mod anatomy;
 mod instance;
+mod traits;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
@@ -17,6 +18,7 @@ pub use anatomy::Anatomy;
 pub(crate) use anatomy::Substitution;
 use instance::{Freedom, Instance, Place, Slot, integers_in};
 pub(crate) use instance::{is_from_constants, is_list};
+use traits::traits;
 
 /// A number is usual up to this, and up to twice the largest in the tests.
 const SMALL: i64 = 300;
@@ -26,6 +28,8 @@ const MOST_INSTANCES: usize = 256;
 const VARIADIC: usize = 4;
 /// An element type is usual with any op if at least one in so many tests has it.
 const RAREST_ELEMENT: usize = 50;
+
+const LONGEST_MADE_UP_NAME: usize = 3;
 
 const SETTING: &str = "a program with ";
 
@@ -40,6 +44,8 @@ pub struct Domain {
     /// Hashes of the dialects' own attributes.
     attributes: FxHashSet<u64>,
     has_dynamic_sizes: bool,
+    /// The types of the functions that are only declared, by their names. A pass may know a runtime's by name.
+    declared: FxHashMap<String, FxHashSet<Attribute>>,
 }
 
 #[derive(Default)]
@@ -57,6 +63,7 @@ struct OpFacts {
     /// The attributes that every test has.
     needed: Option<BTreeSet<String>>,
     strings: FxHashSet<String>,
+    traits: FxHashSet<String>,
     may_be_empty: bool,
     /// Its uses that name a symbol which the test does not define, less those that define all that they name.
     dangling: isize,
@@ -107,7 +114,9 @@ impl Domain {
     /// Takes in a verifier's error. An op whose verifier looks at shapes needs no guesses about them.
     pub fn learn_from_error(&mut self, error: &str) {
         let about_shapes = regex!(r"^'([\w.]+)' op .*(?:shape|size|dimension|must have type|incompatible|same type)");
-        let found = about_shapes.captures(error).filter(|_| !regex!(r"#\d+ must be|attribute '").is_match(error));
+        let found = about_shapes
+            .captures(error)
+            .filter(|_| !regex!(r"#\d+ must be|attribute '|dynamic (?:dim|size)").is_match(error));
         found
             .and_then(|found| self.ops.get_mut(&found[1]))
             .into_iter()
@@ -124,6 +133,9 @@ impl Domain {
         self.tests += 1;
         let symbols = symbols(module);
         for op in module.walk() {
+            if let Some((name, ty)) = declaration(op) {
+                self.declared.entry(name.to_owned()).or_default().insert(ty.clone());
+            }
             self.attributes.extend(own_attributes(op).map(|(_, hash)| hash));
             self.ops.entry(name_of(op).to_owned()).or_default().learn(op, &symbols);
         }
@@ -146,6 +158,10 @@ impl Domain {
             if let Some((attribute, _)) = own_attributes(op).find(|(_, hash)| !self.attributes.contains(hash)) {
                 return Some(format!("no test has a value like that of `{attribute}`"));
             }
+            let is_odd = |(name, ty): &(&str, &Attribute)| self.declared.get(*name).is_some_and(|it| !it.contains(ty));
+            if let Some((function, _)) = declaration(op).filter(is_odd) {
+                return Some(format!("the tests declare `{function}` with another type"));
+            }
             match (self.ops.get(name), odd_type) {
                 (None, _) if !matches!(op.dialect(), "arith" | "func") => Some(format!("no test has `{name}`")),
                 (_, Some(ty)) => Some(format!("no test has a type like `{ty}`")),
@@ -162,6 +178,8 @@ impl OpFacts {
     fn learn(&mut self, op: Op<'_>, symbols: &FxHashSet<&str>) {
         let instance = Instance::of(op);
         self.arities.extend(segments(op).is_none().then_some(op.operand_count()));
+        self.traits.extend(traits(op));
+        self.freedom.has_groups |= segments(op).is_some();
         self.hosts.insert(host(op).to_owned());
         self.strings.extend(strings(op).map(str::to_owned));
         let needed = self.needed.get_or_insert_with(|| attributes(op).map(|(name, _)| name.to_owned()).collect());
@@ -188,6 +206,8 @@ impl OpFacts {
             return Some(format!("it has `{name}`"));
         } else if let Some(text) = strings(op).find(|text| !self.strings.contains(*text)) {
             return Some(format!("no attribute is {text:?}"));
+        } else if let Some(odd) = traits(op).into_iter().find(|it| !self.traits.contains(it)) {
+            return Some(format!("it is not so that {odd}"));
         } else if self.dangling <= 0 && dangles(op, symbols) == Some(true) {
             return Some("or in most, the symbols that it names are defined".to_owned());
         } else if let Some(outer) =
@@ -290,6 +310,12 @@ fn own_attributes(op: Op<'_>) -> impl Iterator<Item = (&str, u64)> {
     own.map(|(name, value)| (name, FxBuildHasher.hash_one(value)))
 }
 
+/// The name and the type of a function without a body, unless the name is so short that a test has made it up.
+fn declaration(op: Op<'_>) -> Option<(&str, &Attribute)> {
+    let name = op.symbol_name().filter(|name| name.len() > LONGEST_MADE_UP_NAME && op.children().next().is_none());
+    name.zip(op.attr("function_type"))
+}
+
 fn symbols(module: &Module) -> FxHashSet<&str> {
     module.walk().filter_map(Op::symbol_name).collect()
 }
@@ -379,6 +405,32 @@ mod tests {
         assert!(oddity(program("my.loop", "f", 1)).ends_with("it stands in a `my.stream`"));
         assert!(oddity(program("my.stream", "g", 1)).ends_with("the symbols that it names are defined"));
         assert!(oddity(program("my.stream", "f", -1)).ends_with("is given the index -1"));
+    }
+
+    #[test]
+    fn an_op_keeps_its_kinds_of_attributes_and_regions_and_a_declared_function_its_type() {
+        let program = |value: &str, body: &str, ty: &str| {
+            let text = format!(
+                r#"func.func private @runtime({ty}) func.func @f(%a: i8, %b: f32) {{
+                "my.run"(%a) <{{path = {value}}}> ({{ {body} }}) : (i8) -> ()  return }}"#
+            );
+            Module::parse(&text).unwrap()
+        };
+        let body = r#"^bb0(%x: i8): "my.use"(%x) : (i8) -> ()"#;
+        let mut domain = Domain::default();
+        domain.learn(&program("[0, 1]", body, "i8"));
+        let cases = [
+            (program("@f", body, "i8"), "`path` is a symbol"),
+            (program("[1, 1]", body, "i8"), "`path` has another value with such shapes"),
+            (program("[0, 1]", "", "i8"), "region 0 is empty"),
+            (program("[0, 1]", &body.replace("(%x)", "(%a)"), "i8"), "uses a value from outside"),
+            (program("[0, 1]", body, "f32"), "declare `runtime` with another type"),
+        ];
+        let oddity = |module| domain.oddity(&module, |op| op.dialect() == "my");
+        assert_eq!(oddity(program("[0, 1]", body, "i8")), None);
+        for (module, expected) in cases {
+            assert!(oddity(module).is_some_and(|it| it.ends_with(expected)), "{expected}");
+        }
     }
 
     #[test]
