@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 
 use super::variants::{self, Property};
 use super::{Answer, Subject};
+use crate::signature::Kind;
 use crate::store::{Condition, Gap};
 
 const MOST_VARIANTS: usize = 160;
@@ -46,6 +47,8 @@ pub(super) fn find(
         }
         let fails = match subject.ask(&input)? {
             Answer::Other => continue,
+            // Any result is right for poison.
+            Answer::Passes if subject.kind() == Kind::WrongCode && variant.value == "`ub.poison`" => continue,
             answer => answer == Answer::Fails,
         };
         neighbours.push(Neighbour { property: variant.property, value: variant.value, input, fails });
