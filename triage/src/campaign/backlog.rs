@@ -9,7 +9,7 @@ use super::sync::lock;
 pub(super) enum Priority {
     /// It goes before more fuzzing, so that a campaign which is cut short leaves findings that can be used.
     First,
-    /// Its first try was cut short. This and the next get only spare time.
+    /// Its first try was cut short.
     SecondTry,
     /// No pass that the campaign is aimed at is to blame, or it is slow to minimize.
     Aside,
@@ -23,11 +23,11 @@ impl Backlog {
         lock(&self.0).push_back((id.to_owned(), priority));
     }
 
-    /// The most urgent.
-    pub(super) fn pop(&self, has_spare_time: bool) -> Option<(String, Priority)> {
+    /// The most urgent, if it is at least as urgent as `lowest`.
+    pub(super) fn pop(&self, lowest: Priority) -> Option<(String, Priority)> {
         let mut waiting = lock(&self.0);
         let (position, &(_, priority)) = waiting.iter().enumerate().min_by_key(|(_, (_, priority))| *priority)?;
-        (priority == Priority::First || has_spare_time).then_some(())?;
+        (priority <= lowest).then_some(())?;
         waiting.remove(position)
     }
 }
@@ -42,7 +42,10 @@ mod tests {
         backlog.push("aside", Priority::Aside);
         backlog.push("new", Priority::First);
 
-        let next = |spare| backlog.pop(spare).map(|(id, _)| id);
-        assert_eq!([false, false, true].map(next), [Some("new".into()), None, Some("aside".into())]);
+        let next = |lowest| backlog.pop(lowest).map(|(id, _)| id);
+        assert_eq!(
+            [Priority::First, Priority::SecondTry, Priority::Aside].map(next),
+            [Some("new".into()), None, Some("aside".into())]
+        );
     }
 }

@@ -54,12 +54,26 @@ impl<'c> Minimizer<'c> {
         let campaign = self.campaign;
         while !campaign.is_cut_short() && !self.time_left().is_zero() {
             let has_spare_time = lock(&self.spare_time).allows(self.first_try, campaign);
-            let Some((id, priority)) = campaign.backlog.pop(has_spare_time) else { break };
+            let spent = Duration::from_secs_f64(campaign.yields.get(Part::Stage, "minimize").1);
+            let earned = campaign.share_of_time(TUNING.minimizing_share);
+            let lowest = match (has_spare_time, spent < earned) {
+                (true, _) => Priority::Aside,
+                (_, true) => Priority::SecondTry,
+                _ => Priority::First,
+            };
+            let Some((id, priority)) = campaign.backlog.pop(lowest) else { break };
             let Some(bucket) = campaign.store.bucket(&id)?.filter(|bucket| campaign.needs_minimizing(bucket)) else {
                 continue;
             };
             let start = campaign.now();
-            let allowed = self.first_try * if priority == Priority::SecondTry { TUNING.strikes.into() } else { 1 };
+            // Most crashes are minimized in a moment. The few that read stray memory would take half of a short run.
+            let (kind, is_behind) =
+                (bucket.signature.kind(), spent > earned + self.first_try && !campaign.is_repeatable());
+            let allowed = match priority {
+                Priority::SecondTry => self.first_try * TUNING.strikes.into(),
+                _ if is_behind && (kind.is_crash() || kind.needs_poison()) => self.first_try / 10,
+                _ => self.first_try,
+            };
             let is_cut_short = self.minimize(&bucket, allowed.min(self.time_left()))?;
             let seconds = campaign.seconds_since(start);
             campaign

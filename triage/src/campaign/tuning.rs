@@ -124,6 +124,8 @@ tuning! {
     least_patience: Duration = Duration::from_secs(1),
     /// The first try at a finding gets this, or as long as a hundred starts of the target take if that is more.
     time_to_minimize: Duration = Duration::from_secs(10),
+    /// Past this share of the time, a crash's first try is a tenth as long, and second tries wait.
+    minimizing_share: f64 = 0.25,
     /// The last findings may take the campaign this far past its time.
     overtime: Duration = Duration::from_secs(5),
 }
