@@ -18,7 +18,7 @@ use super::tuning::TUNING;
 use super::yields::Part;
 use crate::exec::RunOptions;
 use crate::reduce::{self, Goal};
-use crate::signature::Site;
+use crate::signature::{Kind, Site};
 use crate::store::{Bucket, Finding, Marks};
 use crate::tool::Case;
 use crate::tool::flags::ALLOW_UNREGISTERED;
@@ -70,8 +70,13 @@ impl<'c> Minimizer<'c> {
             let (kind, is_behind) =
                 (bucket.signature.kind(), spent > earned + self.first_try && !campaign.is_repeatable());
             let allowed = match priority {
+                Priority::SecondTry if is_behind => self.first_try,
                 Priority::SecondTry => self.first_try * TUNING.strikes.into(),
-                _ if is_behind && (kind.is_crash() || kind.needs_poison()) => self.first_try / 10,
+                Priority::First if is_behind && (kind == Kind::UninitializedRead || bucket.best().marks.flaky) => {
+                    campaign.backlog.push(&id, Priority::SecondTry);
+                    continue;
+                }
+                _ if is_behind && kind.is_crash() => self.first_try / 10,
                 _ => self.first_try,
             };
             let is_cut_short = self.minimize(&bucket, allowed.min(self.time_left()))?;

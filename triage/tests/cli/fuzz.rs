@@ -302,8 +302,8 @@ fn a_sweep_alone_finds_a_type_that_a_lowering_does_not_expect() {
 #[test]
 #[ignore = "needs mlir-opt-22"]
 fn seeds_without_a_script_get_one() {
-    let input = first_finding(SEED, "transform-interpreter", "mutation,sweeps");
-    assert!(input.contains("func.func") && input.contains("transform.named_sequence"), "{input}");
+    let input = first_finding(SEED, "transform-interpreter", "mutation,sweeps,exemplars,growth");
+    assert!(input.contains("%script"), "{input}");
 }
 
 /// An unoptimized campaign would take minutes to come upon a crash of its own.
