@@ -394,7 +394,7 @@ mod tests {
             let text = format!(
                 r#"func.func @f(%t: tensor<4xi8>) {{ %i = arith.constant {index} : index
                 "{outer}"() ({{ "my.call"() {{to = @{callee}}} : () -> () }}) : () -> ()
-                %e = tensor.extract %t[%i] : tensor<4xi8>  "my.loop"() ({{}}) : () -> ()  return }}"#
+                %e = tensor.extract %t[%i] : tensor<4xi8>  "my.loop"() ({{ "my.end"() : () -> () }}) : () -> ()  return }}"#
             );
             Module::parse(&text).unwrap()
         };
