@@ -48,6 +48,18 @@ fn a_crash_that_a_campaign_sees_only_once_is_stored_as_flaky() {
 }
 
 #[test]
+fn a_read_of_poison_that_the_baseline_shows_only_later_is_no_regression() {
+    let (desk, poisoned) = (desk_with_seeds(&["i1"]), "[ -n \"$MALLOC_PERTURB_\" ]");
+    // One plain run dies too, which makes the campaign try poison.
+    let new = tool(&desk, "new", ASSERTS, &format!("has func && {{ {poisoned} || {{ {}; }}; }}", in_run("$n = 9")));
+    let later = in_run("$n -gt 2").replace("/runs", "/old-runs");
+    let old = tool(&desk, "old", ASSERTS, &format!("has func && {poisoned} && {{ {later}; }}"));
+    gate(&desk, &["--target", &new, "--baseline", &old]).success();
+    let bucket = &desk.json(&["list"])[0];
+    assert_eq!([&bucket["kind"], &bucket["baseline"]], ["uninitialized-read", "fails"]);
+}
+
+#[test]
 fn a_crash_that_the_baseline_cannot_read_gives_status_2() {
     let desk = desk_with_seeds(&["i1"]);
     let old = tool(&desk, "old", ASSERTS, "echo '<stdin>:1:1: error: expected type' >&2; exit 1");
