@@ -64,7 +64,7 @@ impl Subject<'_> {
     }
 
     fn dies(&self) -> bool {
-        self.kind().is_crash() || self.kind().needs_poison()
+        self.kind().is_fatal()
     }
 
     fn is_about_time(&self) -> bool {

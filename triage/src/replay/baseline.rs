@@ -56,7 +56,7 @@ impl Baseline {
     pub(crate) fn compare(&self, finding: &Finding) -> Result<Comparison> {
         let (case, claim) = (&finding.case, finding.claim());
         let kind = finding.signature.kind();
-        let may_come_and_go = kind.is_crash() || kind.needs_poison() || kind == Kind::Nondeterminism;
+        let may_come_and_go = kind.is_fatal() || kind == Kind::Nondeterminism;
         let (age, detail) = match self.weigh(case, &claim, 1)? {
             (Age::Regression, _) if may_come_and_go => self.weigh_against_chance(case, &claim)?,
             // No step on the way to this input told the builds apart, so the bug has only moved.
@@ -87,8 +87,7 @@ impl Baseline {
         let Trial { outcome, detail, failure, .. } =
             try_claim(older, &case.clone().into(), claim, Reruns::UntilFailure(runs))?;
         let detail = in_other_words(&detail);
-        let difference =
-            self.difference().filter(|_| is(Kind::is_crash) || is(Kind::needs_poison) || is(Kind::is_stall));
+        let difference = self.difference().filter(|_| is(Kind::is_fatal) || is(Kind::is_stall));
         // What would be a fix on a newer build, a stricter verifier, keeps an older one from running the case.
         let is_unread = outcome == Outcome::Refused && !claim.invalid_input && older.to_generic(&case.input)?.is_err();
         let is_unknown = regex!(r"(?i)unregistered|unknown|lacks the dialect|dialect \S+ not found").is_match(&detail);

@@ -87,6 +87,11 @@ impl Kind {
         matches!(self, Self::UseAfterFree | Self::UninitializedRead)
     }
 
+    /// Whether the process dies, on a poisoned heap at least.
+    pub(crate) fn is_fatal(self) -> bool {
+        self.is_crash() || self.needs_poison()
+    }
+
     /// What a command needs in its environment to show it.
     pub(crate) fn environment(self) -> Vec<String> {
         let settings = Poison::All.environment().into_iter().filter(|_| self.needs_poison());

@@ -144,8 +144,11 @@ impl Domain {
     /// The first thing about a program that no test has, in words. Only the ops that are `checked` are looked into:
     /// the others have verifiers that can be trusted.
     pub fn oddity(&self, module: &Module, is_checked: impl Fn(Op<'_>) -> bool) -> Option<String> {
+        if self.is_empty() {
+            return None;
+        }
         let symbols = symbols(module);
-        module.walk().filter(|_| !self.is_empty()).find_map(|op| {
+        module.walk().find_map(|op| {
             let name = name_of(op);
             let arguments = op.regions().flat_map(|region| region.blocks()).flat_map(|block| block.argument_types());
             let odd_type = op.result_types().chain(arguments).find(|ty| {
