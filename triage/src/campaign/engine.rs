@@ -53,6 +53,10 @@ impl Engine for State<'_> {
             stages.push((fixed("plan lowering", TUNING.exploration), Box::new(translate::PlanLowering)));
             stages.push((fixed("lower", TUNING.exploration), Box::<lower::Lower>::default()));
         }
+        // The screen for a driver's wrong code makes its own programs.
+        if !self.campaign.target.is_opt() && self.campaign.settings.oracles == Oracle::WrongCode {
+            stages.truncate(1);
+        }
         stages.extend(oracles::stages(self).map(|(oracle, stage)| (Share::ByYield(oracle), stage)));
         let (turns, charged) = (Turns::new(stages.iter().map(|_| 1.0)), vec![0.0; stages.len()]);
         Box::new(StageWorker { state: self, turns, stages, charged, queues: Queues::default(), rng, idle_steps: 0 })

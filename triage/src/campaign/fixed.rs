@@ -28,7 +28,10 @@ impl FixedFlags {
             ensure!(!RESERVED.contains(&flag_name(flag)), "a campaign cannot run with `{flag}`; leave it out");
         }
         let loading = flags.iter().map(String::as_str).filter(|flag| Setting::of(flag) == Some(Setting::Loads));
-        let help = target.listing(&Vec::from_iter(loading), "--help")?;
+        let help = match &Vec::from_iter(loading)[..] {
+            [] => target.help()?.clone(),
+            loading => target.listing(loading, "--help")?,
+        };
         target.ensure_known_flags(&flags)?;
         let mut fixed = Self::default();
         for flag in flags {

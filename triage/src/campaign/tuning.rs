@@ -22,6 +22,11 @@ pub(super) fn explores(rng: &mut Rng) -> bool {
     rng.f32() < TUNING.exploration
 }
 
+/// The same for a choice that is thought to be bad.
+pub(super) fn explores_rarely(rng: &mut Rng) -> bool {
+    rng.f32() < TUNING.exploration.powi(2)
+}
+
 /// Whether to run what has this chance of hitting a known bug. That is never ruled out, so that wrong blame wears off.
 pub(super) fn takes_risk(risk: f32, rng: &mut Rng) -> bool {
     rng.f32() * (1.0 + TUNING.caution * risk.powi(2)) < 1.0

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use indexmap::IndexMap;
+use shakedown_ir::Module;
 
 use super::variants::{self, Property};
 use super::{Answer, Subject};
@@ -35,12 +36,14 @@ pub(super) fn find(
         gaps.push(Gap::NoVariants);
         return Ok(Vec::new());
     };
+    let poison_in = |module: &Module| module.walk().filter(|op| op.name() == "ub.poison").count();
     let mut neighbours: Vec<Neighbour> = Vec::new();
     for variant in variants::of(&program.module, focus).into_iter().take(MOST_VARIANTS) {
         if neighbours.len() >= FEWEST_NEIGHBOURS && Instant::now() > deadline {
             gaps.push(Gap::OutOfTime);
             break;
         }
+        let adds_poison = poison_in(&variant.module) > poison_in(&program.module);
         let input = program.with(variant.module).text();
         if subject.needs_valid_input && !subject.is_valid(&input)? {
             continue;
@@ -48,7 +51,7 @@ pub(super) fn find(
         let fails = match subject.ask(&input)? {
             Answer::Other => continue,
             // Any result is right for poison.
-            Answer::Passes if subject.kind() == Kind::WrongCode && variant.value == "`ub.poison`" => continue,
+            Answer::Passes if subject.kind() == Kind::WrongCode && adds_poison => continue,
             answer => answer == Answer::Fails,
         };
         neighbours.push(Neighbour { property: variant.property, value: variant.value, input, fails });

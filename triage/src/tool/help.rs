@@ -6,7 +6,7 @@ use super::flags::flag_name;
 
 const TRANSLATIONS: &str = "Translations to perform";
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Help {
     pub(crate) dialects: Vec<String>,
     /// A translator's translations count as its passes.

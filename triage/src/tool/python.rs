@@ -8,6 +8,7 @@ use serde::Deserialize;
 use shakedown_passes::syntax::{PassCall, Pipeline, Step};
 
 use super::flags::{ALLOW_UNREGISTERED, Flags, GENERIC, NO_THREADS, NO_VERIFY_EACH, flag_name, has_flag};
+use super::pack::on_module;
 use super::{Case, Identity, Python, Target, naming, version_in};
 use crate::exec::{Executor, Exit, Limits, RunOptions};
 use crate::text::one_line;
@@ -87,10 +88,6 @@ impl Python {
 /// Python reads JSON's escapes.
 fn string(text: &str) -> String {
     serde_json::Value::from(text).to_string()
-}
-
-fn on_module(steps: Vec<Step>) -> Pipeline {
-    Pipeline { anchor: "builtin.module".to_owned(), steps }
 }
 
 impl Target {

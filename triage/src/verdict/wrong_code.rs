@@ -64,7 +64,7 @@ pub(super) fn rewrite_of(pass: Option<&str>, op: Option<&str>) -> Signature {
 fn narrows_by_design(pass: &str, case: &Case, input: Option<Module>) -> bool {
     let is_narrow = |option: &PassOption| option.name == "index-bitwidth" && !matches!(option.text(), Some("0" | "64"));
     regex!(r"-narrow-[if]64-to-").is_match(pass)
-        || pass_names(&case.args).iter().any(|pass| pass.contains("approximat") && !pass.starts_with("test-"))
+        || pass.contains("approximat") && !pass.starts_with("test-")
         || pass.ends_with("-emulate-wide-int") && case.input.contains("index_cast")
         || pass.ends_with("-to-spirv") && input.is_none_or(|input| input.walk().any(may_give_a_wide_index))
         || Flags::parse(&case.args).passes().iter().any(|call| call.options.iter().any(is_narrow))

@@ -18,7 +18,7 @@ use shakedown_passes::{PassManager, Registry, RunError};
 pub use inputs::{FloatRange, constants_in, exposing_arguments};
 pub use round_trip::{Change, first_change, round_trip};
 #[doc(hidden)]
-pub use scripts::transforms;
+pub use scripts::{keeps_meaning, transforms};
 pub use semantics::{Baseline, Comparison, Miscompilation, Sample};
 #[doc(hidden)]
 pub use slice::slice;

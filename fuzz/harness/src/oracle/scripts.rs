@@ -12,7 +12,14 @@ const HANDLING: &str = "named_sequence sequence yield include foreach cast split
 const PRESERVING: &str = "loop.unroll loop.peel loop.coalesce loop.forall_to_for loop.promote_if_one_iteration \
     structured.tile_using_for structured.fuse structured.fuse_into_containing_op structured.split \
     structured.interchange structured.generalize structured.vectorize structured.vectorize_children_and_apply_patterns \
-    apply_cse apply_dce apply_licm";
+    structured.specialize structured.decompose structured.scalarize structured.convert_to_loops structured.promote \
+    structured.lower_pack structured.lower_unpack structured.flatten_elementwise structured.convert_conv2d_to_img2col \
+    structured.transpose_matmul structured.transpose_conv2d structured.rewrite_in_destination_passing_style \
+    structured.insert_slice_to_copy structured.linalg_copy_to_memref structured.hoist_redundant_vector_broadcasts \
+    loop.outline loop.forall_to_parallel loop.parallel_for_to_nested_fors loop.hoist_loop_invariant_subsets \
+    memref.erase_dead_alloc_and_stores affine.simplify_min_max_affine_ops apply_cse apply_dce apply_licm apply_patterns";
+/// A rewrite pattern has to keep the meaning, as in a pass. Those for one processor may trade precision for speed.
+const PATTERNS_OF: [&str; 6] = ["canonicalization", "linalg.", "memref.", "scf.", "tensor.", "vector."];
 
 fn is_among(op: Op<'_>, names: &str) -> bool {
     op.name().strip_prefix("transform.").is_some_and(|own| names.split_whitespace().any(|name| name == own))
@@ -36,11 +43,16 @@ pub(super) fn without_marks(module: &Module) -> Cow<'_, Module> {
     unmarked
 }
 
-pub(super) fn keeps_meaning(module: &Module) -> bool {
+/// Whether the program has no script, or one that must leave its results as they are.
+pub fn keeps_meaning(module: &Module) -> bool {
+    let is_pattern_set = |op: Op<'_>| {
+        let set = op.name().strip_prefix("transform.apply_patterns.");
+        set.is_some_and(|set| PATTERNS_OF.iter().any(|start| set.starts_with(start)))
+    };
     let is_dynamic = |op: Op<'_>| op.operand_types().any(|ty| ty.shape().is_some_and(|shape| shape.contains(&None)));
     // Its user vouches that the vectors are as long as the loops.
     let is_vouched_for = |op: Op<'_>| op.name() == "transform.structured.vectorize" && module.walk().any(is_dynamic);
-    transforms(module).all(|op| is_among(op, PRESERVING) && !is_vouched_for(op))
+    transforms(module).all(|op| is_among(op, PRESERVING) && !is_vouched_for(op) || is_pattern_set(op))
 }
 
 #[cfg(test)]
@@ -57,5 +69,6 @@ mod tests {
         };
         assert!(keeps("loop.unroll", "tensor<?xi8>") && keeps("structured.vectorize", "tensor<4xi8>"));
         assert!(!keeps("loop.fuse_sibling", "i8") && !keeps("structured.vectorize", "tensor<?xi8>"));
+        assert!(keeps("apply_patterns.vector.lower_scan", "i8") && !keeps("apply_patterns.x86vector.to_fma", "i8"));
     }
 }

@@ -9,7 +9,9 @@ use super::scripts::{keeps_meaning, without_marks};
 
 /// Fuel for one run of the original. A pass may make a program longer, so its output gets more.
 const FUEL: u64 = 50_000;
-const FUEL_AFTER: u64 = 20 * FUEL;
+const GROWTH: u64 = 20;
+/// The same in a screen. One program in ten takes more, and those would take nine tenths of the time.
+const QUICK_FUEL: u64 = 4_000;
 /// Sets of arguments tried on a function that takes any.
 const SAMPLES: u64 = 3;
 /// A few ops with no loop among them cost little, and their faults lie in rare values.
@@ -32,6 +34,7 @@ pub struct Sample {
 /// What a module's public functions compute on made-up arguments. A pass may specialize a private one to its callers.
 pub struct Baseline {
     samples: Vec<Sample>,
+    fuel_after: u64,
 }
 
 /// What came of making a baseline's calls on a later program.
@@ -71,16 +74,19 @@ fn public_reference(op: Op<'_>) -> Option<SymbolRef> {
     Some(SymbolRef { root, nested })
 }
 
-fn samples_of(function: Function<'_>, fuel: u64) -> impl Iterator<Item = Sample> {
+/// Each call, or why it has no outcome.
+fn calls_of(function: Function<'_>, fuel: u64) -> impl Iterator<Item = Result<Sample, Stop>> {
     let (reference, ty) = (public_reference(function.op()), function.ty());
     let is_plain = |op: Op<'_>| op.region_count() == 0 && op.successor_ids().is_empty() && op.symbol_uses().is_empty();
     let is_small = function.op().walk().skip(1).enumerate().all(|(count, op)| count < SMALL_FUNCTION && is_plain(op));
     let samples = if is_small { SAMPLES_OF_A_SMALL_FUNCTION } else { SAMPLES };
-    (0..if ty.inputs.is_empty() { 1 } else { samples }).filter_map(move |seed| {
-        let (name, arguments) = (reference.clone()?, Data::samples(&ty.inputs, seed).ok()?);
-        let outcome = run(function, &arguments, fuel).ok()?;
-        Some(Sample { function: name, ty: ty.clone(), arguments, outcome })
-    })
+    let elements = ty.inputs.iter().filter_map(|ty| ty.as_shaped()?.element_count()).fold(0, usize::saturating_add);
+    let call = move |name, seed| {
+        let arguments = if elements as u64 > fuel { Err(Stop::OutOfFuel) } else { Data::samples(&ty.inputs, seed) }?;
+        let outcome = run(function, &arguments, fuel)?;
+        Ok(Sample { function: name, ty: ty.clone(), arguments, outcome })
+    };
+    (0..if ty.inputs.is_empty() { 1 } else { samples }).filter_map(move |seed| Some(call(reference.clone()?, seed)))
 }
 
 fn has_two_meanings(op: Op<'_>) -> bool {
@@ -90,12 +96,20 @@ fn has_two_meanings(op: Op<'_>) -> bool {
 impl Baseline {
     /// Runs that are undefined or inconclusive are left out: they permit anything.
     pub fn of(module: &Module) -> Self {
-        if module.walk().any(has_two_meanings) || !keeps_meaning(module) {
-            return Self { samples: Vec::new() };
-        }
+        Self::of_calls(module, FUEL, |function| calls_of(function, FUEL).flatten().collect())
+    }
+
+    /// Some of the same calls, for a screen. A function is given up at its first call that is long or has an unknown op.
+    pub fn quick(module: &Module) -> Self {
+        let goes_on = |call: &Result<_, _>| matches!(call, Ok(_) | Err(Stop::Undefined(_)));
+        Self::of_calls(module, QUICK_FUEL, |it| calls_of(it, QUICK_FUEL).take_while(goes_on).flatten().collect())
+    }
+
+    fn of_calls(module: &Module, fuel: u64, calls: impl Fn(Function<'_>) -> Vec<Sample>) -> Self {
+        let has_meaning = !module.walk().any(has_two_meanings) && keeps_meaning(module);
         let module = without_marks(module);
-        let functions = module.walk().filter(|op| op.name() == "func.func").filter_map(Op::as_function);
-        Self { samples: functions.flat_map(|function| samples_of(function, FUEL)).collect() }
+        let functions = module.walk().filter(|op| has_meaning && op.name() == "func.func").filter_map(Op::as_function);
+        Self { samples: functions.flat_map(calls).collect(), fuel_after: GROWTH * fuel }
     }
 
     /// For one function at the top of a module. It is larger than those that it calls, and gets more fuel.
@@ -103,7 +117,8 @@ impl Baseline {
         let module = without_marks(module);
         let top = module.op(module.root()).into_iter().flat_map(Op::children);
         let entry = top.filter_map(Op::as_function).filter(|function| function.name() == name);
-        Self { samples: entry.flat_map(|function| samples_of(function, FUEL_AFTER / 4)).collect() }
+        let samples = entry.flat_map(|function| calls_of(function, GROWTH * FUEL / 4)).flatten().collect();
+        Self { samples, fuel_after: GROWTH * FUEL }
     }
 
     /// The calls that are compared.
@@ -129,7 +144,7 @@ impl Baseline {
             let found = later.op(later.root()).ok().and_then(|root| tables.find_in(root, &sample.function));
             let function = found.filter(|&op| public_reference(op).is_some()).and_then(Op::as_function);
             let Some(function) = function.filter(|function| *function.ty() == sample.ty) else { continue };
-            let (report, is_undefined) = match run(function, &sample.arguments, FUEL_AFTER) {
+            let (report, is_undefined) = match run(function, &sample.arguments, self.fuel_after) {
                 Ok(after) => {
                     (sample.outcome.difference(&after).map(|name| sample.report(name, &after)), after.has_poison())
                 }

@@ -10,7 +10,7 @@ use crate::campaign::corpus::features::OpKey;
 use crate::campaign::feedback::{CommonModel, Models, PassModel};
 use crate::campaign::settings::Settings;
 use crate::campaign::technique::Technique;
-use crate::campaign::tuning::{TUNING, explores, takes_risk};
+use crate::campaign::tuning::{TUNING, explores, explores_rarely, takes_risk};
 use crate::tool::pack::{NestedPass, Packer};
 
 pub(super) struct Composer<'a> {
@@ -38,7 +38,7 @@ impl Composer<'_> {
         };
         let is_deep = |anchor: &String| anchor != "any" && anchor != "func.func" && !anchor.ends_with("module");
         let nests = match &varied.anchors[..] {
-            [] => explores(rng) && explores(rng),
+            [] => explores_rarely(rng),
             anchors => anchors.len() == 1 && is_deep(&anchors[0]) && rng.bool(),
         };
         if nests && self.packer.packs() && !self.is_downstream {

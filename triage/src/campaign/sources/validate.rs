@@ -17,7 +17,7 @@ use crate::campaign::known::ObservedFailure;
 use crate::campaign::stages::State;
 use crate::campaign::sync::{lock, read, write};
 use crate::campaign::technique::Technique;
-use crate::campaign::tuning::{TUNING, explores, takes_risk};
+use crate::campaign::tuning::{TUNING, explores_rarely, takes_risk};
 use crate::exec::Exit;
 use crate::tool::pack::{self, Output, Pack, PartReport};
 
@@ -49,14 +49,14 @@ impl Candidate {
         let is_random = matches!(origin, Origin::Mutant(_) | Origin::Generated);
         let is_plain = is_random && unseen.is_empty() && !state.is_new_to_its_test(&features, hints);
         // Features miss much, such as which value flows where.
-        if is_plain && state.uses(Technique::Feedback) && !(explores(rng) && explores(rng)) {
+        if is_plain && state.uses(Technique::Feedback) && !explores_rarely(rng) {
             return None;
         }
         let refusals = lock(&state.models.refusals);
         let errors = refusals.errors.risk(unseen.iter().filter(|_| is_random).map(|feature| feature.key));
         let crashes = refusals.crashes.risk(features.iter().map(|feature| feature.key));
         drop(refusals);
-        (takes_risk(crashes, rng) && (rng.f32() > errors || explores(rng) && explores(rng))).then_some(())?;
+        (takes_risk(crashes, rng) && (rng.f32() > errors || explores_rarely(rng))).then_some(())?;
         let program = state.testcase(module, features, hints, origin)?;
         Some(Self { program, unseen, mutations: Vec::new(), repairs: 0 })
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, RwLock};
 use anyhow::Result;
 use fastrand::Rng;
 use shakedown_fuzz::domain::vocabulary;
-use shakedown_fuzz::oracle::Baseline;
+use shakedown_fuzz::oracle::{Baseline, keeps_meaning};
 use shakedown_ir::{Module, Op};
 
 use super::confirm::Confirmer;
@@ -204,7 +204,7 @@ impl<'c> State<'c> {
         let is_test = matches!(origin, Origin::Seed | Origin::BuiltIn);
         let payload = (is_test && !slices.is_empty()).then(|| script::payload(module)).flatten();
         let mut describer = Describer::default();
-        for slice in slices {
+        for slice in slices.into_iter().filter(|it| !self.wants_only_wrong_code() || keeps_meaning(&it.module)) {
             let features = describer.features(&slice.module);
             let likely_ops = if is_test { slice.likely_ops(payload.as_ref()) } else { Vec::new() };
             let likely_ops = Vec::from_iter(likely_ops.into_iter().map(OpKey::of));
@@ -221,7 +221,7 @@ impl<'c> State<'c> {
 
     /// Adds a testcase that the target has accepted.
     pub(in crate::campaign) fn admit(&self, program: Testcase, rng: &mut Rng) {
-        let can_be_run = || parse(&program.text).is_some_and(|module| !Baseline::of(&module).is_empty());
+        let can_be_run = || parse(&program.text).is_some_and(|module| !Baseline::quick(&module).is_empty());
         if self.wants_only_wrong_code() && (self.campaign.is_over() || !can_be_run()) {
             return;
         }

@@ -12,6 +12,7 @@ use shakedown_passes::syntax::{PassCall, Pipeline, Step};
 
 use crate::exec::RunOptions;
 use crate::tool::flags::{ALLOW_UNREGISTERED, Flags, NO_ALIASES, NO_THREADS, SPLIT, flag_name, with_flags};
+use crate::tool::pack::on_module;
 use crate::tool::{Target, reproducer_resource};
 
 const ALWAYS: [&str; 5] = [ALLOW_UNREGISTERED, NO_THREADS, NO_ALIASES, "--run-reproducer", SPLIT];
@@ -49,7 +50,7 @@ impl Carrier {
             None if parsed.passes().is_empty() => None,
             None => {
                 let steps = parsed.passes().into_iter().map(|call| self.nested(target, &args, call));
-                Some(on_module(steps.collect::<Result<_>>()?))
+                Some(on_module(steps.collect::<Result<_>>()?).to_string())
             }
         };
         let steps = pipeline.as_deref().and_then(|text| Pipeline::parse(text).ok()).map(|pipeline| pipeline.steps);
@@ -69,7 +70,7 @@ impl Carrier {
             None if call.name == crate::reduce::obvious::CANONICALIZE => None,
             None => {
                 let run = target.run(
-                    reproducer_resource(&on_module(vec![step.clone()])),
+                    reproducer_resource(&on_module(vec![step.clone()]).to_string()),
                     args,
                     &RunOptions::unsymbolized(),
                 )?;
@@ -84,8 +85,4 @@ impl Carrier {
             None => step,
         })
     }
-}
-
-fn on_module(steps: Vec<Step>) -> String {
-    Pipeline { anchor: "builtin.module".to_owned(), steps }.to_string()
 }

@@ -11,6 +11,7 @@ use anyhow::Result;
 use shakedown_passes::syntax::{PassCall, Step};
 
 use super::Interest;
+use super::carrier::Carried;
 use crate::reduce::interestingness::Interestingness;
 use crate::tool::Case;
 use crate::tool::flags::{UNVERIFIED, with_flags};
@@ -51,10 +52,10 @@ impl Interest<'_> {
             && !self.reads_stray_memory()
             && cases.len() > 1
             && cases.iter().all(|case| case.args == witness.args && can_be_a_sibling(case));
-        let carried = self.carrier.carry(&self.target, &witness.args)?;
-        let Some(steps) = carried.steps.filter(|_| is_possible) else { return Ok(None) };
+        let carried = is_possible.then(|| self.carrier.carry(&self.target, &witness.args)).transpose()?;
+        let Some(Carried { args, steps: Some(steps), .. }) = carried else { return Ok(None) };
         let steps = [vec![Step::Pass(PassCall::new(VERIFYING_PASS))], steps].concat();
-        let args = with_flags(&carried.args, &[UNVERIFIED[0], "--mlir-print-op-on-diagnostic=false"]);
+        let args = with_flags(&args, &[UNVERIFIED[0], "--mlir-print-op-on-diagnostic=false"]);
         let mut readable = Vec::from_iter(0..cases.len());
         for _ in 0..=MOST_UNREADABLE {
             let (mut pack, texts) = (Pack::default(), readable.iter().map(|&at| &*cases[at].input));

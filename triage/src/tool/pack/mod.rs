@@ -16,7 +16,7 @@ mod transcript;
 pub(crate) use census::{Census, Key, OpKey, key};
 pub(crate) use file::Pack;
 pub(crate) use packer::{Output, Packer};
-pub(crate) use pipeline::{NestedPass, counted_steps, flags as pass_flags, nested_steps};
+pub(crate) use pipeline::{NestedPass, counted_steps, flags as pass_flags, nested_steps, on_module};
 pub(crate) use report::{PartReport, ProgramReport, reports};
 pub(crate) use siblings::{Syntax, module_of, parse, siblings};
 pub(crate) use transcript::last_words;

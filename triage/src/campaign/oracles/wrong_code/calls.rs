@@ -27,7 +27,7 @@ pub(super) struct Called {
 impl Called {
     pub(super) fn of(program: Arc<Testcase>, rng: &mut Rng) -> Option<Self> {
         let module = parse(&program.text)?;
-        let baseline = Baseline::of(&module);
+        let baseline = Baseline::quick(&module);
         let again = |sample: &Sample| with_new_arguments(&module, sample, rng).unwrap_or_else(|| sample.clone());
         let samples: Vec<_> = baseline.samples().iter().take(CALLS).map(again).collect();
         Some(Self { runnable: Runnable::of(&program.text, &samples, Floats::SixDigits)?, program })

@@ -16,12 +16,14 @@ use crate::signature::Kind;
 use crate::tool::pack::parse;
 use crate::tool::{Case, ModuleRunner};
 use crate::verdict::routes::functions;
-use crate::verdict::{Judge, Verdict};
+use crate::verdict::{Failure, Judge, Verdict};
 
 /// Compiling costs as much as making hundreds of programs, so the most novel of some is taken.
 const RIVALS: usize = 6;
 const MOST_TRIES: usize = 200;
 const MOST_OPS: usize = 40;
+/// What did not compile once mostly does not compile again.
+const TURNS_FOR_NO_RESULT: u32 = 4;
 
 #[derive(Default)]
 pub(super) struct Compiled {
@@ -40,19 +42,22 @@ impl Compiled {
             pairs(module).map(|pair| 1.0 / (1.0 + f64::from(*self.pairs.get(&pair).unwrap_or(&0)))).sum::<f64>()
         };
         let Some(module) = rivals.max_by(|a, b| novelty(a).total_cmp(&novelty(b))) else { return Ok(false) };
-        pairs(&module).for_each(|pair| *self.pairs.entry(pair).or_default() += 1);
+        let pairs = Vec::from_iter(pairs(&module));
         let module = target.port()?.apply(module);
         let Some(input) = state.packer.syntax.write(module) else { return Ok(true) };
         let case = Case { input, args: state.campaign.scope.fixed.options.clone() };
         state.campaign.count_programs(1);
-        match Judge::expecting(target, Kind::WrongCode).with_options(RunOptions::unsymbolized()).judge(&case)? {
-            Verdict::Accepted { checked, .. } => count(state, checked.uncompared()),
-            Verdict::Refused { .. } => count(state, Some("it does not compile")),
-            Verdict::Failed(failure) => {
-                let kind = failure.signature.kind();
-                count(state, (kind != Kind::WrongCode).then_some("the compiler fails on it"));
-                state.confirmer.defer(kind, &failure.signature.id(), Case { args: Vec::new(), ..case });
-            }
+        let verdict = Judge::expecting(target, Kind::WrongCode).with_options(RunOptions::unsymbolized()).judge(&case)?;
+        let unchecked = match &verdict {
+            Verdict::Accepted { checked, .. } => checked.uncompared(),
+            Verdict::Refused { .. } => Some("it does not compile"),
+            Verdict::Failed(it) => (it.signature.kind() != Kind::WrongCode).then_some("the compiler fails on it"),
+        };
+        count(state, unchecked);
+        let turns = if unchecked.is_some() { TURNS_FOR_NO_RESULT } else { 1 };
+        pairs.into_iter().for_each(|pair| *self.pairs.entry(pair).or_default() += turns);
+        if let Some(Failure { signature, .. }) = verdict.failure() {
+            state.confirmer.defer(signature.kind(), &signature.id(), Case { args: Vec::new(), ..case });
         }
         Ok(true)
     }

@@ -87,7 +87,7 @@ fn interpret(state: &State<'_>, queues: &mut Found) -> Result<bool> {
     let mut baselines = Vec::new();
     let mut batches = Vec::from_iter((0..BATCHES_A_STEP).map_while(|_| state.samples.next("wrong code")));
     batches.retain_mut(|batch| {
-        let baseline = |text: &str| parse(text).map(|module| Baseline::of(&module)).filter(|it| !it.is_empty());
+        let baseline = |text: &str| parse(text).map(|module| Baseline::quick(&module)).filter(|it| !it.is_empty());
         let mut own = Vec::new();
         batch.programs.retain(|it| !state.campaign.is_over() && baseline(&it.text).map(|it| own.push(it)).is_some());
         baselines.extend(Some(own).filter(|own| !own.is_empty()));
