@@ -48,10 +48,9 @@ impl Engine for State<'_> {
             stages.push((fixed("lower", TUNING.side_weight), Box::<lower::Lower>::default()));
             stages.push((fixed("feed", TUNING.side_weight), Box::<feed::Feed>::default()));
         } else {
-            // A translator takes hardly a program that has not been lowered.
             stages.push((fixed("import", 0.5), Box::<import::Import>::default()));
-            stages.push((fixed("plan lowering", TUNING.exploration), Box::new(translate::PlanLowering)));
-            stages.push((fixed("lower", TUNING.exploration), Box::<lower::Lower>::default()));
+            stages.push((fixed("plan lowering", TUNING.lowering_weight), Box::new(translate::PlanLowering)));
+            stages.push((fixed("lower", TUNING.lowering_weight), Box::<lower::Lower>::default()));
         }
         // The screen for a driver's wrong code makes its own programs.
         if !self.campaign.target.is_opt() && self.campaign.settings.oracles == Oracle::WrongCode {
@@ -115,8 +114,7 @@ impl StageWorker<'_> {
             Share::Fixed(..) | Share::Supply => 0.0,
             Share::ByYield(oracle) if looks_for_crashes => {
                 let gain = (yields.get(Part::Oracle, oracle_name(oracle)).0 / crashes) as f32;
-                // One that finds nothing still looks at what reached new code.
-                let weight = (TUNING.side_weight * gain.max(TUNING.exploration)).min(TUNING.most_oracle_weight);
+                let weight = (TUNING.side_weight * gain).clamp(TUNING.least_oracle_weight, TUNING.most_oracle_weight);
                 // Where routes give a third of a project's programs a meaning, they get as much as the passes.
                 let by_routes = || (3.0 * yields.checked_share(oracle)).min(1.0).powi(2);
                 match (oracle, campaign.scope.project.is_downstream()) {

@@ -127,7 +127,7 @@ impl<'c> Minimizer<'c> {
         let outcome = campaign.reduce(bucket, &settings)?;
         campaign.coverage.iter().for_each(CoverageObserver::forget_other_patterns);
         let reduce::Outcome::Reduced(reduction) = outcome else { return Ok(false) };
-        campaign.count_work(reduction.runs as usize * TUNING.samples_a_run);
+        campaign.count_work(reduction.runs as usize * (TUNING.seconds_a_run / TUNING.seconds_a_program) as usize);
         if let Some(finding) = reduction.finding(&campaign.target)
             && let Some(mut finding) = self.with_fixed_flags(finding)?
         {

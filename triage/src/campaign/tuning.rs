@@ -54,10 +54,14 @@ tuning! {
     supply_weight: f32 = 1.5,
     /// Keeping the outputs of passes, and an oracle that finds as much for its time as the campaign does of crashes.
     side_weight: f32 = 0.06,
+    /// One that finds nothing still looks at what reached new code.
+    least_oracle_weight: f32 = 0.012,
     /// One that finds hundreds of alike things does not crowd out the others.
     most_oracle_weight: f32 = 0.3,
     /// Wrong code takes several runs for each program, and is a quarter of what maintainers fix.
     wrong_code_factor: f32 = 4.0,
+    /// A translator takes hardly a program that has not been lowered.
+    lowering_weight: f32 = 0.2,
     /// For work that is slow for what it gives: second tries, stalls, and findings that are not the user's concern.
     spare_share: f64 = 0.04,
 
@@ -75,6 +79,8 @@ tuning! {
     foreign_weight: f32 = 0.1,
     /// A factor for the sources that keep a project's programs realistic. Its wrong code shows only on those.
     realistic_weight: f32 = 3.0,
+    /// The same for the generator. It knows few of the dialects, and soon has nothing new.
+    generation_weight: f32 = 0.2,
 
     // Costs.
 
@@ -105,6 +111,8 @@ tuning! {
     vague_interest: f32 = 0.08,
     /// How many observations a guess is worth.
     guess_weight: f32 = 3.0,
+    /// What a mere fold counts for, and what is left of a guess that was never borne out.
+    weak_evidence: f32 = 0.2,
     /// With this much, a pass gets all the variants of the op.
     full_interest: f32 = 0.4,
     /// The passes that a variant goes through at most, on average, beside the canonicalizer.

@@ -154,9 +154,9 @@ impl Flags {
         let mut flags = self.0.clone();
         flags.retain_mut(|flag| match flag {
             Flag::Pass(call, written) => {
-                let options = call.options.len();
+                let options = call.options.clone();
                 let is_kept = keep(call);
-                if call.options.len() != options {
+                if call.options != options {
                     *written = call.to_flag();
                 }
                 is_kept

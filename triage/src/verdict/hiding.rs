@@ -6,11 +6,12 @@ use shakedown_fuzz::generic::is_constant;
 use shakedown_fuzz::oracle::{Baseline, transforms};
 use shakedown_ir::declare::OpDef;
 use shakedown_ir::{Module, NewOp, Op, OpId, Position, Traits};
+use shakedown_passes::syntax::PassOption;
 
 use super::Judge;
 use crate::exec::{Run, RunOptions};
-use crate::tool::flags::{TO_GENERIC, pass_names, with_flags};
-use crate::tool::{Case, Generic};
+use crate::tool::flags::{Flags, TO_GENERIC, pass_names, with_flags};
+use crate::tool::{Case, Generic, OptionInfo};
 
 /// No pattern has this name, so only folding is left. Which folds apply depends on the order, and passes use both.
 const FOLD_ONLY: [&str; 2] = ["--canonicalize=enable-patterns=none", "--canonicalize=enable-patterns=none top-down=0"];
@@ -63,6 +64,39 @@ impl Judge<'_> {
         let is_guilty = (others.is_empty() || is_wrong(&alone)?)
             && (is_canonicalizer || !self.only_lets_loops_change(&alone, &generic, &flags)?);
         Ok(is_guilty.then(|| op.to_owned()))
+    }
+
+    /// The setting of the case's one pass without which it is right. Each leads to code of its own, unlike a number.
+    pub(super) fn needed_setting(&self, case: &Case, baseline: &Baseline) -> Result<Option<String>> {
+        let (flags, differs) = (Flags::parse(&case.args), |module| Ok(baseline.check(&module).is_some()));
+        let calls = flags.passes();
+        let is_wrong = |name: &str, value: Option<&str>| {
+            let set = flags.retain_passes(|_, call| {
+                call.options.retain(|option| option.name != name);
+                call.options.extend(value.map(|it| PassOption { name: name.to_owned(), value: Some(it.to_owned()) }));
+                true
+            });
+            self.changes_results(&case.input, &with_flags(&set.to_args(), &TO_GENERIC), &differs)
+        };
+        let pass = self.target.help()?.passes.iter().find(|pass| calls.iter().any(|call| call.name == pass.name));
+        for OptionInfo { name, placeholder, choices, .. } in pass.iter().flat_map(|pass| &pass.options) {
+            let mut failing = Vec::new();
+            for choice in choices {
+                failing.extend(is_wrong(name, Some(choice))?.then_some(choice.as_str()));
+            }
+            if (1..choices.len()).contains(&failing.len()) {
+                return Ok(Some(format!("{name}={}", failing.join(" or "))));
+            }
+            let is_switch = placeholder.is_empty() && choices.is_empty();
+            if let Some(switch) = calls.iter().flat_map(|call| &call.options).find(|it| is_switch && it.name == *name)
+                && !is_wrong(name, None)?
+                && is_wrong(name, Some(switch.text().unwrap_or("true")))?
+            {
+                let is_off = matches!(switch.text(), Some("false" | "0"));
+                return Ok(Some(if is_off { format!("{name}=false") } else { name.clone() }));
+            }
+        }
+        Ok(None)
     }
 
     /// A pass on loops gives up at an op that it does not know, so any op in the body would seem to be at fault.
@@ -145,7 +179,8 @@ fn plain_ops(generic: &Generic) -> Vec<Op<'_>> {
     let is_needed = |op: &OpDef| op.traits.intersects(Traits::TERMINATOR | Traits::SYMBOL) || !op.parents.is_empty();
     let is_plain = |op: &Op<'_>| op.result_count() > 0 || op.def().is_some_and(|def| !is_needed(def));
     let is_flat = |op: &Op<'_>| op.region_count() == 0 && op.successor_ids().is_empty();
-    let ops = generic.module.walk().filter(is_flat).filter(is_plain);
+    let is_masked = |op: &Op<'_>| op.parent().is_some_and(|parent| parent.name() == "vector.mask");
+    let ops = generic.module.walk().filter(is_flat).filter(is_plain).filter(|op| !is_masked(op));
     // A fold waits for these.
     let is_literal = |op: Op<'_>| op.name().contains(".constant") || is_constant(op) && op.attr("value").is_some();
     ops.filter(|&op| !is_literal(op) && op.dialect() != "affine").collect()

@@ -9,6 +9,7 @@ use shakedown_passes::syntax::PassOption;
 use super::dumps::{DUMP_AFTER_EACH_PASS, Dump, WHOLE_PROGRAMS, dumps};
 use super::execution::{Depth, RealRuns};
 use super::{Checked, Evidence, Failure, Floats, Judge, Oracle, Runnable};
+use crate::exec::{RunOptions, Start};
 use crate::signature::{Kind, Signature};
 use crate::text::one_line;
 use crate::tool::flags::{Flags, GENERIC, TO_GENERIC, pass_names, with_flags};
@@ -61,10 +62,11 @@ pub(super) fn rewrite_of(pass: Option<&str>, op: Option<&str>) -> Signature {
 }
 
 /// Whether the pass is one that gives up range or precision, or takes `index` for narrower than the interpreter does.
-fn narrows_by_design(pass: &str, case: &Case, input: Option<Module>) -> bool {
+fn narrows_by_design(pass: &str, signature: &Signature, case: &Case, input: Option<Module>) -> bool {
     let is_narrow = |option: &PassOption| option.name == "index-bitwidth" && !matches!(option.text(), Some("0" | "64"));
     regex!(r"-narrow-[if]64-to-").is_match(pass)
         || pass.contains("approximat") && !pass.starts_with("test-")
+        || pass.contains("-expand") && signature.message().ends_with(" math.fma")
         || pass.ends_with("-emulate-wide-int") && case.input.contains("index_cast")
         || pass.ends_with("-to-spirv") && input.is_none_or(|input| input.walk().any(may_give_a_wide_index))
         || Flags::parse(&case.args).passes().iter().any(|call| call.options.iter().any(is_narrow))
@@ -86,7 +88,9 @@ impl<'t> Judge<'t> {
             is_shown: evidence.and_then(Evidence::real_runs).is_some_and(RealRuns::are_plain),
             typed_ops: evidence.map_or(&[], |evidence| &evidence.typed_ops),
         };
-        Self { search: Some(search), ..self }
+        // Judging wrong code runs a candidate more than once, and not to see whether it does the same.
+        let start = if evidence.is_some() { Start::Fork } else { self.options.start };
+        Self { search: Some(search), options: RunOptions { start, ..self.options }, ..self }
     }
 
     /// Whether the IR after each pass is all that is looked at.
@@ -110,8 +114,8 @@ impl<'t> Judge<'t> {
             return Ok(None);
         }
         let finding = self.find_wrong_code(case, printed.map(|(_, generic)| generic), checked)?;
-        if let Some(pass) = finding.as_ref().and_then(|it| it.pass.as_ref())
-            && narrows_by_design(pass, case, self.target.read_module(&case.input)?)
+        if let Some(Finding { pass: Some(pass), signature, .. }) = &finding
+            && narrows_by_design(pass, signature, case, self.target.read_module(&case.input)?)
         {
             checked.oracles -= Oracle::WrongCode;
             checked.uncompared =
@@ -225,7 +229,12 @@ impl<'t> Judge<'t> {
             (None, None) => rewrite_of(None, None),
             (None, Some(pass)) => {
                 let args = flags.retain_passes(|_, call| call.name == *pass).to_args();
-                rewrite_of(Some(pass), self.wrongly_rewritten(&Case { input: last_right, args }, baseline)?.as_deref())
+                let alone = Case { input: last_right, args };
+                let op = self.wrongly_rewritten(&alone, baseline)?;
+                match if op.is_none() { self.needed_setting(&alone, baseline)? } else { None } {
+                    Some(setting) => Signature::new(Kind::WrongCode, Some(pass), &format!("with {setting}")),
+                    None => rewrite_of(Some(pass), op.as_deref()),
+                }
             }
         };
         let (report, is_undefined) = (miscompilation.to_string(), miscompilation.is_undefined);

@@ -72,6 +72,61 @@ fn a_wrong_fold_of_an_op_without_results_is_named() {
 }
 
 #[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_fault_that_takes_one_pair_of_scalars_is_found_and_a_split_fma_is_none() {
+    let test = |op: &str, pass: &str| {
+        checked(&format!(
+            "// RUN: mlir-opt %s --{pass}\nfunc.func @f(%a: f32, %b: f32) -> f32 {{ %0 = {op} : f32 \n return %0 : f32 }}"
+        ))
+    };
+    assert!(test("arith.minimumf %a, %b", "arith-expand").contains("wrong code: rewrite of arith.minimumf"));
+    let fma = "// RUN: mlir-opt %s --math-expand-ops
+    func.func @f() -> f32 {
+      %a = arith.constant 4097.0 : f32
+      %b = arith.constant -16785408.0 : f32
+      %0 = math.fma %a, %a, %b : f32
+      return %0 : f32
+    }";
+    assert!(!checked(fma).contains("wrong code:"));
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn two_faults_of_a_pass_on_loops_are_told_apart_by_the_setting_that_one_needs() {
+    let test = |step: &str| {
+        checked(&format!(
+            "// RUN: mlir-opt %s --scf-parallel-loop-tiling='parallel-loop-tile-sizes=1,4 no-min-max-bounds=true'
+            func.func @f(%a: index, %b: index, %c: index, %d: index, %e: index, %m: memref<?xindex>) {{
+              %huge = arith.constant 9223372036854775807 : index
+              scf.parallel (%i, %j) = (%a, %b) to (%d, %d) step (%d, {step}) {{
+                memref.store %a, %m[%j] : memref<?xindex>
+                scf.reduce
+              }}
+              return
+            }}"
+        ))
+    };
+    let (bounds, overflow) = (test("%e"), test("%huge"));
+    assert!(bounds.contains("`scf-parallel-loop-tiling`: wrong code: with no-min-max-bounds"), "{bounds}");
+    assert!(
+        overflow.contains("`scf-parallel-loop-tiling`: wrong code") && !overflow.contains("with no-"),
+        "{overflow}"
+    );
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_campaign_checks_an_op_whose_test_is_large_and_drops_its_result() {
+    let desk = Desk::new();
+    let ty = "tensor<4096x4096xf32>";
+    desk.write("seed.mlir", format!("func.func private @f(%a: {ty}) {{ %0 = math.ceil %a : {ty} \n return }}"));
+    let fuzz = ["fuzz", "--target", "mlir-opt-22", "--seeds", "seed.mlir", "--passes", "math-expand-ops"];
+    let bounds = ["--oracles=wrong-code", "--without=generation", "--no-reduce", "--jobs=1", "--max-runs=120"];
+    desk.run(&[&fuzz[..], &bounds].concat()).success();
+    assert!(desk.run(&["list"]).success().contains("rewrite of math.ceil"));
+}
+
+#[test]
 fn a_wrong_fold_is_one_bug_whichever_pass_reaches_it() {
     let title = |op: &str, pass: &str| {
         let desk = Desk::new();

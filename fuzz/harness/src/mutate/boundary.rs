@@ -47,7 +47,8 @@ fn constant_size(ty: &Type, shaped: &Shaped) -> Option<usize> {
 
 fn scalar(ty: &Type, rng: &mut Rng) -> Option<Attribute> {
     if let Some(kind) = ty.as_float() {
-        let value = rng.choice([0.0, -0.0, 1.0, -1.0, 2.0, 0.5, 1e30, f64::INFINITY, f64::NEG_INFINITY, f64::NAN])?;
+        let value =
+            rng.choice([0.0, -0.0, 1.0, -1.0, 2.0, 0.5, -2.5, 1e30, f64::INFINITY, f64::NEG_INFINITY, f64::NAN])?;
         return Some(Float::from_f64(kind, value).into());
     }
     let width = ty.integer_width()?;

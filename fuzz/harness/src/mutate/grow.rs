@@ -88,6 +88,12 @@ pub fn miniature(module: &Module, op: OpId, steps: usize, material: &Material<'_
     edit.module
 }
 
+/// A copy of `module` in which one operand of `op` is a constant, or all are.
+pub fn with_constants(module: &Module, op: OpId, rng: &mut Rng) -> Option<Module> {
+    let mut edit = Edit { module: module.clone(), op, donor: &Module::new(), rng };
+    make_constant(&mut edit).map(|()| edit.module)
+}
+
 /// The result of an op named `name` gets the type that its verifier asks for, and so do the values that follow it.
 pub fn with_result_type(module: &Module, name: &str, ty: &Type, rng: &mut Rng) -> Option<Module> {
     let is_unrelated = |op: &Op<'_>| op.operand_types().chain(op.result_types()).all(|own| own != ty);

@@ -75,6 +75,31 @@ pub fn exposing_arguments(types: &[Type], constants: &[f64], floats: FloatRange)
     styles.enumerate().map(|(call, style)| source.arguments(template.clone(), style, call % 2 == 1)).collect()
 }
 
+/// Calls in which each corner value of one argument meets each of the next. A fault may need one pair, such as both zeros.
+pub(super) fn corner_arguments(types: &[Type]) -> impl Iterator<Item = Vec<Data>> + use<> {
+    const FLOATS: [f64; 8] = [0.0, -0.0, 1.0, -1.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, -2.5];
+    let (template, corners) = (Data::samples(types, 0).unwrap_or_default(), FLOATS.len());
+    let numbers = template.iter().filter(|data| !data.ty.element_or_self().is_index());
+    let pairs = corners.pow(numbers.clone().count().min(2) as u32);
+    let calls = numbers.map(|data| data.elements.len().max(1)).min().map_or(0, |elements| pairs.div_ceil(elements));
+    (0..calls).map(move |call| {
+        let mut arguments = template.clone();
+        let numbers = arguments.iter_mut().filter(|data| !data.ty.element_or_self().is_index());
+        for (argument, Data { ty, elements, .. }) in numbers.enumerate() {
+            let (ty, first) = (ty.element_or_self(), call * elements.len());
+            let lowest = 1 << ty.integer_width().unwrap_or(1).saturating_sub(1);
+            for (pair, element) in (first..).zip(elements) {
+                let corner = (pair / corners + argument * pair) % corners;
+                *element = match ty.is_float() {
+                    true => number(FLOATS[corner], ty),
+                    false => integer([0, 1, -1, 2, lowest, lowest - 1, lowest + 1, -7][corner], ty),
+                };
+            }
+        }
+        arguments
+    })
+}
+
 /// Deals out the bits of `number`.
 fn numbered(mut arguments: Vec<Data>, mut number: i64) -> Vec<Data> {
     for Data { ty, elements, .. } in &mut arguments {
@@ -162,6 +187,16 @@ mod tests {
     use std::collections::BTreeSet;
 
     use super::*;
+
+    #[test]
+    fn every_pair_of_corners_meets_in_scalars_and_in_vectors() {
+        for (ty, calls) in [("f32", 64), ("i8", 64), ("vector<6xf16>", 11)] {
+            let all = Vec::from_iter(corner_arguments(&[ty.parse().unwrap(), Type::index(), ty.parse().unwrap()]));
+            let pairs = all.iter().flat_map(|call| call[0].elements.iter().zip(&call[2].elements));
+            let pairs = std::collections::BTreeSet::from_iter(pairs.map(|pair| format!("{pair:?}")));
+            assert_eq!((all.len(), pairs.len()), (calls, 64), "{ty}");
+        }
+    }
 
     fn calls(types: &[&str], constants: &[f64], floats: FloatRange) -> Vec<Vec<Data>> {
         exposing_arguments(&Vec::from_iter(types.iter().map(|ty| ty.parse().unwrap())), constants, floats)

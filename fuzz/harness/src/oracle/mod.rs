@@ -1,6 +1,7 @@
 //! Oracles for what does not crash: invalid output, a changed round trip, and wrong code. They never panic.
 
 mod inputs;
+mod observable;
 mod round_trip;
 mod scripts;
 mod semantics;
@@ -16,6 +17,8 @@ use shakedown_passes::{PassManager, Registry, RunError};
 
 #[doc(hidden)]
 pub use inputs::{FloatRange, constants_in, exposing_arguments};
+#[doc(hidden)]
+pub use observable::observable;
 pub use round_trip::{Change, first_change, round_trip};
 #[doc(hidden)]
 pub use scripts::{keeps_meaning, transforms};

@@ -5,6 +5,7 @@ use std::fmt;
 use shakedown_ir::interpret::{Data, Outcome, Stop, run};
 use shakedown_ir::{Function, FunctionType, Module, Name, Op, SymbolRef, SymbolTables, Visibility};
 
+use super::inputs::corner_arguments;
 use super::scripts::{keeps_meaning, without_marks};
 
 /// Fuel for one run of the original. A pass may make a program longer, so its output gets more.
@@ -17,6 +18,8 @@ const SAMPLES: u64 = 3;
 /// A few ops with no loop among them cost little, and their faults lie in rare values.
 const SAMPLES_OF_A_SMALL_FUNCTION: u64 = 16;
 const SMALL_FUNCTION: usize = 10;
+/// One of so few ops, but for constants and the return, also gets the corner values.
+const TINY_FUNCTION: usize = 2;
 
 /// One call, and what it comes to.
 #[derive(Clone, Debug)]
@@ -81,12 +84,18 @@ fn calls_of(function: Function<'_>, fuel: u64) -> impl Iterator<Item = Result<Sa
     let is_small = function.op().walk().skip(1).enumerate().all(|(count, op)| count < SMALL_FUNCTION && is_plain(op));
     let samples = if is_small { SAMPLES_OF_A_SMALL_FUNCTION } else { SAMPLES };
     let elements = ty.inputs.iter().filter_map(|ty| ty.as_shaped()?.element_count()).fold(0, usize::saturating_add);
-    let call = move |name, seed| {
-        let arguments = if elements as u64 > fuel { Err(Stop::OutOfFuel) } else { Data::samples(&ty.inputs, seed) }?;
-        let outcome = run(function, &arguments, fuel)?;
-        Ok(Sample { function: name, ty: ty.clone(), arguments, outcome })
+    let computing = function.op().children().filter(|op| op.operand_count() > 0 && op.next().is_some());
+    let has_corners = is_small && elements as u64 <= fuel && computing.count() <= TINY_FUNCTION;
+    let random = (0..if ty.inputs.is_empty() { 1 } else { samples })
+        .map(move |seed| if elements as u64 > fuel { Err(Stop::OutOfFuel) } else { Data::samples(&ty.inputs, seed) });
+    let corners = has_corners.then_some(&ty.inputs).into_iter().flat_map(|types| corner_arguments(types));
+    let call = move |name, arguments: Vec<Data>| {
+        Ok(Sample { outcome: run(function, &arguments, fuel)?, function: name, ty: ty.clone(), arguments })
     };
-    (0..if ty.inputs.is_empty() { 1 } else { samples }).filter_map(move |seed| Some(call(reference.clone()?, seed)))
+    random.chain(corners.map(Ok)).map_while(move |arguments| {
+        let name = reference.clone()?;
+        Some(arguments.and_then(|arguments| call(name, arguments)))
+    })
 }
 
 fn has_two_meanings(op: Op<'_>) -> bool {

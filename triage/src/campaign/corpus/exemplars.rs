@@ -7,7 +7,9 @@ use indexmap::IndexMap;
 
 use super::Testcase;
 use crate::campaign::limits::MOST_OF_A_PASS;
-use crate::campaign::tuning::TUNING;
+
+/// What is left of an exemplar's promise each time it is varied.
+const FADING: f32 = 0.2;
 
 struct Exemplar {
     program: Arc<Testcase>,
@@ -41,7 +43,7 @@ impl Exemplars {
         })?;
         own.retain(|exemplar| !exemplar.program.is_retired());
         let best = own.iter_mut().max_by(|a, b| a.promise.total_cmp(&b.promise))?;
-        best.promise *= TUNING.exploration;
+        best.promise *= FADING;
         Some((model, Arc::clone(&best.program)))
     }
 }

@@ -122,7 +122,11 @@ impl Testcase {
 
     /// The same program, for other pipelines.
     pub(crate) fn with_hints(&self, hints: Arc<[HintId]>) -> Self {
-        let plain = Self::new(self.text.clone(), self.features.clone(), hints, self.origin);
+        Self { hints, ..self.with_text(self.text.clone()) }
+    }
+
+    pub(crate) fn with_text(&self, text: String) -> Self {
+        let plain = Self::new(text, self.features.clone(), Arc::clone(&self.hints), self.origin);
         Self { is_unusual: self.is_unusual, vocabulary: Arc::clone(&self.vocabulary), ..plain }
     }
 

@@ -58,7 +58,7 @@ impl Effects {
         let is_constant = |op| CONSTANTS.iter().any(|name| OpKey::of(name) == op);
         let is_in_place = is_changed && before == after;
         let builds = after.iter().any(|&(op, number)| number > count(before, op) && !is_constant(op));
-        let weight = if builds || is_in_place { 1.0 } else { TUNING.exploration };
+        let weight = if builds || is_in_place { 1.0 } else { TUNING.weak_evidence };
         for &(op, number) in before.iter().chain(&[(OpKey::ANY, 0)]) {
             let tally = self.inputs.entry(op).or_default();
             tally.seen += 1.0;
@@ -84,7 +84,7 @@ impl Effects {
         let usual = (1.5 * all.rate(op)).max(self.rate(OpKey::ANY));
         let own = (tally.rewritten - usual * tally.seen).max(0.0);
         let learned = (own + guess * TUNING.guess_weight) / (tally.seen + TUNING.guess_weight);
-        learned.max(guess * TUNING.exploration).max(TUNING.least_interest)
+        learned.max(guess * TUNING.weak_evidence).max(TUNING.least_interest)
     }
 
     pub(crate) fn created(&self) -> impl Iterator<Item = OpKey> {

@@ -45,7 +45,7 @@ impl Supply {
             (varies(Technique::Exemplars), 1.0, Box::<variants::Vary>::default()),
             (varies(Technique::Growth), realistic, Box::<growth::Growth>::default()),
             (varies(Technique::Neighbours) && is_downstream, realistic, Box::<neighbours::Neighbours>::default()),
-            (state.uses(Technique::Generation), TUNING.exploration, Box::<generated::Generated>::default()),
+            (state.uses(Technique::Generation), TUNING.generation_weight, Box::<generated::Generated>::default()),
         ];
         let sources: Vec<_> = all.into_iter().filter(|it| it.0).map(|(_, share, source)| (share, source)).collect();
         Self { turns: Turns::new(sources.iter().map(|it| it.0)), sources, queue: Queue::default() }

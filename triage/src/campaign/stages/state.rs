@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, RwLock};
 use anyhow::Result;
 use fastrand::Rng;
 use shakedown_fuzz::domain::vocabulary;
-use shakedown_fuzz::oracle::{Baseline, keeps_meaning};
+use shakedown_fuzz::oracle::{Baseline, keeps_meaning, observable};
 use shakedown_ir::{Module, Op};
 
 use super::confirm::Confirmer;
@@ -219,17 +219,30 @@ impl<'c> State<'c> {
         }
     }
 
+    /// A program that takes the place of `parent`, and has much the same ops.
+    pub(in crate::campaign) fn variant(&self, parent: &Testcase, module: Module) -> Option<Arc<Testcase>> {
+        Some(Arc::new(parent.with_text(self.write(module)?)))
+    }
+
+    /// The form of a program whose results can be compared, if it has one, and what those are.
+    pub(in crate::campaign) fn with_baseline(&self, program: &Arc<Testcase>) -> Option<(Arc<Testcase>, Baseline)> {
+        let module = parse(&program.text)?;
+        let observed = observable(&module);
+        let baseline = Some(Baseline::quick(observed.as_ref().unwrap_or(&module))).filter(|it| !it.is_empty())?;
+        Some((observed.map_or(Some(Arc::clone(program)), |module| self.variant(program, module))?, baseline))
+    }
+
     /// Adds a testcase that the target has accepted.
     pub(in crate::campaign) fn admit(&self, program: Testcase, rng: &mut Rng) {
-        let can_be_run = || parse(&program.text).is_some_and(|module| !Baseline::quick(&module).is_empty());
-        if self.wants_only_wrong_code() && (self.campaign.is_over() || !can_be_run()) {
-            return;
+        let mut program = Arc::new(program);
+        if self.wants_only_wrong_code() {
+            let Some((observed, _)) = self.with_baseline(&program).filter(|_| !self.campaign.is_over()) else { return };
+            program = observed;
         }
         let is_counted = program.origin.is_candidate();
         self.campaign.yields.of_program(program.origin, |it| {
             (it.programs, it.accepted) = (it.programs + u64::from(!is_counted), it.accepted + 1);
         });
-        let program = Arc::new(program);
         if let Origin::Swept(op) = program.origin {
             for &(model, share) in lock(&self.sweeps).accept(op, &program, rng) {
                 if rng.f32() < share {

@@ -8,6 +8,8 @@ use shakedown_ir::{Attribute, Container, Float, Mapping, Module, Op, Position, S
 use crate::tool::Generic;
 
 const MOST_CALLS: usize = 6;
+/// Of a function on scalars, whose faults lie in rare values.
+const MOST_SMALL_CALLS: usize = 24;
 const LONGEST_BUFFER: usize = 1 << 14;
 
 /// How floats are printed.
@@ -52,7 +54,8 @@ impl Runnable {
         let mut driver = Driver { floats, ..Driver::default() };
         // A call without arguments is one that the program's author chose.
         let (own, made_up): (Vec<_>, Vec<_>) = samples.iter().partition(|sample| sample.arguments.is_empty());
-        for sample in own.into_iter().chain(made_up).take(MOST_CALLS) {
+        let is_small = samples.iter().all(|sample| sample.arguments.iter().all(|data| data.elements.len() == 1));
+        for sample in own.into_iter().chain(made_up).take(if is_small { MOST_SMALL_CALLS } else { MOST_CALLS }) {
             let before = (driver.globals.len(), driver.lines.len());
             if driver.call(sample).is_none() {
                 driver.globals.truncate(before.0);

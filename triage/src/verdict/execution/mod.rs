@@ -79,7 +79,7 @@ impl<'t> Judge<'t> {
 impl Machine<'_> {
     /// What `args` make of a program, in generic form.
     fn apply(&self, program: &str, args: &[String]) -> Attempt<String> {
-        let run = self.lowering.for_one_run().run(program, args, &[])?;
+        let run = self.lowering.run(program, args, &[])?;
         let why = || first_error(&run.stderr).map_or(run.exit.to_string(), |error| one_line(error, 200));
         let failed = || Halt::NotTried(format!("the passes fail once it has a caller ({})", why()));
         run.output().map(str::to_owned).ok_or_else(failed)

@@ -47,7 +47,8 @@ impl Compiled {
         let Some(input) = state.packer.syntax.write(module) else { return Ok(true) };
         let case = Case { input, args: state.campaign.scope.fixed.options.clone() };
         state.campaign.count_programs(1);
-        let verdict = Judge::expecting(target, Kind::WrongCode).with_options(RunOptions::unsymbolized()).judge(&case)?;
+        let verdict =
+            Judge::expecting(target, Kind::WrongCode).with_options(RunOptions::unsymbolized()).judge(&case)?;
         let unchecked = match &verdict {
             Verdict::Accepted { checked, .. } => checked.uncompared(),
             Verdict::Refused { .. } => Some("it does not compile"),

@@ -5,9 +5,9 @@ use anyhow::Result;
 use fastrand::Rng;
 use rustc_hash::FxHashMap;
 use shakedown_ir::PrintOptions;
+use shakedown_passes::syntax::PassCall;
 
 use super::calls::Called;
-use super::constants::folding_after_conversion;
 use super::{Found, State};
 use crate::campaign::corpus::features::OpKey;
 use crate::campaign::corpus::{Batch, Testcase};
@@ -15,10 +15,19 @@ use crate::campaign::tuning::TUNING;
 use crate::signature::Kind;
 use crate::tool::Case;
 use crate::tool::flags::NO_THREADS;
+use crate::tool::pack::NestedPass;
 use crate::verdict::{Judge, Machine, Observed};
 
 /// A lowering is silent while it works.
 const STALLS: u32 = 2;
+/// These lead to dialects that only a real run gives a meaning.
+const CONVERSIONS: [&[&str]; 3] = [
+    &["--convert-arith-to-spirv"],
+    &["--convert-math-to-spirv", "--convert-vector-to-spirv", "--convert-arith-to-spirv"],
+    &["--convert-math-to-llvm", "--convert-vector-to-llvm", "--convert-arith-to-llvm"],
+];
+/// The inliner would fold by itself, and be blamed for it.
+const FOLD_IN_CALLER: [&str; 2] = ["--inline=default-pipeline=cse", "--canonicalize"];
 
 #[derive(Default)]
 pub(super) struct Execute {
@@ -109,6 +118,15 @@ impl Execute {
         }
         Ok(())
     }
+}
+
+/// A pipeline that gives constants to the ops of `llvm` or `spirv`. A conversion folds first, so it comes before that.
+fn folding_after_conversion(state: &State<'_>, rng: &mut Rng) -> Option<Vec<NestedPass>> {
+    let nested = |flag: &&str| {
+        let call = PassCall::from_flag(flag).ok()?;
+        Some(state.packer.nested(state.packer.passes.iter().position(|pass| pass.name == call.name)?, call))
+    };
+    rng.choice(CONVERSIONS)?.iter().chain(&FOLD_IN_CALLER).map(nested).collect()
 }
 
 fn lowered_alone(state: &State<'_>, machine: &Machine<'_>, queues: &mut Found, rng: &mut Rng) -> Result<bool> {

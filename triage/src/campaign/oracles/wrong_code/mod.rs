@@ -2,9 +2,9 @@
 
 mod calls;
 mod compiled;
-mod constants;
 mod execute;
 mod routes;
+mod single_ops;
 mod suspects;
 mod uses;
 mod waiting;
@@ -13,30 +13,32 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use fastrand::Rng;
-use shakedown_fuzz::oracle::Baseline;
 
 use crate::campaign::corpus::Batch;
 use crate::campaign::schedule::Turns;
 use crate::campaign::stages::{Queues, Stage, State};
 use crate::campaign::tuning::TUNING;
-use crate::tool::pack::parse;
 use crate::verdict::Oracle;
 use compiled::Compiled;
 use execute::Execute;
 use routes::Routed;
+use single_ops::SingleOps;
 use suspects::Suspects;
 
 /// The shares of interpreting, folding and executing, and then of routes for programs and for single ops.
-const SHARES: [f32; 5] = [2.0, 0.35, 0.3, 0.1, 0.1];
+const SHARES: [f32; 5] = [2.0, 0.6, 0.3, 0.1, 0.1];
 /// The same where a project has ops of its own. Folding and executing the others would find MLIR's bugs.
 const SHARES_DOWNSTREAM: [f32; 5] = [0.3, 0.03, 0.03, 2.0, 4.0];
 /// A project with fewer ops gives less time to single ones.
 const MANY_OPS: f32 = 60.0;
 const BATCHES_A_STEP: usize = 4;
+/// What an output that cannot be interpreted costs its pass, where nothing else is looked for.
+const WASTED_PROGRAMS: f64 = 8.0;
 
 #[derive(Default)]
 pub(super) struct WrongCode {
     turns: Option<Turns>,
+    single_ops: SingleOps,
     execute: Execute,
     routed: Routed,
     compiled: Compiled,
@@ -70,7 +72,7 @@ impl Stage for WrongCode {
         let turn = turns.offer(|turn| {
             worked = match turn {
                 0 => interpret(state, &mut self.found),
-                1 => constants::fold(state, &mut self.found, rng),
+                1 => self.single_ops.step(state, &mut self.found, rng),
                 2 => self.execute.step(state, &mut self.found, rng),
                 3 => self.routed.programs(state),
                 _ => self.routed.ops(state, rng),
@@ -84,12 +86,15 @@ impl Stage for WrongCode {
 
 /// Runs programs again that came through their pipeline, and interprets them before and after.
 fn interpret(state: &State<'_>, queues: &mut Found) -> Result<bool> {
+    compare(state, (0..BATCHES_A_STEP).map_while(|_| state.samples.next("wrong code")).collect(), queues)
+}
+
+fn compare(state: &State<'_>, mut batches: Vec<Batch>, queues: &mut Found) -> Result<bool> {
     let mut baselines = Vec::new();
-    let mut batches = Vec::from_iter((0..BATCHES_A_STEP).map_while(|_| state.samples.next("wrong code")));
     batches.retain_mut(|batch| {
-        let baseline = |text: &str| parse(text).map(|module| Baseline::quick(&module)).filter(|it| !it.is_empty());
-        let mut own = Vec::new();
-        batch.programs.retain(|it| !state.campaign.is_over() && baseline(&it.text).map(|it| own.push(it)).is_some());
+        let programs = batch.programs.iter().take_while(|_| !state.campaign.is_over());
+        let own: Vec<_>;
+        (batch.programs, own) = programs.filter_map(|program| state.with_baseline(program)).unzip();
         baselines.extend(Some(own).filter(|own| !own.is_empty()));
         !batch.programs.is_empty()
     });
@@ -110,6 +115,8 @@ fn interpret(state: &State<'_>, queues: &mut Found) -> Result<bool> {
             }
         }
         if !unfollowed.is_empty() {
+            let wasted = f64::from(state.wants_only_wrong_code()) * WASTED_PROGRAMS * TUNING.seconds_a_program;
+            state.scheduler.charge(&batch.passes[0], 0, unfollowed.len() as f32 * wasted as f32);
             queues.to_execute.push(Batch { passes: batch.passes.clone(), programs: unfollowed });
         }
     }

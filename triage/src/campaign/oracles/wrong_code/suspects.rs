@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use lazy_regex::regex;
 use rustc_hash::FxHashMap;
 
 use super::State;
@@ -50,12 +51,15 @@ impl Suspects {
         let own: Vec<_> = in_reach.iter().filter(|known| !known.signature.is_fold()).collect();
         let culprits: BTreeSet<_> = own.iter().filter_map(|known| known.signature.function()).collect();
         let topic = if culprits.is_empty() { passes.concat() } else { format!("{culprits:?}") };
-        let topic = format!("{topic} {}", own.len());
+        // A program of one op can only show a bug of that op.
+        let names = regex!(r#""(\w+\.[\w.]+)"\(%"#).captures_iter(&program.text).map(|it| it.extract::<1>().1[0]);
+        let ops: BTreeSet<_> = names.filter(|&name| name != "func.return").collect();
+        let topic = format!("{topic} {} {:?}", own.len(), ops.first().filter(|_| ops.len() == 1));
         let sightings = self.sightings.entry(topic.clone()).or_default();
         *sightings += 1;
         // Each op has its own fold and its own patterns, so these may well be other bugs.
-        let has_many =
-            passes.iter().any(|pass| pass == "canonicalize") || own.iter().any(|it| !it.signature.message().is_empty());
+        let has_many = passes.iter().any(|pass| pass == "canonicalize")
+            || own.iter().any(|it| miscompiled_op(&it.signature).is_some());
         let turn = if has_many { (*sightings * 4).isqrt() } else { sightings.ilog2() };
         state.confirmer.defer(Kind::WrongCode, &format!("{topic} {turn}"), case);
         Ok(())
