@@ -1,6 +1,6 @@
 use super::arith::{FASTMATH, FLOAT_LIKE, INT_LIKE, elementwise, float_binary, float_unary, uniform};
 use super::prelude::*;
-use crate::interpret::{Evaluated, Lane, Special};
+use crate::interpret::{Evaluated, Lane, Scalar, Special, Stop};
 use crate::{Float, FloatKind};
 
 pub(super) fn ops() -> Vec<OpDef> {
@@ -141,6 +141,10 @@ fn float_power(lane: &Lane<'_>) -> Evaluated {
 }
 
 fn integer_power(lane: &Lane<'_>) -> Evaluated {
+    // A base in doubt may be zero.
+    if !matches!(lane.raw(0)?.0, Scalar::Int(_)) && lane.s(1)? < 0 {
+        return Err(Stop::unknown(lane.op).into());
+    }
     let (mut base, mut exponent, mut power) = (lane.s(0)?, lane.s(1)?, 1i128);
     if exponent < 0 {
         return match base {

@@ -62,7 +62,11 @@ pub(super) fn dot(op: Op<'_>, ty: &Type, start: Scalar, pairs: &[[Scalar; 2]]) -
         let terms: Vec<f64> = pairs.iter().map(|[a, b]| a * b).collect();
         // A lowering may multiply what another skips, such as padding, and zero times infinity is NaN.
         let is_finite = terms.iter().all(|term| term.is_finite());
-        if is_finite { sum(&terms, pairs.iter().all(is_exact), kind) } else { Scalar::Unknown }
+        // TOSA bounds the error of a dot product, which leaves the sign of a zero open.
+        let is_open = op.dialect() == "tosa"
+            && terms.iter().all(|term| *term == 0.0)
+            && terms.iter().any(|term| term.is_sign_negative());
+        if is_finite && !is_open { sum(&terms, pairs.iter().all(is_exact), kind) } else { Scalar::Unknown }
     })
 }
 

@@ -74,6 +74,8 @@ fn products_take_off_their_zero_points() {
     let points = [("1", "1xi8"), ("-128", "1xi8")];
     let factors = [("[[[2, 3]]]", "1x1x2xi8"), ("[[[0], [127]]]", "1x2x1xi8")];
     assert_eq!(tosa("matmul", &[factors, points].concat(), &[], "1x1x1xi32"), "[[[638]]]");
+    let zeros = [("0", "1x1x1xf32"), ("-2", "1x1x1xf32"), ("0", "1xf32"), ("0", "1xf32")];
+    assert_eq!(tosa("matmul", &zeros, &[], "1x1x1xf32"), "[[[unknown]]]");
 
     let row = ("[[[[2], [3], [5]]]]", "1x1x3x1xi8");
     let sliding = "pad = array<i64: 0, 0, 1, 0>, stride = array<i64: 1, 2>";

@@ -304,6 +304,8 @@ impl<'a> Search<'a> {
 
     /// For a failure that is lost once its program has been printed, as one that depends on addresses may be.
     fn last_to_change(&self) -> Option<Culprit> {
+        // A driver's hundreds of passes outlast the snapshots.
+        self.subject.target.is_opt().then_some(())?;
         let passes = self.trace.rewrites.iter().filter(|it| it.by.kind == EntryKind::Pass && !it.by.name.is_empty());
         let changes =
             |&(before, after): &(usize, usize)| self.trace.snapshots.get(before) != self.trace.snapshots.get(after);

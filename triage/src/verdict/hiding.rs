@@ -106,7 +106,7 @@ impl Judge<'_> {
             anyhow::Ok(
                 run.output()
                     .and_then(Generic::read)
-                    .map(|it| it.count(|op| matches!(op.dialect(), "affine" | "linalg"))),
+                    .map(|it| it.count(|op| matches!(op.dialect(), "affine" | "linalg" | "scf"))),
             )
         };
         let without_op = left(&hiding(generic, &plain_ops(generic))?)?;
