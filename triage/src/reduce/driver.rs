@@ -8,7 +8,7 @@ use crate::signature::Signature;
 use crate::tool::flags::NO_THREADS;
 use crate::tool::pack::{NestedPass, Packer, pass_flags};
 use crate::tool::{Case, Kind, Target};
-use crate::verdict::{Failure, Judge, Stages, buildable, is_same_bug};
+use crate::verdict::{Failure, Judge, Stages, buildable, crashing_stage, is_same_bug};
 
 /// `None` unless the opt tool shows the same crash, and leads to a program on which the driver has it too.
 pub(super) fn reduce(driver: &Target, original: &Case, settings: &Settings<'_>) -> Result<Option<Reduction>> {
@@ -16,8 +16,9 @@ pub(super) fn reduce(driver: &Target, original: &Case, settings: &Settings<'_>) 
     if expected.is_some_and(|expected| !expected.kind().is_crash()) {
         return Ok(None);
     }
-    let (Some(reader), Some(stages)) = (driver.reader()?, Stages::of(driver, original)?) else { return Ok(None) };
-    let (Some(crash), Some((last, dump))) = (stages.run.crash(), stages.last) else { return Ok(None) };
+    let (Some(reader), Some((crash, last, dump))) = (driver.reader()?, crashing_stage(driver, original)?) else {
+        return Ok(None);
+    };
     let signature = expected.unwrap_or(&crash);
     let on_driver = |input: &str, args: &[String]| {
         let judge = Judge::expecting(driver, signature.kind()).with_options(RunOptions::default());
@@ -28,15 +29,16 @@ pub(super) fn reduce(driver: &Target, original: &Case, settings: &Settings<'_>) 
         input: input.to_owned(),
         args: [vec![NO_THREADS.to_owned()], pass_flags(passes)].concat(),
     };
-    let is_reached = stages.leading.last().is_some_and(|pass| pass.call.name == last.call.name);
     // The driver may not take the dump as its input.
-    for is_from_dump in [true, false].into_iter().filter(|&is_from_dump| is_from_dump || is_reached) {
-        let start = match is_from_dump {
-            true => case(&dump, std::slice::from_ref(&last)),
-            false => case(
-                &original.input,
-                &buildable(&Packer::new(&reader, Vec::new(), &[], true)?, stages.leading.clone())?,
-            ),
+    for is_from_dump in [true, false] {
+        let start = if is_from_dump {
+            case(&dump, std::slice::from_ref(&last))
+        } else {
+            let leading = Stages::of(driver, original)?.map_or_else(Vec::new, |stages| stages.leading);
+            if leading.last().is_none_or(|pass| pass.call.name != last.call.name) {
+                break;
+            }
+            case(&original.input, &buildable(&Packer::new(&reader, Vec::new(), &[], true)?, leading)?)
         };
         let Some(own) = same_crash(&reader, &start, signature)? else { continue };
         if is_from_dump && on_driver(&start.input, &original.args)?.is_none() {

@@ -24,7 +24,7 @@ mod wrong_code;
 use std::fmt;
 
 pub(crate) use shakedown_fuzz::oracle::{Oracle, Oracles};
-pub(crate) use stages::{Stages, buildable};
+pub(crate) use stages::{Stages, buildable, crashing_stage};
 
 use crate::exec::RunOptions;
 use crate::signature::{Kind, Signature};

@@ -7,7 +7,8 @@ use shakedown_passes::syntax::PassCall;
 
 use super::dumps::{Dump, WHOLE_PROGRAMS, dumps};
 use crate::exec::{Run, RunOptions};
-use crate::tool::flags::with_flags;
+use crate::signature::Signature;
+use crate::tool::flags::{NO_THREADS, flag_name, with_flags};
 use crate::tool::pack::{self, NestedPass, Output, Pack, Packer, nested_steps};
 use crate::tool::{Case, Target};
 
@@ -20,19 +21,41 @@ pub(crate) struct Stages {
     pub(crate) run: Run,
     /// Those that the opt tool has and that run on the module or right inside it, up to code generation.
     pub(crate) leading: Vec<NestedPass>,
-    /// The last pass that began, and what it was given.
-    pub(crate) last: Option<(NestedPass, String)>,
+}
+
+/// A run that dumps with those of the `flags` that the driver has. `None` if it has no dumps, or no opt tool.
+fn dumping(driver: &Target, case: &Case, flags: &[&str]) -> Result<Option<(Run, Target)>> {
+    let (help, Some(reader)) = (driver.help()?, driver.reader()?) else { return Ok(None) };
+    if !help.has_option(DUMP_BEFORE_EACH_PASS) {
+        return Ok(None);
+    }
+    let flags = Vec::from_iter(flags.iter().copied().filter(|flag| help.has_option(flag_name(flag))));
+    Ok(Some((driver.run(&case.input, &with_flags(&case.args, &flags), &RunOptions::question())?, reader)))
+}
+
+/// How the driver crashes, the last pass that began, and what that was given. Dumping the whole program before every pass
+/// can take thirty times as long as the compile, so a first run only finds the pass.
+pub(crate) fn crashing_stage(driver: &Target, case: &Case) -> Result<Option<(Signature, NestedPass, String)>> {
+    let Some((run, reader)) = dumping(driver, case, &[DUMP_BEFORE_EACH_PASS, "--mlir-print-skip-regions", NO_THREADS])?
+    else {
+        return Ok(None);
+    };
+    let last = dumps(&run.stderr).last().filter(|dump| reader.help().is_ok_and(|known| known.has_pass(dump.pass)));
+    let Some((crash, last)) = run.crash().zip(last) else { return Ok(None) };
+    let before_it = format!("--mlir-print-ir-before={}", last.pass);
+    let Some((run, _)) = dumping(driver, case, &[&WHOLE_PROGRAMS[..], &[&before_it]].concat())? else {
+        return Ok(None);
+    };
+    let Some(dump) = dumps(&run.stderr).last() else { return Ok(None) };
+    let pass = |anchors| NestedPass { pass: 0, model: 0, call: call(&dump), anchors, is_restricted: true };
+    let anchors = module_in(&dump, &reader)?.and_then(|module| path(&module, place(&dump)));
+    Ok(anchors.map(|anchors| (crash, pass(anchors), dump.program.trim().to_owned() + "\n")))
 }
 
 impl Stages {
-    /// `None` if the driver prints no dumps, or has no opt tool.
     pub(crate) fn of(driver: &Target, case: &Case) -> Result<Option<Self>> {
-        let (help, Some(reader)) = (driver.help()?, driver.reader()?) else { return Ok(None) };
-        if !help.has_option(DUMP_BEFORE_EACH_PASS) {
-            return Ok(None);
-        }
-        let flags = WHOLE_PROGRAMS.into_iter().chain([DUMP_BEFORE_EACH_PASS]).filter(|flag| help.has_option(flag));
-        let run = driver.run(&case.input, &with_flags(&case.args, &Vec::from_iter(flags)), &RunOptions::question())?;
+        let flags = [&WHOLE_PROGRAMS[..], &[DUMP_BEFORE_EACH_PASS]].concat();
+        let Some((run, reader)) = dumping(driver, case, &flags)? else { return Ok(None) };
         let (known, all) = (reader.help()?, Vec::from_iter(dumps(&run.stderr)));
         let (mut leading, mut first_of_its_kind) = (Vec::<NestedPass>::new(), None);
         let mut deep = 0..MOST_DEEP_PASSES;
@@ -53,14 +76,7 @@ impl Stages {
                 leading.push(NestedPass { pass: 0, model: 0, call: call(dump), anchors, is_restricted: true });
             }
         }
-        let mut last = None;
-        if let Some(dump) = all.last().filter(|dump| known.has_pass(dump.pass))
-            && let Some(module) = module_in(dump, &reader)?
-        {
-            let pass = |anchors| NestedPass { pass: 0, model: 0, call: call(dump), anchors, is_restricted: true };
-            last = path(&module, place(dump)).map(|anchors| (pass(anchors), dump.program.trim().to_owned() + "\n"));
-        }
-        Ok(Some(Self { run, leading, last }))
+        Ok(Some(Self { run, leading }))
     }
 }
 
