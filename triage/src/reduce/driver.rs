@@ -10,6 +10,9 @@ use crate::tool::pack::{NestedPass, Packer, pass_flags};
 use crate::tool::{Case, Kind, Target};
 use crate::verdict::{Failure, Judge, Stages, buildable, crashing_stage, is_same_bug};
 
+/// A stray access may crash elsewhere in the next run. A try takes a second, and a search on the driver minutes.
+const TRIES_FOR_A_STRAY_ACCESS: usize = 4;
+
 /// `None` unless the opt tool shows the same crash, and leads to a program on which the driver has it too.
 pub(super) fn reduce(driver: &Target, original: &Case, settings: &Settings<'_>) -> Result<Option<Reduction>> {
     let (Kind::Compiler, Goal::Failure(expected)) = (driver.kind(), settings.goal) else { return Ok(None) };
@@ -30,7 +33,8 @@ pub(super) fn reduce(driver: &Target, original: &Case, settings: &Settings<'_>) 
         args: [vec![NO_THREADS.to_owned()], pass_flags(passes)].concat(),
     };
     // The driver may not take the dump as its input.
-    for is_from_dump in [true, false] {
+    let tries = if signature.kind().is_memory_fault() { TRIES_FOR_A_STRAY_ACCESS } else { 1 };
+    for is_from_dump in std::iter::repeat_n(true, tries).chain([false]) {
         let start = if is_from_dump {
             case(&dump, std::slice::from_ref(&last))
         } else {
