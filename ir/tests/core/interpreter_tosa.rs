@@ -33,6 +33,7 @@ fn elementwise_ops_follow_the_specification() {
         ("negate", "1xi8", &["-128", "5", "3"], "[127]"),
         ("maximum", "3xf32", &["[nan, -0.0, 1]", "0"], "[NaN, unknown, 1.0]"),
         ("maximum {nan_mode = IGNORE}", "1xf32", &["nan", "2"], "[2.0]"),
+        ("clamp {min_val = 0.0 : f32, max_val = -0.0 : f32}", "1xf32", &["[4]"], "[unknown]"),
         ("clamp {min_val = 1.0 : f32, max_val = 2.0 : f32, nan_mode = IGNORE}", "2xf32", &["[nan, 9]"], "[1.0, 2.0]"),
         ("reciprocal", "1xf32", &["4"], "[~0.25]"),
     ] {

@@ -1,8 +1,11 @@
 //! Finds the op at fault by hiding the others from the target. That tells a faulty fold, which dozens of passes reach,
 //! from a bug that is one pass's own, and the wrong patterns of one pass from each other.
 
+use std::time::Duration;
+
 use anyhow::Result;
-use shakedown_fuzz::generic::is_constant;
+use rustc_hash::FxHashMap;
+use shakedown_fuzz::generic::{CAST, is_constant, is_function, module_of, references};
 use shakedown_fuzz::oracle::{Baseline, transforms};
 use shakedown_ir::declare::OpDef;
 use shakedown_ir::{Module, NewOp, Op, OpId, Position, Traits};
@@ -20,6 +23,10 @@ const FOLD_UNUSED: &str = "--sccp";
 /// An op of a dialect that the target does not know cannot be folded.
 const HIDDEN: &str = "shakedown_hidden.";
 
+const PATIENCE_WITH_A_SETTING: Duration = Duration::from_secs(1);
+/// In bytes. From here on, reading a program takes longer than starting the target.
+const LARGE: usize = 32 << 10;
+
 /// Whether a program computes something else than it should.
 type IsWrong<'a> = &'a dyn Fn(Module) -> Result<bool>;
 
@@ -34,6 +41,18 @@ impl Judge<'_> {
             }
         }
         Ok(None)
+    }
+
+    /// A large case without the functions that `function` does not need, if it is as wrong. The search for the op at
+    /// fault takes many runs.
+    pub(super) fn narrowed(&self, case: Case, function: &str, baseline: &Baseline) -> Result<Case> {
+        let large = if case.input.len() > LARGE { self.editable(&case.input)? } else { None };
+        let Some(input) = large.and_then(|it| Some(it.with(with_only(&it.module, function)?).text())) else {
+            return Ok(case);
+        };
+        let differs = |module| Ok(baseline.check(&module).is_some());
+        let is_wrong = self.changes_results(&input, &with_flags(&case.args, &TO_GENERIC), &differs)?;
+        Ok(if is_wrong { Case { input, ..case } } else { case })
     }
 
     /// The last op that the passes have to see to get the case wrong. A pattern starts at that one.
@@ -61,7 +80,13 @@ impl Judge<'_> {
         let shown: Vec<_> = operands.filter_map(|value| Some(value.defining_op()?.name())).chain([op]).collect();
         let others: Vec<_> = plain_ops(&generic).into_iter().filter(|other| !shown.contains(&other.name())).collect();
         let alone = hiding(&generic, &others)?;
+        // The fault may be there all the same, behind an op that we cannot run and that the pass would have erased.
+        let is_unfollowed = |module: Module| {
+            let comparison = baseline.compare(&module);
+            Ok(comparison.compared < comparison.calls && module.walk().all(|op| op.name() != CAST))
+        };
         let is_guilty = (others.is_empty() || is_wrong(&alone)?)
+            && !self.changes_results(&hiding(&generic, &plain_ops(&generic))?, &flags, &is_unfollowed)?
             && (is_canonicalizer || !self.only_lets_loops_change(&alone, &generic, &flags)?);
         Ok(is_guilty.then(|| op.to_owned()))
     }
@@ -70,13 +95,17 @@ impl Judge<'_> {
     pub(super) fn needed_setting(&self, case: &Case, baseline: &Baseline) -> Result<Option<String>> {
         let (flags, differs) = (Flags::parse(&case.args), |module| Ok(baseline.check(&module).is_some()));
         let calls = flags.passes();
+        // Some settings together make a pass go on for ever.
+        let hasty = self.with_stall(Some(PATIENCE_WITH_A_SETTING));
+        let is_wrong_with =
+            |flags: &Flags| hasty.changes_results(&case.input, &with_flags(&flags.to_args(), &TO_GENERIC), &differs);
         let is_wrong = |name: &str, value: Option<&str>| {
             let set = flags.retain_passes(|_, call| {
                 call.options.retain(|option| option.name != name);
                 call.options.extend(value.map(|it| PassOption { name: name.to_owned(), value: Some(it.to_owned()) }));
                 true
             });
-            self.changes_results(&case.input, &with_flags(&set.to_args(), &TO_GENERIC), &differs)
+            is_wrong_with(&set)
         };
         let pass = self.target.help()?.passes.iter().find(|pass| calls.iter().any(|call| call.name == pass.name));
         for OptionInfo { name, placeholder, choices, .. } in pass.iter().flat_map(|pass| &pass.options) {
@@ -90,7 +119,7 @@ impl Judge<'_> {
             let is_switch = placeholder.is_empty() && choices.is_empty();
             if let Some(switch) = calls.iter().flat_map(|call| &call.options).find(|it| is_switch && it.name == *name)
                 && !is_wrong(name, None)?
-                && is_wrong(name, Some(switch.text().unwrap_or("true")))?
+                && is_wrong_with(&flags)?
             {
                 let is_off = matches!(switch.text(), Some("false" | "0"));
                 return Ok(Some(if is_off { format!("{name}=false") } else { name.clone() }));
@@ -140,6 +169,17 @@ impl Judge<'_> {
     }
 }
 
+fn with_only(module: &Module, function: &str) -> Option<Module> {
+    let root = module.op(module.root()).ok()?;
+    let (functions, others): (Vec<_>, Vec<_>) = root.children().partition(|&op| is_function(op));
+    let mut unused: FxHashMap<_, _> = functions.into_iter().filter_map(|op| Some((op.symbol_name()?, op))).collect();
+    let mut pending = [others, vec![unused.remove(function)?]].concat();
+    while let Some(op) = pending.pop() {
+        pending.extend(op.walk().flat_map(references).filter_map(|name| unused.remove(&*name)));
+    }
+    module_of(root, root.children().filter(|op| op.symbol_name().is_none_or(|name| !unused.contains_key(name))))
+}
+
 fn folding(flag: &str) -> Vec<&str> {
     [&TO_GENERIC[..], &[flag]].concat()
 }
@@ -184,4 +224,18 @@ fn plain_ops(generic: &Generic) -> Vec<Op<'_>> {
     // A fold waits for these.
     let is_literal = |op: Op<'_>| op.name().contains(".constant") || is_constant(op) && op.attr("value").is_some();
     ops.filter(|&op| !is_literal(op) && op.dialect() != "affine").collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_function_keeps_its_callees_and_what_is_no_function() {
+        let text = "memref.global @g : memref<i8>
+            func.func @inner() { return }  func.func @other() { call @inner() : () -> ()  return }
+            func.func @outer() { call @inner() : () -> ()  return }  func.func @f() { call @outer() : () -> ()  return }";
+        let kept = with_only(&Module::parse(text).unwrap(), "f").unwrap();
+        assert_eq!(Vec::from_iter(kept.walk().filter_map(Op::symbol_name)), ["g", "inner", "outer", "f"]);
+    }
 }

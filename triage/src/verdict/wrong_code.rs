@@ -220,16 +220,16 @@ impl<'t> Judge<'t> {
         depth: Depth,
     ) -> Result<Option<Finding>> {
         let Divergence { pass, last_right, miscompilation } = divergence;
-        let flags = Flags::parse(&case.args);
+        let args = Flags::parse(&case.args).retain_passes(|_, call| Some(&call.name) == pass.as_ref()).to_args();
+        let function = &baseline.samples()[miscompilation.sample].function.root;
+        let alone = self.narrowed(Case { input: last_right, args }, function, baseline)?;
         let may_be_fold = self.search.is_none_or(|search| search.is_fold);
         let differs = |module| Ok(baseline.check(&module).is_some());
-        let fold = if may_be_fold { self.folded_wrongly(&last_right, &differs)? } else { None };
+        let fold = if may_be_fold { self.folded_wrongly(&alone.input, &differs)? } else { None };
         let signature = match (fold, &pass) {
             (Some(op), _) => Signature::of_fold(op.as_deref()),
             (None, None) => rewrite_of(None, None),
             (None, Some(pass)) => {
-                let args = flags.retain_passes(|_, call| call.name == *pass).to_args();
-                let alone = Case { input: last_right, args };
                 let op = self.wrongly_rewritten(&alone, baseline)?;
                 match if op.is_none() { self.needed_setting(&alone, baseline)? } else { None } {
                     Some(setting) => Signature::new(Kind::WrongCode, Some(pass), &format!("with {setting}")),

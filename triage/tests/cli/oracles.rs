@@ -116,6 +116,22 @@ fn two_faults_of_a_pass_on_loops_are_told_apart_by_the_setting_that_one_needs() 
 
 #[test]
 #[ignore = "needs mlir-opt-22"]
+fn a_dead_op_that_cannot_be_interpreted_is_not_blamed() {
+    let output = checked(
+        "// RUN: mlir-opt %s --scf-for-loop-peeling=peel-front=true
+        func.func @f(%n: index, %a: f32, %b: f32) -> f32 {
+          %0 = scf.for %i = %n to %n step %n iter_args(%x = %a) -> f32 {
+            %1 = llvm.fdiv %x, %x : f32
+            scf.yield %b : f32
+          }
+          return %0 : f32
+        }",
+    );
+    assert!(output.contains("`scf-for-loop-peeling`: wrong code: with peel-front"), "{output}");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
 fn a_campaign_checks_an_op_whose_test_is_large_and_drops_its_result() {
     let desk = Desk::new();
     let ty = "tensor<4096x4096xf32>";

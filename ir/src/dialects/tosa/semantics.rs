@@ -116,7 +116,7 @@ pub(super) fn clamp(lane: &Lane<'_>) -> Evaluated {
         (Scalar::Int(low), Scalar::Int(high)) if low <= high => {
             lane.int(number(lane, 0)?.clamp(low.into(), high.into()))
         }
-        (Scalar::Float(low), Scalar::Float(high)) if low <= high => {
+        (Scalar::Float(low), Scalar::Float(high)) if low <= high && low.total_cmp(&high).is_le() => {
             lane.float(extreme(lane, extreme(lane, lane.f(0)?, low, f64::max)?, high, f64::min)?)
         }
         _ => Err(Special::Unknown),
