@@ -221,8 +221,9 @@ impl<'t> Judge<'t> {
     ) -> Result<Option<Finding>> {
         let Divergence { pass, last_right, miscompilation } = divergence;
         let args = Flags::parse(&case.args).retain_passes(|_, call| Some(&call.name) == pass.as_ref()).to_args();
-        let function = &baseline.samples()[miscompilation.sample].function.root;
-        let alone = self.narrowed(Case { input: last_right, args }, function, baseline)?;
+        let (mut sample, baseline) =
+            (baseline.samples()[miscompilation.sample].clone(), &baseline.only(&miscompilation));
+        let alone = self.narrowed(Case { input: last_right, args }, &sample.function.root, baseline)?;
         let may_be_fold = self.search.is_none_or(|search| search.is_fold);
         let differs = |module| Ok(baseline.check(&module).is_some());
         let fold = if may_be_fold { self.folded_wrongly(&alone.input, &differs)? } else { None };
@@ -239,7 +240,6 @@ impl<'t> Judge<'t> {
         };
         let (report, is_undefined) = (miscompilation.to_string(), miscompilation.is_undefined);
         // A real run prints only the result that differs.
-        let mut sample = baseline.samples()[miscompilation.sample].clone();
         if let Some(differing) =
             sample.outcome.observed.iter().find(|(name, _)| report.contains(&format!(" in {name}\n")))
         {

@@ -132,6 +132,14 @@ fn a_dead_op_that_cannot_be_interpreted_is_not_blamed() {
 
 #[test]
 #[ignore = "needs mlir-opt-22"]
+fn a_wrong_rewrite_has_the_same_title_among_hundreds_of_functions() {
+    let others = (0..400).map(|n| format!("func.func @other{n}(%a: i8) -> i8 {{ return %a : i8 }}\n"));
+    let output = checked(&format!("{LOST_SIGN}\n{}", others.collect::<String>()));
+    assert!(output.contains("`arith-expand`: wrong code: rewrite of arith.maximumf"), "{output}");
+}
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
 fn a_campaign_checks_an_op_whose_test_is_large_and_drops_its_result() {
     let desk = Desk::new();
     let ty = "tensor<4096x4096xf32>";

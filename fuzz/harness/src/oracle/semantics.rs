@@ -130,6 +130,11 @@ impl Baseline {
         Self { samples, fuel_after: GROWTH * FUEL }
     }
 
+    /// The one call that showed a miscompilation.
+    pub fn only(&self, miscompilation: &Miscompilation) -> Self {
+        Self { samples: Vec::from_iter(self.samples.get(miscompilation.sample).cloned()), ..*self }
+    }
+
     /// The calls that are compared.
     pub fn samples(&self) -> &[Sample] {
         &self.samples
