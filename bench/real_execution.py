@@ -27,7 +27,8 @@ MISCOMPILED = "miscompiled by MLIR"
 # minimized example against the op's definition before you add one.
 UPSTREAM_BUGS = {
     "`fold of tosa.mul`: wrong code": "constants are multiplied in the operands' width, and not in the result's",
-    "`one-shot-bufferize`: wrong code": "a buffer is overwritten while its tensor is still to be read",
+    "`one-shot-bufferize`: wrong code: with bufferize-function-boundaries":
+        "a buffer is overwritten while its tensor is still to be read",
 }
 
 
