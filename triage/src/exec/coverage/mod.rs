@@ -8,14 +8,16 @@ mod saved;
 mod symbols;
 
 use std::fs::File;
-use std::io::Write;
+use std::io;
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, Result};
-use memmap2::MmapRaw;
+use memmap2::{MmapMut, MmapOptions, MmapRaw};
 use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::mm::{MapFlags, ProtFlags};
 
 use super::BREAKPOINT;
 use super::binary::{Binary, PAGE};
@@ -24,6 +26,7 @@ pub(crate) use symbols::{EntryKind, EntryPoint};
 
 /// Part of the name of anything in MLIR's C++ or C interface.
 const MLIR: &str = "mlir";
+const HUGE_PAGE: u64 = 2 << 20;
 
 /// A basic block of one tool, for as long as its [`Coverage`] lives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -155,9 +158,14 @@ impl Image {
             return Ok(None);
         }
         let first_bytes = offsets.iter().map(|&offset| original[offset as usize]).collect();
-        let mut file = File::from(memfd_create("shakedown-coverage", MemfdFlags::CLOEXEC)?);
-        file.write_all(original)?;
-        let code = MmapRaw::map_raw(&file)?;
+        let file = File::from(memfd_create("shakedown-coverage", MemfdFlags::CLOEXEC)?);
+        let offset = start % HUGE_PAGE;
+        file.set_len((offset + original.len() as u64).next_multiple_of(HUGE_PAGE))?;
+        file.write_all_at(original, offset)?;
+        if original.len() as u64 >= HUGE_PAGE {
+            use_huge_pages(&file)?;
+        }
+        let code = MmapOptions::new().offset(offset).len(original.len()).map_raw(&file)?;
         for &offset in &offsets {
             // SAFETY: the mapping is as long as `original`, in which the offsets lie, and nobody else has it yet.
             unsafe { code.as_mut_ptr().add(offset as usize).write(BREAKPOINT) };
@@ -168,4 +176,24 @@ impl Image {
     pub(super) fn length(&self) -> u64 {
         self.code.len() as u64
     }
+
+    /// Where the first page is in `file`. It lies in its huge page as it does in the binary.
+    pub(super) fn offset(&self) -> u64 {
+        self.start % HUGE_PAGE
+    }
+}
+
+/// Each fork maps the code anew, with a fault for every few small pages that it runs. Linux before 6.1 declines.
+fn use_huge_pages(file: &File) -> io::Result<()> {
+    let length = file.metadata()?.len() as usize;
+    let room = MmapRaw::from(MmapMut::map_anon(length + HUGE_PAGE as usize)?);
+    let aligned = room.as_mut_ptr().map_addr(|address| address.next_multiple_of(HUGE_PAGE as usize)).cast();
+    // SAFETY: the range lies in `room`, which nothing refers to and which unmaps it. The advice changes no byte.
+    unsafe {
+        rustix::mm::mmap(aligned, length, ProtFlags::READ, MapFlags::SHARED | MapFlags::FIXED, file, 0)?;
+        if libc::madvise(aligned, length, libc::MADV_COLLAPSE) != 0 {
+            tracing::debug!("the code is in small pages: {}", io::Error::last_os_error());
+        }
+    }
+    Ok(())
 }

@@ -85,7 +85,7 @@ fn map(process: Tracee, entry: Registers, image: &Image, bias: u64) -> io::Resul
     }
     let file = process.call(entry, libc::SYS_openat, &[0, path_at, libc::O_RDONLY as u64])?;
     let (access, flags) = ((libc::PROT_READ | libc::PROT_EXEC) as u64, (libc::MAP_PRIVATE | libc::MAP_FIXED) as u64);
-    let arguments = [image.start.wrapping_add(bias), image.length(), access, flags, file, 0];
+    let arguments = [image.start.wrapping_add(bias), image.length(), access, flags, file, image.offset()];
     let mapped = process.call(entry, libc::SYS_mmap, &arguments);
     process.call(entry, libc::SYS_close, &[file]).and(mapped).map(drop)
 }
