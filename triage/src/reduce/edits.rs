@@ -65,6 +65,27 @@ pub(super) fn candidates<S: Subject>(
     rest.chain(wrapped).take_while(move |_| !is_stopped()).filter_map(|(cursor, build)| Some((cursor, build()?)))
 }
 
+/// The subject after the next `most` edits of the cursor's family that each make it smaller, then after half of them,
+/// and so on down to two. Each comes with its number of edits.
+pub(super) fn leaps<S: Subject>(
+    subject: &S,
+    cursor: Cursor,
+    most: usize,
+    is_stopped: impl Fn() -> bool + Copy,
+) -> impl Iterator<Item = (Cursor, S, usize)> {
+    let size = |subject: &S| subject.adjust(Size::of(&subject.case()));
+    let mut chain: Vec<(Cursor, S, usize)> = Vec::new();
+    for edits in 1..=most {
+        let (from, last) = chain.last().map_or((cursor, subject), |(at, last, _)| (*at, last));
+        let (before, is_ahead) = (size(last), |(at, _): &(Cursor, S)| at.0 == from.0 && *at >= from);
+        let next = candidates(last, from, is_stopped).take_while(is_ahead).find(|(_, next)| size(next) < before);
+        let Some((at, next)) = next else { break };
+        chain.push((at, next, edits));
+    }
+    let all = chain.len();
+    chain.into_iter().skip(1).rev().filter(move |&(.., edits)| edits == all || edits.is_power_of_two())
+}
+
 /// Bisection of `0..count`: the whole, then halves, quarters and so on down to single items.
 pub(super) fn chunks(count: usize) -> impl Iterator<Item = (Place, Range<usize>)> {
     let sizes = std::iter::successors(Some(count.next_power_of_two()), |size| (*size > 1).then_some(size / 2));

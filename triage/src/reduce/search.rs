@@ -12,7 +12,7 @@ use anyhow::{Result, anyhow};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::edits::{Cursor, START, Subject, candidates};
+use super::edits::{Cursor, START, Subject, candidates, leaps};
 use super::interestingness::{Interestingness, Screening};
 use super::spelling::Spelling;
 use super::structure::HINTED;
@@ -24,6 +24,8 @@ use crate::tool::Case;
 const PACK_BYTES: usize = 256 << 10;
 /// Packs start small, since a candidate is wasted when an earlier one is taken.
 const PACK_SIZES: [usize; 3] = [12, 64, 256];
+/// In edits.
+const LONGEST_LEAP: usize = 16;
 
 /// What stray memory holds depends on what ran before, so this many of the most promising candidates run alone.
 const MOST_TRIED_ALONE: usize = 24;
@@ -99,20 +101,25 @@ impl<'a> Search<'a> {
         let mut cursor = START;
         let mut size = subject.adjust(Size::of(&case));
         let mut tokens_at_start = size.tokens;
+        let mut leap = 0;
         loop {
-            let edited = candidates(&subject, cursor, || is_stopped(&settings));
-            let edited = edited.map(|(at, next)| Candidate {
+            let is_stopped = || is_stopped(&settings);
+            let single = candidates(&subject, cursor, is_stopped).map(|(at, next)| (at, next, 1));
+            let edited = leaps(&subject, cursor, leap, is_stopped).chain(single).map(|(at, next, edits)| Candidate {
                 step: S::FAMILIES[at.0].0,
                 case: next.case(),
-                payload: (at, next),
+                payload: (at, next, edits),
             });
-            let size_of = |next: &Candidate<(Cursor, S)>| {
+            let size_of = |next: &Candidate<(Cursor, S, usize)>| {
                 let same_flags = next.case.args == case.args;
                 let plain = if same_flags { Size::with_passes(&next.case, size.passes) } else { Size::of(&next.case) };
                 next.payload.1.adjust(plain)
             };
             let Some(found) = self.first(edited, spelling, |next| size_of(next) < size)? else { return Ok(case) };
             size = size_of(&found);
+            // A gain takes a run and a miss does not, so a family that keeps gaining has its next edits tried at once.
+            let keeps_gaining = self.test.packs() && cursor != START && found.payload.0.0 == cursor.0;
+            leap = if keeps_gaining { LONGEST_LEAP.min(4 * found.payload.2) } else { 0 };
             (cursor, subject, case) = (found.payload.0, found.payload.1.taken_as(&found.case), found.case);
             // In generic form it may be longer than the best so far, but it has less in it.
             self.best = (Size::of(&case), case.clone());
@@ -120,7 +127,7 @@ impl<'a> Search<'a> {
             tracing::trace!("{}", case.input);
             // Coarse edits that failed on twice the program deserve another try before the fine ones.
             if size.tokens <= tokens_at_start / 2 {
-                (cursor, tokens_at_start) = (START, size.tokens);
+                (cursor, tokens_at_start, leap) = (START, size.tokens, 0);
             }
         }
     }

@@ -207,6 +207,21 @@ fn divides_a_product(text: &str) -> bool {
 }
 
 #[test]
+fn many_gains_of_one_kind_share_their_runs() {
+    let runs = |count: usize| {
+        let ops: String = (0..count).map(|op| format!("%{op} = arith.constant {} : i32\n", 1000 + op)).collect();
+        let uses: String = (0..count).map(|op| format!("vector.print %{op} : i32\n")).collect();
+        let keeps_all = |text: &str| text.matches("arith.constant").count() == count && valid(text).is_some();
+        let (reduced, runs) =
+            reduce_counted(&format!("func.func @f() {{\n{ops}{uses}return\n}}"), &keeps_all, true, 1).unwrap();
+        assert!(!reduced.contains("constant 10"), "{reduced}");
+        runs
+    };
+    let (few, more) = (runs(8), runs(40));
+    assert!(more - few < 40 - 8, "{few} and {more} runs");
+}
+
+#[test]
 fn ten_times_the_ops_take_less_than_three_times_the_runs() {
     let [(small, few), (large, more)] =
         [100, 1000].map(|ops| reduce_counted(&chain(ops), &divides_a_product, true, 1).unwrap());

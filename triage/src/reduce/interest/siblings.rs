@@ -80,3 +80,40 @@ impl Interest<'_> {
         Ok(None)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::exec::Limits;
+    use crate::reduce::Goal;
+    use crate::tool::Target;
+
+    #[test]
+    #[ignore = "needs mlir-opt-22"]
+    fn the_first_sibling_that_fails_is_found_behind_those_that_are_unreadable_or_invalid() {
+        let limits = Limits { time: Duration::from_secs(10), memory: 2 << 30 };
+        let target = Target::external("mlir-opt-22".as_ref(), limits).unwrap();
+        let case = |rank: i64| {
+            let program = format!(
+                "func.func @f(%other: !shape.shape) -> !shape.witness {{
+                   %zeros = arith.constant dense<0> : tensor<{rank}xindex>
+                   %fits = shape.cstr_broadcastable %zeros, %zeros : tensor<{rank}xindex>, tensor<{rank}xindex>
+                   return %fits : !shape.witness
+                 }}"
+            );
+            let input = target.to_generic(program).unwrap().ok().unwrap();
+            Case { input, args: vec!["--canonicalize".to_owned()] }
+        };
+        // The fold asks for room for every extent.
+        let (passing, failing) = (case(2), case(i64::MAX));
+        let edited = |old, new| Case { input: failing.input.replacen(old, new, 1), ..failing.clone() };
+        let (unreadable, invalid) = (edited("xindex", "x"), edited("-> !shape.witness", "-> i8"));
+        let interest = Interest::study(&target, &failing, Goal::Failure(None), true).unwrap().unwrap();
+        let guesses = |cases: &[&Case]| interest.run_as_siblings(cases).unwrap().unwrap();
+        let found = guesses(&[&passing, &unreadable, &invalid, &failing, &passing]);
+        assert_eq!(found, [Guess::No, Guess::No, Guess::No, Guess::Yes]);
+        assert_eq!(guesses(&[&passing, &invalid]), [Guess::No; 2]);
+    }
+}
