@@ -50,8 +50,9 @@ tuning! {
 
     /// Seeds come before nearly everything, and so does an oracle where crashes are not looked for.
     urgent_weight: f32 = 4.0,
-    /// Making programs, when no batch finds any that wait for it. A program costs as much to make as to run.
-    supply_weight: f32 = 1.5,
+    /// Making programs, when no batch finds any that wait for it. A kept program in another pass finds about as much
+    /// as a new one, and costs half.
+    supply_weight: f32 = 0.6,
     /// Keeping the outputs of passes, and an oracle that finds as much for its time as the campaign does of crashes.
     side_weight: f32 = 0.06,
     /// One that finds nothing still looks at what reached new code.
@@ -70,7 +71,7 @@ tuning! {
     /// About so many new blocks come with each new site.
     blocks_a_site: f64 = 1500.0,
     /// And so many programs that reach a new block, or that a pass changes in a new way.
-    novelties_a_site: f32 = 40.0,
+    novelties_a_site: f32 = 120.0,
     /// What a pass is taken to have found before its first turn.
     pass_credit: f32 = 0.5,
     /// A source or an oracle starts with one site in so many seconds, so that a short dry spell does not starve it.
@@ -116,7 +117,7 @@ tuning! {
     /// With this much, a pass gets all the variants of the op.
     full_interest: f32 = 0.4,
     /// The passes that a variant goes through at most, on average, beside the canonicalizer.
-    passes_a_variant: f32 = 6.0,
+    passes_a_variant: f32 = 12.0,
     /// A dialect with more ops than this is mostly intrinsics, which are all alike.
     large_dialect: f32 = 60.0,
 
