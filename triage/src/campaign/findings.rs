@@ -24,6 +24,8 @@ pub(super) struct Findings {
 struct Met {
     is_new: bool,
     is_on_aim: bool,
+    /// A plain run crashed, and an oracle only gave the reason.
+    was_a_crash: bool,
     unsaved_hits: u64,
 }
 
@@ -40,6 +42,14 @@ impl Findings {
 
     pub(super) fn has_met(&self, id: &str) -> bool {
         lock(&self.met).contains_key(id)
+    }
+
+    pub(super) fn note_crash(&self, id: &str) {
+        lock(&self.met).get_mut(id).into_iter().for_each(|met| met.was_a_crash = true);
+    }
+
+    pub(super) fn was_a_crash(&self, id: &str) -> bool {
+        lock(&self.met).get(id).is_some_and(|met| met.was_a_crash)
     }
 
     /// Counts more hits of a bucket that was met.

@@ -84,8 +84,9 @@ impl<'c> Minimizer<'c> {
             campaign
                 .yields
                 .add(Part::Stage, "minimize", |it| (it.programs, it.seconds) = (it.programs + 1, it.seconds + seconds));
-            if !bucket.signature.kind().is_crash() {
-                campaign.yields.of_oracle(oracle_for(bucket.signature.kind()), |it| it.seconds += seconds);
+            // A screen that paid for what it has not found might never get a turn.
+            if !kind.is_crash() && !campaign.findings.was_a_crash(&id) {
+                campaign.yields.of_oracle(oracle_for(kind), |it| it.seconds += seconds);
             }
             if priority != Priority::First {
                 lock(&self.spare_time).charge(Duration::from_secs_f64(seconds));

@@ -79,7 +79,10 @@ impl<'c> Confirmer<'c> {
             bucket => bucket,
         };
         match bucket {
-            Some(bucket) => Ok(!campaign.is_old(&bucket)),
+            Some(bucket) => {
+                campaign.findings.note_crash(&bucket.id);
+                Ok(!campaign.is_old(&bucket))
+            }
             None => campaign.keep_unconfirmed(crash, likely, invalid_input).map(|()| false),
         }
     }
