@@ -43,13 +43,13 @@ impl Judge<'_> {
         Ok(None)
     }
 
-    /// A large case without the functions that `function` does not need, if it is as wrong. The search for the op at
-    /// fault takes many runs.
-    pub(super) fn narrowed(&self, case: Case, function: &str, baseline: &Baseline) -> Result<Case> {
+    /// A large case without the functions that the baseline's one call does not need, if it is as wrong. The search for
+    /// the pass and the op at fault takes many runs.
+    pub(super) fn narrowed(&self, case: Case, baseline: &Baseline) -> Result<Case> {
         let large = if case.input.len() > LARGE { self.editable(&case.input)? } else { None };
-        let Some(input) = large.and_then(|it| Some(it.with(with_only(&it.module, function)?).text())) else {
-            return Ok(case);
-        };
+        let only =
+            |it: Generic| Some(it.with(with_only(&it.module, &baseline.samples().first()?.function.root)?).text());
+        let Some(input) = large.and_then(only) else { return Ok(case) };
         let differs = |module| Ok(baseline.check(&module).is_some());
         let is_wrong = self.changes_results(&input, &with_flags(&case.args, &TO_GENERIC), &differs)?;
         Ok(if is_wrong { Case { input, ..case } } else { case })

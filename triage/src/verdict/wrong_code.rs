@@ -191,6 +191,10 @@ impl<'t> Judge<'t> {
             return Ok(None);
         }
         checked.uncompared = Some("the interpreter cannot make the same calls on the output".into());
+        let case = &match at_the_end.as_ref().and_then(|end| end.miscompilation.as_ref()) {
+            Some(wrong) => self.narrowed(case.clone(), &baseline.only(wrong))?,
+            None => case.clone(),
+        };
         // Pass by pass, which finds the one at fault, also before a lowering that the interpreter cannot follow.
         let log = self.rerun(case, &[&WHOLE_PROGRAMS[..], &[DUMP_AFTER_EACH_PASS]].concat())?.stderr;
         let (mut last_right, mut is_complete) = (case.input.as_str(), true);
@@ -223,7 +227,7 @@ impl<'t> Judge<'t> {
         let args = Flags::parse(&case.args).retain_passes(|_, call| Some(&call.name) == pass.as_ref()).to_args();
         let (mut sample, baseline) =
             (baseline.samples()[miscompilation.sample].clone(), &baseline.only(&miscompilation));
-        let alone = self.narrowed(Case { input: last_right, args }, &sample.function.root, baseline)?;
+        let alone = self.narrowed(Case { input: last_right, args }, baseline)?;
         let may_be_fold = self.search.is_none_or(|search| search.is_fold);
         let differs = |module| Ok(baseline.check(&module).is_some());
         let fold = if may_be_fold { self.folded_wrongly(&alone.input, &differs)? } else { None };

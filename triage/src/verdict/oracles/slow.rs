@@ -37,6 +37,8 @@ const POWER_OF_OPS: f64 = 2.6;
 const POWER_OF_SIZE: f64 = 0.8;
 /// A stored failure is gone only if it is well below its power.
 const MARGIN_WHEN_CLAIMED: f64 = 0.75;
+/// Members that differ in size by one part in so many are not told apart.
+const CLOSENESS: usize = 16;
 const STACKS: u32 = 3;
 /// A function that is on every stack so often recurses.
 const LEAST_DEPTH: usize = 3;
@@ -115,10 +117,10 @@ impl Meter<'_> {
         Ok(self.work(step)?.zip(self.run(step)?).map(|(one, other)| if one.time < other.time { one } else { other }))
     }
 
-    /// The last step up to `end` that takes no longer than `time`.
+    /// The last step up to `end` that takes no longer than `time`, as closely as noise can tell.
     fn last_within(&mut self, time: Duration, end: usize) -> Result<usize> {
         let (mut within, mut beyond) = (0, end + 1);
-        while beyond - within > 1 {
+        while beyond - within > 1 + within / CLOSENESS {
             let step = if beyond > end { end } else { within.midpoint(beyond) };
             *(if self.work(step)?.is_some_and(|work| work.time <= time) { &mut within } else { &mut beyond }) = step;
         }
