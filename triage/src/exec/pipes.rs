@@ -18,7 +18,7 @@ use super::lock;
 const CHUNK: usize = 64 << 10;
 /// The end of a log is kept as well as its start, since that is where a stack trace is.
 const TAIL: usize = 256 << 10;
-const LOG_BYTES: usize = 16 << 20;
+pub(super) const LOG_BYTES: usize = 16 << 20;
 const LOG_PIPE_BYTES: usize = 1 << 20;
 
 pub(super) struct Pipes {

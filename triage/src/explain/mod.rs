@@ -33,6 +33,8 @@ pub(crate) use regression::{Expected, Part, VERIFYING, regression_parts};
 pub(crate) const DEFAULT_TIME: Duration = Duration::from_millis(1500);
 /// A program of more lines is minimized first.
 const SMALL: usize = 24;
+/// A program gets the time for minimizing once more for each so many bytes.
+const BYTES_IN_TIME: f64 = 100e3;
 /// The passes of a small program take milliseconds, so this much silent work is a stall.
 const STALL: Duration = Duration::from_millis(150);
 /// Of the failing neighbours, and of the passing ones.
@@ -252,8 +254,9 @@ fn minimized(target: &Target, case: &Case, signature: &Signature, time: Duration
     if is_small || signature.kind().is_costly() {
         return Ok(case.clone());
     }
-    let settings =
-        Settings { goal: Goal::Failure(Some(signature)), deadline: Some(Instant::now() + time), ..Settings::default() };
+    // Every later step on what stays large costs more than to go on here, and says less.
+    let deadline = Instant::now().checked_add(time.mul_f64(1.0 + case.input.len() as f64 / BYTES_IN_TIME));
+    let settings = Settings { goal: Goal::Failure(Some(signature)), deadline, ..Settings::default() };
     Ok(match reduce::reduce(target, case, &settings)? {
         reduce::Outcome::Reduced(reduction) => reduction.case,
         reduce::Outcome::NotFailing(_) => case.clone(),

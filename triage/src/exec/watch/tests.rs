@@ -52,3 +52,18 @@ fn the_rewrites_of_a_stripped_build_are_named_limited_and_printed() {
         assert_eq!(run.output().map(sums), Some(left), "{}", run.stderr);
     }
 }
+
+#[test]
+#[ignore = "needs mlir-opt-22"]
+fn a_snapshot_that_the_log_has_no_room_for_is_left_out() {
+    let limits = Limits { time: Duration::from_secs(60), memory: 2 << 30 };
+    let (executor, _) = Executor::external(which::which("mlir-opt-22").unwrap(), limits).unwrap();
+    let mut watcher = Watcher::new(&executor, RunOptions::default()).unwrap();
+    let pairs = crate::exec::pipes::LOG_BYTES / 11;
+    let weights = format!("dense<\"0x{}\"> : tensor<{}xi8>", "0102".repeat(pairs), 2 * pairs);
+    let program = format!("module attributes {{my.weights = {weights}}} {{ {SUMS} }}");
+
+    let (_, trace) = watcher.run(&program, &FLAGS, Watch { snapshots: 10, ..Watch::default() }).unwrap();
+    assert!(trace.printed.len() > 2);
+    assert_eq!(Vec::from_iter(trace.snapshots.iter().map(|it| it.trim_end().ends_with("() -> ()"))), [true; 2]);
+}

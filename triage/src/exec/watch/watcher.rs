@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::{Frees, Session, Trace, Watch};
 use crate::exec::descriptors::Slot;
+use crate::exec::pipes::LOG_BYTES;
 use crate::exec::process::{Custody, Process};
 use crate::exec::tracer::{AtInput, Plan};
 use crate::exec::{Executor, Frame, Run, RunOptions, clean_up, lock, trouble};
@@ -54,8 +55,10 @@ impl<'e> Watcher<'e> {
             anyhow::ensure!(!is_new, "lost track of a process");
         };
         let mut trace = std::mem::take(&mut lock(&self.session).trace);
-        trace.snapshots =
-            trace.printed.iter().map_while(|range| run.stderr.get(range.clone())).map(Into::into).collect();
+        // What is left of a snapshot where the log was cut would pass for a broken program.
+        let whole = trace.printed.iter().take_while(|range| range.end <= LOG_BYTES);
+        trace.snapshots = whole.map_while(|range| run.stderr.get(range.clone())).map(Into::into).collect();
+        trace.died_printing &= trace.snapshots.len() == trace.printed.len();
         Ok((run, trace))
     }
 
