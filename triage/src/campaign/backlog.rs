@@ -23,11 +23,10 @@ impl Backlog {
         lock(&self.0).push_back((id.to_owned(), priority));
     }
 
-    /// The most urgent, if it is at least as urgent as `lowest`.
-    pub(super) fn pop(&self, lowest: Priority) -> Option<(String, Priority)> {
+    /// The most urgent of those that there is time for.
+    pub(super) fn pop(&self, has_time: impl Fn(Priority) -> bool) -> Option<(String, Priority)> {
         let mut waiting = lock(&self.0);
-        let (position, &(_, priority)) = waiting.iter().enumerate().min_by_key(|(_, (_, priority))| *priority)?;
-        (priority <= lowest).then_some(())?;
+        let position = (0..waiting.len()).filter(|&at| has_time(waiting[at].1)).min_by_key(|&at| waiting[at].1)?;
         waiting.remove(position)
     }
 }
@@ -37,15 +36,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_new_finding_goes_first_and_the_others_wait_for_spare_time() {
+    fn a_new_finding_goes_first_and_one_that_must_wait_holds_up_no_other() {
         let backlog = Backlog::default();
         backlog.push("aside", Priority::Aside);
+        backlog.push("again", Priority::SecondTry);
         backlog.push("new", Priority::First);
 
-        let next = |lowest| backlog.pop(lowest).map(|(id, _)| id);
-        assert_eq!(
-            [Priority::First, Priority::SecondTry, Priority::Aside].map(next),
-            [Some("new".into()), None, Some("aside".into())]
-        );
+        let next = |()| backlog.pop(|priority| priority != Priority::SecondTry).map(|(id, _)| id);
+        assert_eq!([(); 3].map(next), [Some("new".into()), Some("aside".into()), None]);
     }
 }

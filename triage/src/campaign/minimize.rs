@@ -56,12 +56,13 @@ impl<'c> Minimizer<'c> {
             let has_spare_time = lock(&self.spare_time).allows(self.first_try, campaign);
             let spent = Duration::from_secs_f64(campaign.yields.get(Part::Stage, "minimize").1);
             let earned = campaign.share_of_time(TUNING.minimizing_share);
-            let lowest = match (has_spare_time, spent < earned) {
-                (true, _) => Priority::Aside,
-                (_, true) => Priority::SecondTry,
-                _ => Priority::First,
+            let has_time = |priority| match priority {
+                Priority::First => true,
+                // Spare time is lent once no bucket has come for a while, and none comes during a long first try.
+                Priority::SecondTry => spent < earned || has_spare_time && campaign.is_over(),
+                Priority::Aside => has_spare_time,
             };
-            let Some((id, priority)) = campaign.backlog.pop(lowest) else { break };
+            let Some((id, priority)) = campaign.backlog.pop(has_time) else { break };
             let Some(bucket) = campaign.store.bucket(&id)?.filter(|bucket| campaign.needs_minimizing(bucket)) else {
                 continue;
             };
