@@ -17,7 +17,7 @@ use super::sync::lock;
 use super::tuning::TUNING;
 use super::yields::Part;
 use crate::exec::RunOptions;
-use crate::reduce::{self, Goal};
+use crate::reduce::{self, Goal, Size};
 use crate::signature::{Kind, Site};
 use crate::store::{Bucket, Finding, Marks};
 use crate::tool::Case;
@@ -80,7 +80,7 @@ impl<'c> Minimizer<'c> {
                 _ if is_behind && kind.is_crash() => self.first_try / 10,
                 _ => self.first_try,
             };
-            let is_cut_short = self.minimize(&bucket, allowed.min(self.time_left()))?;
+            let is_worth_more = self.minimize(&bucket, allowed.min(self.time_left()), priority)?;
             let seconds = campaign.seconds_since(start);
             campaign
                 .yields
@@ -91,7 +91,8 @@ impl<'c> Minimizer<'c> {
             }
             if priority != Priority::First {
                 lock(&self.spare_time).charge(Duration::from_secs_f64(seconds));
-            } else if is_cut_short {
+            }
+            if is_worth_more {
                 campaign.backlog.push(&id, Priority::SecondTry);
             }
         }
@@ -103,8 +104,8 @@ impl<'c> Minimizer<'c> {
         self.campaign.settings.time.map_or(Duration::MAX, left)
     }
 
-    /// Returns whether more time would make it smaller.
-    fn minimize(&self, bucket: &Bucket, time: Duration) -> Result<bool> {
+    /// Returns whether it is worth another try: it was cut short, and this was its first or a fruitful second.
+    fn minimize(&self, bucket: &Bucket, time: Duration, priority: Priority) -> Result<bool> {
         let campaign = self.campaign;
         let is_realistic = bucket.best().reach.as_ref().is_some_and(|reach| !reach.is_unusual());
         // What is left without the project's ops and passes shows that the bug is MLIR's.
@@ -126,6 +127,7 @@ impl<'c> Minimizer<'c> {
             jobs: 1,
             ..Default::default()
         };
+        let before = Size::of(&bucket.case(bucket.best())?);
         let outcome = campaign.reduce(bucket, &settings)?;
         campaign.coverage.iter().for_each(CoverageObserver::forget_other_patterns);
         let reduce::Outcome::Reduced(reduction) = outcome else { return Ok(false) };
@@ -146,7 +148,8 @@ impl<'c> Minimizer<'c> {
         for (site, case) in sides.take_while(|_| !campaign.is_over()) {
             self.report_side_finding(*site, case)?;
         }
-        Ok(!reduction.complete)
+        let is_fruitful = priority == Priority::SecondTry && Size::of(&reduction.case).tokens < before.tokens;
+        Ok(!reduction.complete && (priority == Priority::First || is_fruitful))
     }
 
     /// The reducer drops the flags that a failure does not need. The user's go back in: all of them if the small
