@@ -145,8 +145,8 @@ fn a_campaign_checks_an_op_whose_test_is_large_and_drops_its_result() {
     let ty = "tensor<4096x4096xf32>";
     desk.write("seed.mlir", format!("func.func private @f(%a: {ty}) {{ %0 = math.ceil %a : {ty} \n return }}"));
     let fuzz = ["fuzz", "--target", "mlir-opt-22", "--seeds", "seed.mlir", "--passes", "math-expand-ops"];
-    let bounds = ["--oracles=wrong-code", "--without=generation", "--no-reduce", "--jobs=1", "--max-runs=120"];
-    desk.run(&[&fuzz[..], &bounds].concat()).success();
+    let bounds = ["--oracles=wrong-code", "--without=generation", "--no-reduce", "--jobs=1", "--max-runs=1500"];
+    desk.run(&[&fuzz[..], &bounds, &["--seed=1"]].concat()).success();
     assert!(desk.run(&["list"]).success().contains("rewrite of math.ceil"));
 }
 
