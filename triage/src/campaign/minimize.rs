@@ -127,7 +127,7 @@ impl<'c> Minimizer<'c> {
             jobs: 1,
             ..Default::default()
         };
-        let before = Size::of(&bucket.case(bucket.best())?);
+        let tried_before = (priority == Priority::SecondTry).then(|| bucket.case(bucket.best())).transpose()?;
         let outcome = campaign.reduce(bucket, &settings)?;
         campaign.coverage.iter().for_each(CoverageObserver::forget_other_patterns);
         let reduce::Outcome::Reduced(reduction) = outcome else { return Ok(false) };
@@ -148,7 +148,7 @@ impl<'c> Minimizer<'c> {
         for (site, case) in sides.take_while(|_| !campaign.is_over()) {
             self.report_side_finding(*site, case)?;
         }
-        let is_fruitful = priority == Priority::SecondTry && Size::of(&reduction.case).tokens < before.tokens;
+        let is_fruitful = tried_before.is_some_and(|case| Size::of(&reduction.case).tokens < Size::of(&case).tokens);
         Ok(!reduction.complete && (priority == Priority::First || is_fruitful))
     }
 

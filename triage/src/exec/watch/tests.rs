@@ -13,6 +13,11 @@ const SUMS: &str = "func.func @f(%x: i32) -> i32 {
 }";
 const FLAGS: [&str; 3] = ["--canonicalize", "--mlir-disable-threading", "--mlir-print-op-generic"];
 
+fn mlir_opt() -> Executor {
+    let limits = Limits { time: Duration::from_secs(60), memory: 2 << 30 };
+    Executor::external(which::which("mlir-opt-22").unwrap(), limits).unwrap().0
+}
+
 fn cycle(names: &str) -> String {
     let rewrite = |name: char| Rewrite {
         by: Arc::new(Rewriter { kind: EntryKind::Pattern, name: name.into(), methods: Vec::new() }),
@@ -34,8 +39,7 @@ fn a_cycle_is_what_applied_three_times_over_at_the_end() {
 #[test]
 #[ignore = "needs mlir-opt-22"]
 fn the_rewrites_of_a_stripped_build_are_named_limited_and_printed() {
-    let limits = Limits { time: Duration::from_secs(60), memory: 2 << 30 };
-    let (executor, _) = Executor::external(which::which("mlir-opt-22").unwrap(), limits).unwrap();
+    let executor = mlir_opt();
     let mut watcher = Watcher::new(&executor, RunOptions::default()).unwrap();
     let sums = |program: &str| program.matches("arith.addi").count();
 
@@ -56,8 +60,7 @@ fn the_rewrites_of_a_stripped_build_are_named_limited_and_printed() {
 #[test]
 #[ignore = "needs mlir-opt-22"]
 fn a_snapshot_that_the_log_has_no_room_for_is_left_out() {
-    let limits = Limits { time: Duration::from_secs(60), memory: 2 << 30 };
-    let (executor, _) = Executor::external(which::which("mlir-opt-22").unwrap(), limits).unwrap();
+    let executor = mlir_opt();
     let mut watcher = Watcher::new(&executor, RunOptions::default()).unwrap();
     let pairs = crate::exec::pipes::LOG_BYTES / 11;
     let weights = format!("dense<\"0x{}\"> : tensor<{}xi8>", "0102".repeat(pairs), 2 * pairs);
